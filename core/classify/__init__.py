@@ -1,0 +1,1 @@
+"""Senses that users teach."""

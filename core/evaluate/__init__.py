@@ -1,0 +1,1 @@
+"""Scoring senses against gold labels."""

@@ -1,0 +1,136 @@
+"""What users send and receive: the same shapes in files, on topics, over HTTP and in Python."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import xxhash
+from msgspec import UNSET, Struct, UnsetType, field
+
+from sensestream.core.errors import InputError
+
+MAX_TEXT = 10_000_000
+"""Code points in one document or context: three times War and Peace."""
+
+Pos = Literal["noun", "verb", "adj"]
+Span = tuple[int, int]
+"""Code points in the text as it was sent, end excluded."""
+
+
+def _check_text(text: str) -> bytes:
+    if len(text) > MAX_TEXT:
+        raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_TEXT:,}.")
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"The text has a lone surrogate at {error.start}.") from None
+
+
+class Document(Struct, omit_defaults=True):
+    """A text to learn from. With no id, it is known by a hash of its text."""
+
+    text: str
+    id: str = ""
+    time: datetime | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        encoded = _check_text(self.text)
+        self.id = xxhash.xxh3_128_hexdigest(encoded) if self.id == "" else str(self.id)
+
+
+class Context(Struct, omit_defaults=True):
+    """A text to tag: the word at `span`, every use of `word`, or else every known noun."""
+
+    text: str
+    id: str | None = None
+    span: Span | None = None
+    word: str | None = None
+    pos: Pos | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _check_text(self.text)
+        if self.span is not None and not 0 <= self.span[0] < self.span[1] <= len(self.text):
+            raise InputError(
+                f"The span {list(self.span)} is empty or outside the text, "
+                f"which has {len(self.text)} characters."
+            )
+
+
+class Score(Struct, gc=False):
+    sense: str
+    score: float
+
+
+class Mention(Struct, omit_defaults=True, gc=False):
+    """One use of a word. When `sense` is null, `reason` says why."""
+
+    span: Span
+    word: str
+    sense: str | None
+    label: str | None
+    confidence: float
+    scores: list[Score]
+    reason: str | None = None
+    clues: list[str] | None = None
+    """What decided, when an explanation was asked for."""
+
+
+class Annotation(Struct, omit_defaults=True):
+    """The answer to a context."""
+
+    id: str | None
+    model: int
+    meta: dict[str, Any]
+    senses: list[str]
+    mentions: list[Mention]
+    error: str | UnsetType = UNSET
+
+
+class Neighbour(Struct):
+    word: str
+    score: float
+
+
+class Example(Struct):
+    """A sentence of a stored document. `span` marks the word within this `text`."""
+
+    document: str
+    time: datetime | None
+    meta: dict[str, Any]
+    text: str
+    span: Span
+
+
+class Sense(Struct, omit_defaults=True):
+    """One meaning of a word."""
+
+    sense: str
+    word: str
+    label: str
+    share: float
+    clues: list[str]
+    related: list[Neighbour]
+    examples: list[Example]
+    is_a: str | None = None
+
+
+class ModelNotice(Struct):
+    """Says that a model has been published."""
+
+    model: int
+    time: datetime
+    method: str
+    words: int
+    senses: int
+
+
+class Status(Struct):
+    """What the store and the newest model hold."""
+
+    documents: int
+    tokens: int
+    digest: str
+    model: int | None
+    words: int
+    senses: int

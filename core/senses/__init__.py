@@ -1,0 +1,1 @@
+"""Inducing senses from a store."""

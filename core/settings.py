@@ -1,0 +1,40 @@
+"""Settings are fields of frozen dataclasses, declared once, beside the code that reads them.
+
+The command line turns each field into a flag, a SENSESTREAM_ variable and a key of
+sensestream.toml.
+"""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self, TypeVar
+
+T = TypeVar("T")
+
+DEFAULT_DIR = Path("sensestream-data")
+
+
+def setting(default: T, help: str, *, flag: str | None = None, secret: bool = False) -> T:
+    """Declare a field. `flag` replaces the name made from the field's; a secret is never shown."""
+    return field(default=default, repr=not secret, metadata={"help": help, "flag": flag})
+
+
+@dataclass(frozen=True)
+class Home:
+    """Where the store, the ledger and the models live."""
+
+    dir: Path = setting(DEFAULT_DIR, "The folder that holds the store and the models.")
+    models: str | None = setting(None, "Keep models at this path or URL, not in DIR/models.")
+
+    @classmethod
+    def of(cls, dir: "str | os.PathLike[str] | Self") -> Self:
+        return dir if isinstance(dir, cls) else cls(Path(dir))  # type: ignore[arg-type]
+
+    @property
+    def models_url(self) -> str:
+        return self.models or str(self.dir / "models")
+
+
+def cache_dir() -> Path:
+    """The user's cache, for what can be fetched again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sensestream"

@@ -1,0 +1,1 @@
+"""The LMDB store of documents and counts."""

@@ -1,0 +1,1 @@
+"""From text to parsed passages and their features."""

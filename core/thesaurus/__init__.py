@@ -1,0 +1,1 @@
+"""LMI, the distributional thesaurus, ego networks and Chinese Whispers."""

@@ -1,0 +1,35 @@
+"""The command line."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from typing import Any, get_args
+
+from sensestream.core.errors import SenseStreamError, UsageError
+
+
+def main() -> None:
+    # Our matrix products are small and our parallelism is by process, so BLAS threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from sensestream.cli.output import complain
+
+    try:
+        _run()
+    except (SenseStreamError, OSError) as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _run() -> None:
+    import typer
+
+    from sensestream.cli import commands
+    from sensestream.cli.app import Panel, app, configured
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    app.registered_commands.sort(key=lambda info: get_args(Panel).index(info.rich_help_panel))
+    app.callback()(lambda: None)
+    group: Any = typer.main.get_command(app)
+    group(prog_name="sensestream", default_map=dict.fromkeys(group.commands, configured()))

@@ -1,0 +1,117 @@
+"""The `command` decorator: settings dataclasses become flags, variables and TOML keys."""
+
+import dataclasses
+import functools
+import inspect
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import typer
+
+from sensestream.core.errors import UsageError
+
+F = TypeVar("F", bound=Callable[..., None])
+Panel = Literal["Learn", "Look", "Tag", "Stream", "Maintain"]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+
+CONFIG = Path("sensestream.toml")
+
+app = typer.Typer(
+    help="Learn word senses from text, tag each use, and hear when a new sense emerges.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+_fields: dict[str, str] = {}
+
+
+def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
+    """Add a command. A parameter whose type is a settings dataclass becomes one flag a field."""
+
+    def register(function: F) -> F:
+        groups: dict[str, Any] = {}
+        parameters = []
+        for parameter in inspect.signature(function).parameters.values():
+            if dataclasses.is_dataclass(parameter.annotation):
+                groups[parameter.name] = parameter.annotation
+                parameters += _options(parameter.annotation)
+            else:
+                parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+        @functools.wraps(function)
+        def run(**given: Any) -> None:
+            settings = {name: _collect(group, given) for name, group in groups.items()}
+            function(**given, **settings)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        app.command(name, rich_help_panel=panel)(run)
+        return function
+
+    return register
+
+
+def flag_of(field: dataclasses.Field[Any]) -> str:
+    return str(field.metadata["flag"] or field.name.replace("_", "-"))
+
+
+def variable_of(field: dataclasses.Field[Any]) -> str:
+    return "SENSESTREAM_" + flag_of(field).upper().replace("-", "_")
+
+
+def _options(group: Any) -> list[inspect.Parameter]:
+    hints = get_type_hints(group)
+    panel = inspect.cleandoc(group.__doc__).splitlines()[0].rstrip(".")
+    parameters = []
+    for field in dataclasses.fields(group):
+        flag, hint, default = flag_of(field), hints[field.name], field.default
+        _fields[flag] = _parameter_name(field)
+        if get_origin(hint) is tuple:  # a flag that may be repeated
+            hint, default = list[get_args(hint)[0]], list(default)  # type: ignore[misc,arg-type]
+        option = typer.Option(
+            f"--{flag}/--no-{flag}" if default is True else f"--{flag}",
+            help=field.metadata["help"],
+            envvar=variable_of(field),
+            show_envvar=False,
+            show_default=field.repr and default not in (None, []),
+            rich_help_panel=panel,
+        )
+        parameters.append(
+            inspect.Parameter(
+                _parameter_name(field),
+                inspect.Parameter.KEYWORD_ONLY,
+                default=default,
+                annotation=Annotated[hint, option],
+            )
+        )
+    return parameters
+
+
+def _parameter_name(field: dataclasses.Field[Any]) -> str:
+    return "setting_" + flag_of(field).replace("-", "_")
+
+
+def _collect(group: Any, given: dict[str, Any]) -> Any:
+    values = {}
+    for field in dataclasses.fields(group):
+        value = given.pop(_parameter_name(field))
+        values[field.name] = tuple(value or ()) if isinstance(field.default, tuple) else value
+    return group(**values)
+
+
+def configured() -> dict[str, Any]:
+    """The settings in sensestream.toml, as defaults for any command."""
+    if not CONFIG.exists():
+        return {}
+    try:
+        table = tomllib.loads(CONFIG.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{CONFIG} is not valid UTF-8 TOML: {error}.") from None
+    try:
+        return {_fields[key.replace("_", "-")]: value for key, value in table.items()}
+    except KeyError as error:
+        raise UsageError(
+            f"{CONFIG} sets {error}, which is not a setting. Keys are flags without the dashes."
+        ) from None
