@@ -1,0 +1,1 @@
+"""The method of Panchenko, Simon, Riedl and Biemann (KONVENS 2016)."""
