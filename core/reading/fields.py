@@ -1,0 +1,241 @@
+"""From a record (a JSON object or a table's row) to a document or a context.
+
+A record has our own shape unless a setting names one of its fields. In our shape unknown fields
+are ignored; in any other they become `meta`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from sensestream.core.errors import InputError, UsageError
+from sensestream.core.messages import Context, Document, Pos, Span
+from sensestream.core.reading.times import NAMED_FORMATS, to_time
+from sensestream.core.settings import setting
+
+Record = Mapping[str, Any]
+Keys = tuple[str, ...]
+"""The way to a value through nested records. Empty when there is no such value."""
+
+_SPAN = re.compile(r"[\[(]?\s*(\d{1,12})(?:\s*[,;:–-]\s*|\s+)(\d{1,12})\s*[\])]?")
+_OFFSET = re.compile(r"(\d{1,12})(?:\.0+)?")
+_POS: dict[str, Pos] = {
+    **dict.fromkeys(("noun", "n", "propn"), "noun"),
+    **dict.fromkeys(("verb", "v"), "verb"),
+    **dict.fromkeys(("adj", "adjective", "a", "j"), "adj"),
+}
+
+
+@dataclass(frozen=True)
+class FieldSettings:
+    """Fields."""
+
+    text_field: tuple[str, ...] = setting(
+        (), "The column or dotted path that holds the text. Repeat it to join several."
+    )
+    id_field: str | None = setting(None, "The column or dotted path that holds the id.")
+    time_field: str | None = setting(None, "The column or dotted path that holds the time.")
+    time_format: str | None = setting(
+        None, f"How times are written: {', '.join(NAMED_FORMATS)}, or a pattern like %d/%m/%Y."
+    )
+
+    def __post_init__(self) -> None:
+        format = self.time_format
+        if format and "%" not in format and format not in NAMED_FORMATS:
+            raise UsageError(
+                f'--time-format is "{format}". '
+                f'Give a pattern such as "%d/%m/%Y", or one of {", ".join(NAMED_FORMATS)}.'
+            )
+
+
+def to_document(record: Record, settings: FieldSettings) -> Document:
+    """Raises InputError if the record cannot be learnt from."""
+    fields = _Fields(record, settings)
+    text = fields.text()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    time = to_time(fields.take(settings.time_field or "time"), settings.time_format)
+    return Document(text, fields.id() or "", time, fields.meta())
+
+
+def to_context(record: Record, settings: FieldSettings) -> Context:
+    """Raises InputError if the record cannot be tagged. The text stays as sent, for the spans."""
+    fields = _Fields(record, settings)
+    text, id, span = fields.text(), fields.id(), fields.span()
+    word, pos = fields.string("word"), fields.string("pos")
+    if pos and pos.lower() not in _POS:
+        raise InputError(f'"pos" is {_shown(pos)}; it must be noun, verb or adj.')
+    return Context(text, id, span, word, _POS[pos.lower()] if pos else None, fields.meta())
+
+
+def plain_name(name: str) -> str:
+    """A field's name without its case and spacing: `Created At` is `created_at`."""
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def locate(record: Record, path: str) -> Keys:
+    """Follow a dotted path. A key may itself hold dots, or differ in case and spacing."""
+    if path in record:
+        return (path,)
+    wanted = plain_name(path)
+    for key, value in record.items():
+        name = plain_name(str(key))
+        if name == wanted:
+            return (key,)
+        nested = wanted.startswith(name + ".") and isinstance(value, Mapping)
+        if nested and (rest := locate(value, wanted[len(name) + 1 :])):
+            return (key, *rest)
+    return ()
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names for an error message."""
+    names = list(names)
+    return ", ".join(_shown(name) for name in names[:30]) + ", …" * (len(names) > 30) or "none"
+
+
+class _Fields:
+    """Takes values out of a record, and remembers which, so that the rest can be `meta`."""
+
+    __slots__ = ("foreign", "record", "settings", "taken")
+
+    def __init__(self, record: Record, settings: FieldSettings) -> None:
+        if type(record) is not dict and not isinstance(record, Mapping):
+            raise InputError(f'Expected an object like {{"text": "…"}}, not {_shown(record)}.')
+        self.record = record
+        self.settings = settings
+        self.foreign = bool(settings.text_field or settings.id_field or settings.time_field)
+        self.taken: list[Keys] = []
+
+    def take(self, path: str) -> Any:
+        if not self.foreign:
+            return self.record.get(path)
+        if not (keys := locate(self.record, path)):
+            return None
+        self.taken.append(keys)
+        value: Any = self.record
+        for key in keys:
+            value = value[key]
+        return value
+
+    def text(self) -> str:
+        paths = self.settings.text_field or ("text",)
+        parts = []
+        for path in paths:
+            value = self.take(path)
+            if isinstance(value, str):
+                parts.append(value)
+            elif self.foreign and isinstance(value, list) and all(type(v) is str for v in value):
+                parts.append("\n".join(value))
+            elif value is not None:
+                raise InputError(f'"{path}" must be text, not {_shown(value)}.')
+        if parts:
+            return "\n".join(filter(None, parts))
+        if any(
+            locate(self.record, path) if self.foreign else path in self.record for path in paths
+        ):
+            raise InputError(f"There is no text: {listed(paths)} is empty.")
+        raise self._missing(paths, "--text-field")
+
+    def id(self) -> str | None:
+        path = self.settings.id_field
+        value = self.take(path or "id")
+        if isinstance(value, str):
+            return (value.strip() if self.foreign else value) or None
+        if value is None:
+            if path and not locate(self.record, path):
+                raise self._missing([path], "--id-field")
+            return None
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise InputError(f"The id must be text or a number, not {_shown(value)}.")
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+    def string(self, name: str) -> str | None:
+        value = self.take(name)
+        if value is not None and not isinstance(value, str):
+            raise InputError(f'"{name}" must be text, not {_shown(value)}.')
+        return (value.strip() or None) if value else None
+
+    def span(self) -> Span | None:
+        value = self.take("span")
+        if value is None and self.foreign:
+            value = self._start_and_end()
+        if value is None or value == "":
+            return None
+        if isinstance(value, list | tuple) and len(value) == 2:
+            if type(value[0]) is int and type(value[1]) is int:
+                return value[0], value[1]
+            if (start := _offset(value[0])) is not None and (end := _offset(value[1])) is not None:
+                return start, end
+        elif isinstance(value, str) and (found := _SPAN.fullmatch(value.strip())):
+            return int(found[1]), int(found[2])
+        raise InputError(f"The span must be a start and an end, like [9, 13], not {_shown(value)}.")
+
+    def _start_and_end(self) -> list[Any] | None:
+        for names in ("span_start", "span_end"), ("start", "end"):
+            found = [locate(self.record, name) for name in names]
+            # Columns of these names may hold anything else, such as dates.
+            if all(found) and any(_offset(self.record[keys[0]]) is not None for keys in found):
+                return [self.take(name) for name in names]
+        return None
+
+    def meta(self) -> dict[str, Any]:
+        """Call this last."""
+        meta = self.take("meta")
+        if not self.foreign:
+            if meta is not None and not isinstance(meta, dict):
+                raise InputError(f'"meta" must be an object, not {_shown(meta)}.')
+            return meta or {}
+        if isinstance(meta, str):  # a table's cell
+            with suppress(msgspec.DecodeError, RecursionError):
+                meta = msgspec.json.decode(meta, type=dict)
+        if not isinstance(meta, dict):
+            meta = {} if meta is None else {"meta": meta}
+        return _without(self.record, self.taken) | meta
+
+    def _missing(self, paths: Iterable[str], flag: str) -> InputError:
+        return InputError(
+            f"There is no field {listed(paths)}. The fields are {listed(_paths(self.record))}; "
+            f"name the right one with {flag}."
+        )
+
+
+def _offset(value: object) -> int | None:
+    found = _OFFSET.fullmatch(str(value).strip())
+    return int(found[1]) if found else None
+
+
+def _without(record: Record, taken: list[Keys]) -> dict[str, Any]:
+    rest = dict(record)
+    for keys in taken:
+        if len(keys) == 1:
+            rest.pop(keys[0], None)
+        elif keys[0] in rest:
+            rest[keys[0]] = _without(rest[keys[0]], [keys[1:]])
+            if not rest[keys[0]]:
+                del rest[keys[0]]
+    return {key: value for key, value in rest.items() if value is not None}
+
+
+def _paths(record: Record, depth: int = 3) -> Iterable[str]:
+    for key, value in record.items():
+        if depth and value and isinstance(value, Mapping):
+            yield from (f"{key}.{path}" for path in _paths(value, depth - 1))
+        else:
+            yield str(key)
+
+
+def _shown(value: object) -> str:
+    """A value for an error message. Only its kind if it may hold a text, which logs must not."""
+    if isinstance(value, str):
+        return f'"{value}"' if len(value) <= 40 else "a long text"
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list | tuple):
+        numbers = len(value) < 5 and all(isinstance(item, int | float) for item in value)
+        return str(list(value)) if numbers else "a list"
+    return "null" if value is None else str(value)[:40]

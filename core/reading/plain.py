@@ -1,0 +1,118 @@
+"""Plain text: a record a file, a paragraph or a line, with hard-wrapped lines joined again."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import NamedTuple, TextIO
+
+from sensestream.core.messages import MAX_TEXT
+from sensestream.core.reading.records import BadRow, Row, Rows
+from sensestream.core.reading.settings import Unit
+from sensestream.core.reading.streams import TOO_LONG, fault, lines
+
+Numbered = Iterable[tuple[int, str]]
+
+_WIDEST = 200
+_SAMPLE_LINES = 2000
+_SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’»«“)\]]*$""")
+_BROKEN_WORD = re.compile(r"\w[-\xad]$")
+
+
+class _Wrapping(NamedTuple):
+    width: int
+    blank_lines: bool
+    """Whether blank lines part the paragraphs. If not, only a short line shows where one ends."""
+
+
+def read_plain(text: TextIO, unit: Unit, *, verbatim: bool = False) -> Rows:
+    """`verbatim` leaves a whole file as it is, so that spans point into it."""
+    if unit == "file":
+        whole = text.read(MAX_TEXT + 1)
+        if len(whole) > MAX_TEXT:
+            yield BadRow(1, f"{TOO_LONG} Split the file with --unit paragraph or --unit line.")
+            return
+        numbered = list(enumerate(re.split(r"\r\n?|\n", whole), 1))
+        if fault(whole):
+            yield next(BadRow(n, reason) for n, line in numbered if (reason := fault(line)))
+        elif verbatim:
+            yield Row(1, {"text": whole}, part="")
+        else:
+            yield from records(paragraphs(numbered), unit)
+    elif unit == "line":
+        yield from records(((n, s.rstrip("\r\n")) for n, s in enumerate(lines(text), 1)), unit)
+    else:
+        yield from records(paragraphs(enumerate(lines(text), 1)), unit)
+
+
+def records(texts: Numbered, unit: Unit) -> Rows:
+    """Paragraphs as one record that is known by its file, or as one record each."""
+    if unit == "file":
+        if whole := "\n".join(text for _, text in texts):
+            yield Row(1, {"text": whole}, part="")
+        return
+    for line, text in texts:
+        if reason := fault(text):
+            yield BadRow(line, reason)
+        elif text.strip():
+            yield Row(line, {"text": text})
+
+
+def paragraphs(numbered: Numbered) -> Iterator[tuple[int, str]]:
+    """Each paragraph, and the line where it starts. The first lines show if the text is wrapped."""
+    rest = ((number, line.rstrip()) for number, line in numbered)
+    sample, size = [], 0
+    for number, line in islice(rest, _SAMPLE_LINES):
+        sample.append((number, line))
+        if (size := size + len(line)) > _SAMPLE_LINES * _WIDEST:
+            break
+    wrapping = _find_wrapping([line for _, line in sample])
+    start, size, last = 0, 0, ""
+    parts: list[str] = []
+    for number, line in chain(sample, rest, [(0, "")]):
+        if last and not (line and wrapping and _continues(last, line, wrapping)):
+            yield start, "".join(parts)
+            parts, size = [], 0
+        if line and size <= MAX_TEXT:  # past the limit it will be refused, so keep no more
+            if not parts:
+                start = number
+            elif not _BROKEN_WORD.search(last[-2:]):
+                parts.append(" ")
+            parts.append(line.lstrip())
+            size += len(parts[-1])
+        last = line
+
+
+def _find_wrapping(sample: list[str]) -> _Wrapping | None:
+    """Text is wrapped if its lines often stop in mid-sentence, and then for want of room."""
+    breaks = [(line, after) for line, after in pairwise(sample) if line and after]
+    if not breaks:
+        return None
+    lengths = sorted(len(line) for line, _ in breaks)
+    width = lengths[len(lengths) * 95 // 100]
+    cuts = [(line, after) for line, after in breaks if not _ends_sentence(line)]
+    full = sum(_room_needed(line, after) > 0.8 * width for line, after in cuts)
+    if width > _WIDEST or len(cuts) < len(breaks) / 3 or full < 0.7 * len(cuts):
+        return None
+    # Headlines and queries have no full stops either, but wrapped prose has some, and runs on.
+    last_lines = [line for line, after in pairwise([*sample, ""]) if line and not after]
+    runs_on = sum(after.lstrip()[0].islower() for _, after in cuts) >= len(cuts) / 4
+    has_stops = any(map(_ends_sentence, sample))
+    if not ((runs_on and has_stops) or (all(map(_ends_sentence, last_lines)) and len(cuts) < 4)):
+        return None
+    return _Wrapping(width, blank_lines=len(last_lines) > max(1, len(breaks) / 40))
+
+
+def _continues(line: str, after: str, wrapping: _Wrapping) -> bool:
+    needed = _room_needed(line, after)
+    if not _ends_sentence(line):  # only a heading or a list's item ends so
+        return needed > 0.6 * wrapping.width or after.lstrip()[0].islower()
+    return wrapping.blank_lines or needed > wrapping.width
+
+
+def _room_needed(line: str, after: str) -> int:
+    """The length of the line, had it taken the next one's first word."""
+    return len(line) + 1 + len(after.split(maxsplit=1)[0])
+
+
+def _ends_sentence(line: str) -> bool:
+    return _SENTENCE_END.search(line[-5:]) is not None

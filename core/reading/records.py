@@ -1,0 +1,118 @@
+"""What the readers of each format hand over, and what callers get in the end."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from sensestream.core.messages import Context, Document
+from sensestream.core.reading.fields import FieldSettings, Record
+
+T = TypeVar("T", covariant=True)
+
+
+class Token(NamedTuple):
+    """A word that came already parsed. The words of a contraction (`zum`) may share one span."""
+
+    start: int
+    end: int
+    lemma: str
+    upos: str
+    xpos: str
+    head: int
+    """An index into the document's tokens. A sentence's root is its own head."""
+    label: str
+
+
+class Row(NamedTuple):
+    """A record as its format gives it, and which of its fields are which."""
+
+    line: int
+    record: Record
+    fields: FieldSettings = FieldSettings()
+    part: str | None = None
+    """Set when the record is known by its file's name, with this after it."""
+    parse: list[Token] | None = None
+
+
+class BadRow(NamedTuple):
+    line: int
+    reason: str
+
+
+Rows = Iterator[Row | BadRow]
+
+
+@dataclass(frozen=True, slots=True)
+class Read(Generic[T]):
+    """A document or context, and where it came from."""
+
+    value: T
+    source: str
+    """The file's absolute name, the same however it was typed."""
+    line: int
+    """Where the record starts, from 1. In Parquet, its row."""
+    record: Record
+    """All the record's fields. A CSV file's are named in lower case, and None where empty."""
+    parse: list[Token] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """A record that cannot be used or, with no `line`, a file or the rest of one."""
+
+    source: str
+    line: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        place = f"{self.source}, line {self.line}" if self.line else self.source
+        return f"{place}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file that holds nothing for us. It is no failure."""
+
+    source: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Skipped {self.source}: {self.reason}."
+
+
+@dataclass
+class Summary:
+    """A tally of what a reader has yielded."""
+
+    read: int = 0
+    undated: int = 0
+    rejected: int = 0
+    skipped: int = 0
+    earliest: datetime | None = None
+    latest: datetime | None = None
+
+    def add(self, item: Read[Document | Context] | Rejected | Skipped) -> None:
+        if isinstance(item, Rejected):
+            self.rejected += 1
+        elif isinstance(item, Skipped):
+            self.skipped += 1
+        else:
+            self.read += 1
+            if isinstance(item.value, Document):
+                self._add_time(item.value.time)
+
+    def _add_time(self, time: datetime | None) -> None:
+        if time is None:
+            self.undated += 1
+        else:
+            self.earliest = min(self.earliest or time, time)
+            self.latest = max(self.latest or time, time)
+
+    def __str__(self) -> str:
+        parts = [f"{self.read:,} read"]
+        if self.earliest and self.latest:
+            days = dict.fromkeys(str(time.date()) for time in (self.earliest, self.latest))
+            parts.append(f"dated {' to '.join(days)}")
+        counts = {"undated": self.undated, "rejected": self.rejected, "skipped": self.skipped}
+        return ", ".join(parts + [f"{count:,} {name}" for name, count in counts.items() if count])

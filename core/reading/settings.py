@@ -1,0 +1,37 @@
+"""How to read files, where their names and contents do not say."""
+
+import io
+from dataclasses import dataclass
+from typing import Literal
+
+from sensestream.core.errors import UsageError
+from sensestream.core.reading.fields import FieldSettings
+from sensestream.core.settings import setting
+
+Format = Literal["text", "json", "csv", "tsv", "parquet", "html", "markdown", "wiki", "conllu"]
+Unit = Literal["file", "paragraph", "line"]
+
+
+@dataclass(frozen=True)
+class ReadSettings(FieldSettings):
+    """Input."""
+
+    format: Format | None = setting(
+        None, "Read every file as this, whatever its name.", flag="input-format"
+    )
+    encoding: str | None = setting(
+        None, "The files' encoding, if not UTF-8, UTF-16 or Windows-1252."
+    )
+    unit: Unit | None = setting(
+        None, "What one record of plain text is. By default a file to learn from, a line to tag."
+    )
+    id_prefix: str = setting("", "Put this before each id, to keep two files' ids apart.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(
+                f'"{self.encoding}" is not an encoding. Give --encoding a name such as cp1251.'
+            ) from None

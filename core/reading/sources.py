@@ -1,0 +1,152 @@
+"""From what the user typed (files, folders, globs, URLs, `-`) to the files that it means."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import xxhash
+
+from sensestream.core.errors import InputError
+from sensestream.core.reading.records import Rejected, Skipped
+from sensestream.core.settings import DEFAULT_DIR
+
+Source = str | os.PathLike[str]
+
+STANDARD_INPUT = "<stdin>"
+_URL = re.compile(r"[a-zA-Z][\w+.-]+(://|::)")
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """Absolute and stable, with no password in it."""
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    size: int | None
+    base: str = ""
+    """The name whose suffixes tell the format. A pipe has none."""
+    chosen: bool = True
+    """Named by the user, and not just met in a folder or an archive."""
+
+
+Found = Iterator[File | Skipped | Rejected]
+
+
+def find_files(sources: Iterable[Source], ignore: Iterable[Source] = ()) -> Found:
+    """Each file once, in a fixed order. Raises InputError at once if a source does not exist."""
+    if isinstance(sources, str | os.PathLike):
+        sources = [sources]
+    left_out = {Path(folder).resolve() for folder in ignore}
+    return _once(chain.from_iterable([_find(os.fspath(source), left_out) for source in sources]))
+
+
+def total_bytes(sources: Iterable[Source], ignore: Iterable[Source] = ()) -> int | None:
+    """What a reader's `on_bytes` calls will add up to, or None if a size is unknown."""
+    sizes = [file.size for file in find_files(sources, ignore) if isinstance(file, File)]
+    return None if None in sizes else sum(filter(None, sizes))
+
+
+def is_hidden(path: str) -> bool:
+    """Whether a relative path goes through what a file manager would not show."""
+    parts = PurePosixPath(path).parts
+    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in parts)
+
+
+def _once(files: Found) -> Found:
+    seen = set()
+    for file in files:
+        name = file.name if isinstance(file, File) else file.source
+        if name not in seen:
+            seen.add(name)
+            yield file
+
+
+def _find(source: str, left_out: set[Path]) -> Found:
+    if source == "-":
+        return iter([File(STANDARD_INPUT, lambda: nullcontext(sys.stdin.buffer), None)])
+    source = source.removeprefix("file://")
+    pattern = os.path.expanduser(source)  # noqa: PTH111 (Path would make "" the current folder)
+    if os.path.exists(pattern):  # noqa: PTH110
+        return _local(Path(pattern), left_out, chosen=True)
+    if _URL.match(source):
+        return iter(_remote(source))
+    matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (it may be absolute)
+    if not matches:
+        problem = "Nothing matches" if _WILDCARD.search(source) else "There is no file or folder"
+        raise InputError(f'{problem} "{source}".')
+    return chain.from_iterable(_local(Path(match), left_out, chosen=False) for match in matches)
+
+
+def _local(path: Path, left_out: set[Path], *, chosen: bool) -> Found:
+    """`left_out` grows by each folder that is entered, so that links cannot lead in a circle."""
+    real = Path(os.path.realpath(path))
+    name = os.fsencode(real).decode(errors="backslashreplace")
+    try:
+        if path.is_file():
+            yield File(name, partial(_open, path), path.stat().st_size, path.name, chosen)
+        elif not path.is_dir():
+            pipe = File(str(path), partial(_open, path), None)
+            yield pipe if chosen else Skipped(name, "not a regular file")
+        elif chosen or not (real in left_out or real.name == DEFAULT_DIR.name):
+            left_out.add(real)
+            for child in sorted(path.iterdir()):
+                if not is_hidden(child.name):
+                    yield from _local(child, left_out, chosen=False)
+    except OSError as error:
+        yield Rejected(name, None, f"It cannot be read: {error.strerror}.")
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb", buffering=0)
+
+
+def _remote(url: str) -> list[File]:
+    import fsspec
+
+    web = url.startswith(("http://", "https://"))
+    try:
+        system, path = fsspec.core.url_to_fs(url)
+        if web:  # one file, streamed: a page's links are no folder, and "?" is no wildcard
+            size, base = system.info(path).get("size"), PurePosixPath(path.split("?")[0]).name
+            stream = partial(system.open, path, block_size=0)
+            return [File(_public(url), stream, size, base or "index")]
+        wildcard = _WILDCARD.search(path)
+        entries = system.glob(path, detail=True) if wildcard else system.find(path, detail=True)
+    except FileNotFoundError as error:
+        cause = str(error.__cause__ or "").split(", url=")[0].replace(url, _public(url))
+        raise InputError(f'"{_public(url)}" was not found. {cause}'.strip()) from None
+    except Exception as error:  # each file system has errors of its own
+        cause = str(error).replace(url, _public(url))
+        raise InputError(f'"{_public(url)}" cannot be opened: {cause}') from None
+    root = path[: wildcard.start()].rpartition("/")[0] if wildcard else path
+    scheme, _, place = url.partition("://")
+    host = "" if path.lstrip("/")[:1] and place.lstrip("/").startswith(root.lstrip("/")) else place
+    outer = "".join(url.partition("::")[1:])
+    files = [
+        File(
+            _public(f"{scheme}://{host.partition('/')[0]}{name}{outer}"),
+            partial(system.open, name),
+            entry.get("size"),
+            PurePosixPath(name).name,
+            chosen=name == path,
+        )
+        for name, entry in sorted(entries.items())
+        if entry["type"] == "file" and not is_hidden(name.removeprefix(root))
+    ]
+    if not files:
+        raise InputError(f'There is no file at "{_public(url)}".')
+    return files
+
+
+def _public(url: str) -> str:
+    """A URL that is fit to store and print: a password goes, and a query (a token?) is hashed."""
+    address, _, query = re.sub(r"(?<=://)[^/]*@", "", url).partition("?")
+    return f"{address}?{xxhash.xxh3_64_hexdigest(query.encode())}" if query else address

@@ -1,0 +1,223 @@
+"""Tables: CSV and TSV as spreadsheets save them, and Parquet."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, TextIO
+
+import msgspec
+
+from sensestream.core.errors import InputError
+from sensestream.core.reading.fields import FieldSettings, Record, listed, plain_name
+from sensestream.core.reading.records import BadRow, Row, Rows
+from sensestream.core.reading.streams import MAX_RECORD, Bytes, fault, lines, seekable
+
+_DELIMITERS = ",;\t|"
+_TIME_COLUMNS = ("time", "timestamp", "datetime", "date", "created_at", "published_at", "year")
+_SAMPLE_ROWS = 30
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", re.I)
+_DEFUSED = re.compile(r"'\s*[-=+@]|'[\t\r]")
+"""A cell that starts like a formula, with the apostrophe that keeps it text in a spreadsheet."""
+
+Cells = tuple[int, list[str]]
+
+
+def read_csv(text: TextIO, preview: str, fields: FieldSettings, *, tabs: bool) -> Rows:
+    if not preview.strip():
+        return
+    delimiter, header_line, header = _find_header(preview, fields, tabs=tabs)
+    names = _column_names(header)
+    numbered = enumerate(lines(text), 1)
+    rows = _split(islice(numbered, header_line - 1, None), delimiter, len(header))
+    next(rows, None)
+    yield from _with_fields(names, _records(rows, header, names, delimiter), fields)
+
+
+def has_text_column(preview: str, fields: FieldSettings) -> bool:
+    """Whether a file whose name tells nothing starts with a table's header."""
+    first = re.split(r"[\r\n]", preview, maxsplit=1)[0]
+    cells = [cell.strip('" ') for cell in re.split(f"[{_DELIMITERS}]", first)]
+    short = all(len(cell.split()) <= 3 and not cell.endswith(".") for cell in cells)
+    return len(cells) > 1 and short and _names_text(cells, fields)
+
+
+def _names_text(cells: list[str], fields: FieldSettings) -> bool:
+    wanted = {plain_name(name) for name in fields.text_field or ("text",)}
+    return any(plain_name(cell) in wanted for cell in cells)
+
+
+def _find_header(preview: str, fields: FieldSettings, *, tabs: bool) -> tuple[str, int, list[str]]:
+    """The delimiter, and the line and cells of the header, which may have a title above it.
+
+    The header is the first row as wide as most, or better, one that names the text's column.
+    """
+    first_lines = list(enumerate(re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", preview)[:200], 1))
+    candidates = []
+    for delimiter in "\t" + _DELIMITERS if tabs else _DELIMITERS:
+        rows = [row for row in _split(first_lines, delimiter) if not isinstance(row, BadRow)]
+        rows = [row for row in rows[:_SAMPLE_ROWS] if not row[1][0].startswith(("sep=", "```"))]
+        widths = Counter(_filled(cells) for _, cells in rows)
+        usual = max(widths, key=lambda width: (widths[width], width), default=0)
+        for place, (line, cells) in enumerate(rows):
+            wide = _filled(cells) >= usual
+            named = _names_text(cells, fields) and (wide or _filled(cells) > 1 or place == 0)
+            if named or wide:
+                even = sum(len(other) == len(cells) for _, other in rows) / len(rows)
+                rank = named, _filled(cells) > 1 and even > 0.5, -place
+                candidates.append((rank, delimiter, line, cells))
+    if not candidates:
+        raise InputError("It has no header row.")
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _column_names(header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = plain_name(cell) or "column"
+        names[f"{name}_{number}" if name in names or not cell.strip() else name] = None
+    return list(names)
+
+
+def _split(
+    numbered: Iterable[tuple[int, str]], delimiter: str, width: int | None = None
+) -> Iterator[Cells | BadRow]:
+    """The cells of each row that has any. A stray quote costs its own line and no more."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    source = iter(numbered)
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def feed() -> Iterator[str]:
+        # A limit on second readings keeps a file full of stray quotes from taking square time.
+        size, most = 0, 1000 if again else MAX_RECORD
+        while size <= MAX_RECORD and len(taken) < most:
+            if (item := again.popleft() if again else next(source, None)) is None:
+                return
+            taken.append(item)
+            size += len(item[1])
+            yield item[1].rstrip(" ") if len(taken) > 1 else item[1]
+
+    while True:
+        taken.clear()
+        try:
+            reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True)
+            cells = next(reader, None)
+        except csv.Error:
+            cells = None
+        if not taken:
+            return
+        line, first = taken[0]
+        raw = "".join(text for _, text in taken)
+        if delimiter == "\t" and cells and len(taken) > 1 and first.count("\t") + 1 == width:
+            # Many programs write TSV with no quoting, so that a quote is only a quote.
+            cells = None if all(text.count("\t") + 1 == width > 1 for _, text in taken) else cells
+        if cells is None:
+            again.extendleft(reversed(taken[1:]))
+            raw = first
+            if delimiter == "\t":
+                cells = first.rstrip("\r\n").split("\t")
+        if reason := fault(raw):
+            yield BadRow(line, reason)
+        elif cells is None:
+            yield BadRow(line, 'A quote is not closed. Within quotes, write one as "".')
+        elif _filled(cells):
+            yield line, cells
+
+
+def _records(
+    rows: Iterable[Cells | BadRow], header: list[str], names: list[str], delimiter: str
+) -> Rows:
+    for row in rows:
+        if isinstance(row, BadRow):
+            yield row
+            continue
+        line, cells = row
+        if len(names) == 1:
+            cells = [delimiter.join(cells)]
+        if _filled(cells[len(names) :]):
+            yield BadRow(
+                line,
+                f"The row has {len(cells)} cells and the header {len(names)}. "
+                f"Put quotes around a cell that holds {delimiter!r}.",
+            )
+        elif cells != header and cells != ["```"]:  # files that were joined repeat their header
+            values = (_value(cell) for cell in chain(cells, [""] * (len(names) - len(cells))))
+            yield Row(line, dict(zip(names, values, strict=False)))
+
+
+def _value(cell: str) -> str | None:
+    if not cell.strip():
+        return None
+    return cell[1:] if _DEFUSED.match(cell) else cell
+
+
+def read_parquet(stream: Bytes, fields: FieldSettings) -> Rows:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def rows(table: Any) -> Iterator[dict[str, Any]]:
+        # Python's times stop at microseconds.
+        schema = pa.schema(
+            column.with_type(pa.timestamp("us", column.type.tz))
+            if pa.types.is_timestamp(column.type)
+            else column
+            for column in table.schema_arrow
+        )
+        for batch in table.iter_batches(batch_size=256, use_threads=False):
+            yield from msgspec.to_builtins(
+                batch.cast(schema, safe=False).to_pylist(), str_keys=True
+            )
+
+    try:
+        with seekable(stream) as whole:
+            table = pq.ParquetFile(whole, buffer_size=1 << 20, pre_buffer=False)
+            numbered = (Row(number, row) for number, row in enumerate(rows(table), 1))
+            yield from _with_fields(table.schema_arrow.names, numbered, fields)
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"It cannot be read as Parquet: {error}") from None
+
+
+def _with_fields(names: list[str], rows: Rows, given: FieldSettings) -> Rows:
+    """Settle which columns hold the text and the time, looking at the first rows if need be."""
+    columns = {plain_name(name): name for name in names}
+    wanted = [("--text-field", path) for path in given.text_field]
+    for flag, path in [*wanted, ("--id-field", given.id_field), ("--time-field", given.time_field)]:
+        if path and not {plain_name(path), plain_name(path).split(".")[0]} & columns.keys():
+            raise InputError(f'There is no column "{path}" for {flag}, only {listed(names)}.')
+    clear = (given.text_field or "text" in columns) and not {"date", "time"} <= columns.keys()
+    first = [] if clear else list(islice(rows, _SAMPLE_ROWS))
+    sample = [row.record for row in first if isinstance(row, Row)]
+    times = [columns[name] for name in _TIME_COLUMNS if name in columns]
+    times = [name for name in times if not any(_CLOCK.fullmatch(str(row[name])) for row in sample)]
+    fields = replace(
+        given,
+        text_field=given.text_field or (columns.get("text") or _text_column(names, sample, times),),
+        time_field=given.time_field or next(iter(times), None),
+    )
+    for row in chain(first, rows):
+        yield row._replace(fields=fields) if isinstance(row, Row) else row
+
+
+def _text_column(names: list[str], sample: list[Record], times: list[str]) -> str:
+    """The one column that holds sentences."""
+
+    def holds_prose(name: str) -> bool:
+        cells = [row[name] for row in sample if isinstance(row[name], str)]
+        return bool(cells) and sum(len(cell.split(None, 9)) for cell in cells) >= 3 * len(cells)
+
+    prose = [name for name in names if name not in times and holds_prose(name)]
+    if len(prose) == 1 and len(re.split("[ _]", prose[0])) > 4:
+        raise InputError('It has no header row. Add one that names a column "text".')
+    if len(prose) != 1:
+        raise InputError(
+            f"It is unclear which column holds the text: {listed(names)}. "
+            "Name it with --text-field."
+        )
+    return prose[0]
