@@ -1,0 +1,112 @@
+"""One consistent view of the store, however long it is held and whatever is written meanwhile."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sensestream.core.arrays import Ids, Ints
+from sensestream.core.store.layout import (
+    NUMBER,
+    TIME_BIAS,
+    Head,
+    Tables,
+    Totals,
+    decode_head,
+    decode_totals,
+    decode_version,
+    id_key,
+)
+from sensestream.core.store.versions import Version, parses_of
+
+if TYPE_CHECKING:
+    from sensestream.core.store.counting import Table
+    from sensestream.core.store.tally import Tally
+    from sensestream.core.text.passages import Passages
+
+_BATCH_BYTES = 1_000_000  # about 100,000 tokens
+
+
+class Batch(NamedTuple):
+    """Some stored documents, with their parses end to end."""
+
+    numbers: Ids
+    versions: list[Version]
+    passages: "Passages"
+
+
+class Snapshot:
+    """Modules with kernels load on first need, so that `status` starts quickly."""
+
+    def __init__(self, txn: Any, tables: Tables) -> None:
+        self._txn, self._tables = txn, tables
+        stored = txn.get(b"totals", db=tables.state)
+        self.totals = decode_totals(stored) if stored else Totals()
+
+    def state(self, key: str) -> bytes | None:
+        value = self._txn.get(f"state/{key}".encode(), db=self._tables.state)
+        return None if value is None else bytes(value)
+
+    def head(self, id: str) -> Head | None:
+        stored = self._txn.get(id_key(id), db=self._tables.heads)
+        return decode_head(stored) if stored else None
+
+    def document(self, number: int) -> Version | None:
+        stored = self._txn.get(NUMBER.pack(number), db=self._tables.documents)
+        return decode_version(stored) if stored else None
+
+    def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator[Batch]:
+        """These documents, or all that are numbered past `after`, in the order of arrival."""
+        own: list[int] = []
+        versions: list[Version] = []
+        size = 0
+        for number, version in self._documents(numbers, after):
+            own.append(number)
+            versions.append(version)
+            size += len(version.compressed_parse)
+            if size >= _BATCH_BYTES:
+                yield make_batch(own, versions)
+                own, versions, size = [], [], 0
+        if own:
+            yield make_batch(own, versions)
+
+    def _documents(self, numbers: Iterable[int] | None, after: int) -> Iterator[tuple[int, Version]]:
+        if numbers is not None:
+            yield from ((n, version) for n in numbers if (version := self.document(n)))
+            return
+        cursor = self._txn.cursor(self._tables.documents)
+        if cursor.set_range(NUMBER.pack(after + 1)):
+            yield from ((NUMBER.unpack(key)[0], decode_version(value)) for key, value in cursor)
+
+    def times(self) -> tuple[Ints, Ints]:
+        """The dated documents' times in milliseconds, earliest first, and their numbers."""
+        keys = bytearray()
+        for key in self._txn.cursor(self._tables.times).iternext(values=False):
+            keys += key
+        biased, numbers = np.frombuffer(keys, ">u8").reshape(-1, 2).T
+        return (biased - np.uint64(TIME_BIAS)).astype(np.int64), numbers.astype(np.int64)
+
+    def tally(self, table: "Table") -> "Tally":
+        from sensestream.core.store.tally import Tally
+
+        return Tally(self._txn, getattr(self._tables, table))
+
+    def documents_with(self, words: Ids) -> Ints:
+        """The numbers of the documents that use any of these words, with no scan of the text."""
+        return np.unique(self.tally("postings").of_keys(words).items).astype(np.int64)
+
+    def recount_digest(self) -> str:
+        """The digest, from the blocks themselves. It must equal `totals.digest`."""
+        from sensestream.core.store.counting import TABLES, add_to_digest
+
+        digest = Totals().digest
+        for table in TABLES:
+            for block in self.tally(table).shards():
+                digest = add_to_digest(digest, table, block)
+        return digest
+
+
+def make_batch(numbers: list[int], versions: list[Version]) -> Batch:
+    from sensestream.core.text.passages import Passages
+
+    return Batch(np.array(numbers, np.uint64), versions, Passages(parses_of(versions)))

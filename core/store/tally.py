@@ -1,0 +1,102 @@
+"""A table of counts that only ever appends blocks and merges them.
+
+New counts land unsorted in a small inbox. A full inbox is sorted and dealt out by key to 256
+shards, and a shard merges its blocks as they pile up. So each count is rewritten O(log n) times,
+and a reader needs memory for one shard, in which it finds all the pairs of a key.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sensestream.core.arrays import Ids
+from sensestream.core.store.blocks import ENTRY_BYTES, Block, join, merge
+
+SHARDS = 256
+INBOX_ENTRIES = 1_000_000
+_INBOX = SHARDS
+_INBOX_BLOCKS = 5000
+_KEY = struct.Struct(">HQ")  # shard, serial number
+_SHARD_SHIFT = np.uint64(56)
+
+
+class Tally:
+    """One LMDB table, as seen by one transaction."""
+
+    def __init__(self, txn: Any, db: Any) -> None:
+        self._txn, self._db = txn, db
+
+    def add(self, block: Block, *, may_merge: bool) -> None:
+        if not len(block.keys):
+            return
+        held = self._sizes(_INBOX)
+        waiting = sum(size for _, size in held) + len(block.keys)
+        if waiting < INBOX_ENTRIES and len(held) < _INBOX_BLOCKS:
+            self._append(_INBOX, held, block)
+            return
+        for shard, part in enumerate(_deal(merge([*self._take(held), block]))):
+            held = self._sizes(shard)
+            first = _first_to_merge(held, len(part.keys), shard) if may_merge else len(held)
+            if first < len(held):
+                part = merge([*self._take(held[first:]), part])
+            if len(part.keys):
+                self._append(shard, held, part)
+
+    def shards(self) -> Iterator[Block]:
+        """All counts, a shard at a time, sorted by key and with each pair once."""
+        for shard, part in enumerate(_deal(merge(list(self._blocks(_INBOX))))):
+            yield merge([*self._blocks(shard), part])
+
+    def unmerged(self) -> Iterator[Block]:
+        """All blocks as they lie, which is enough for sums."""
+        for shard in range(SHARDS + 1):
+            yield join(list(self._blocks(shard)))
+
+    def of_keys(self, keys: Ids) -> Block:
+        """The pairs of a few keys, read from their shards and the inbox alone."""
+        shards = {_INBOX, *(keys >> _SHARD_SHIFT).tolist()}
+        blocks = (block for shard in shards for block in self._blocks(shard))
+        return merge([block.cut(np.isin(block.keys, keys)) for block in blocks])
+
+    def _entries(self, shard: int) -> Iterator[tuple[bytes, memoryview]]:
+        cursor, prefix = self._txn.cursor(self._db), _KEY.pack(shard, 0)[:2]
+        if cursor.set_range(prefix):
+            for key, value in cursor:
+                if key[:2] != prefix:
+                    break
+                yield bytes(key), value
+
+    def _blocks(self, shard: int) -> Iterator[Block]:
+        return (Block.from_bytes(value) for _, value in self._entries(shard))
+
+    def _sizes(self, shard: int) -> list[tuple[bytes, int]]:
+        return [(key, len(value) // ENTRY_BYTES) for key, value in self._entries(shard)]
+
+    def _take(self, held: list[tuple[bytes, int]]) -> list[Block]:
+        return [Block.from_bytes(self._txn.pop(key, db=self._db)) for key, _ in held]
+
+    def _append(self, shard: int, held: list[tuple[bytes, int]], block: Block) -> None:
+        serial = _KEY.unpack(held[-1][0])[1] + 1 if held else 0
+        self._txn.put(_KEY.pack(shard, serial), block.to_bytes(), db=self._db)
+
+
+def _deal(block: Block) -> Iterator[Block]:
+    starts = np.searchsorted(block.keys, np.arange(SHARDS, dtype=np.uint64) << _SHARD_SHIFT)
+    for start, end in zip(starts, [*starts[1:], len(block.keys)], strict=True):
+        yield block.cut(slice(start, end))
+
+
+def _first_to_merge(held: list[tuple[bytes, int]], new: int, shard: int) -> int:
+    """The oldest block that the later ones have outgrown.
+
+    The ratio differs by shard so that they do not all rewrite themselves in one transaction,
+    which would double the file.
+    """
+    ratio, first, later = 2 + 2 * shard / SHARDS, len(held), new
+    for index in reversed(range(len(held))):
+        if later >= ratio * held[index][1]:
+            first = index
+        later += held[index][1]
+    return first

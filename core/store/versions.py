@@ -1,0 +1,120 @@
+"""One version of a document, as the parse stage hands it to the store."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+import xxhash
+import zstandard
+
+from sensestream.core.messages import Document
+
+if TYPE_CHECKING:
+    from sensestream.core.text.parser import Parser
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+LOCAL = -1
+"""The partition in the stamp of what did not come through Kafka."""
+
+
+class Stamp(NamedTuple):
+    """Where a version came from. Of two versions, the one with the greater stamp stands."""
+
+    time_ms: int
+    partition: int
+    offset: int
+
+    @classmethod
+    def now(cls, after: "Stamp | None" = None) -> "Stamp":
+        """The clock; but later than `after` even if that came from a clock that runs ahead."""
+        stamp = cls(time.time_ns() // 1_000_000, LOCAL, time.time_ns())
+        return cls(after.time_ms + 1, LOCAL, stamp.offset) if after and after >= stamp else stamp
+
+
+class Version(msgspec.Struct, array_like=True):
+    """A document with its parse, compressed; or its erasure, which has no fingerprint."""
+
+    id: str
+    stamp: Stamp
+    fingerprint: bytes = b""
+    time_ms: int | None = None
+    source: str = ""
+    meta_json: bytes = b"{}"
+    compressed_text: bytes = b""
+    compressed_parse: bytes = b""
+
+    @property
+    def erased(self) -> bool:
+        return not self.fingerprint
+
+    @property
+    def text(self) -> str:
+        return zstandard.decompress(self.compressed_text).decode()
+
+    @property
+    def time(self) -> datetime | None:
+        return None if self.time_ms is None else from_ms(self.time_ms)
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.meta_json, type=dict[str, Any])
+
+
+def to_ms(moment: datetime) -> int:
+    """Milliseconds since 1970. A time with no zone is UTC."""
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+
+
+def from_ms(ms: int) -> datetime:
+    return _EPOCH + int(ms) * _MILLISECOND
+
+
+def fingerprint(document: Document) -> bytes:
+    """Equal for two documents when nothing in them differs."""
+    moment = document.time and to_ms(document.time)
+    content = msgspec.json.encode((document.text, moment, document.meta), order="sorted")
+    return xxhash.xxh3_128_digest(content)
+
+
+def erasure(id: str, stamp: Stamp) -> Version:
+    return Version(id, stamp)
+
+
+def parse_versions(
+    parser: "Parser", documents: Sequence[Document], stamps: Sequence[Stamp]
+) -> list[Version]:
+    return make_versions(documents, stamps, parser.parse([d.text for d in documents]))
+
+
+def make_versions(
+    documents: Sequence[Document], stamps: Sequence[Stamp], parses: Sequence[bytes]
+) -> list[Version]:
+    """An undated document takes its Kafka record's time, if it has one."""
+    compress = zstandard.ZstdCompressor(level=1).compress
+    return [
+        Version(
+            id=document.id,
+            stamp=stamp,
+            fingerprint=fingerprint(document),
+            time_ms=_time_of(document, stamp),
+            meta_json=msgspec.json.encode(document.meta),
+            compressed_text=compress(document.text.encode()),
+            compressed_parse=compress(parse),
+        )
+        for document, stamp, parse in zip(documents, stamps, parses, strict=True)
+    ]
+
+
+def _time_of(document: Document, stamp: Stamp) -> int | None:
+    if document.time:
+        return to_ms(document.time)
+    return stamp.time_ms if stamp.partition != LOCAL and stamp.time_ms > 0 else None
+
+
+def parses_of(versions: Sequence[Version]) -> list[bytes]:
+    """The packed parses, for `Passages`."""
+    decompress = zstandard.ZstdDecompressor().decompress
+    return [decompress(version.compressed_parse) for version in versions]

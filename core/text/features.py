@@ -1,0 +1,128 @@
+"""The features of content words: `amod(@,grilled)`, `nsubj(swim,@)`, `typing_@_or`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ids, Ints, kernel
+from sensestream.core.text.collapse import Edges, collapse, relation_name
+from sensestream.core.text.hashing import hash_strings, mix
+from sensestream.core.text.packing import POS_CODES, SENTENCE_START, WORDLIKE
+from sensestream.core.text.passages import Passages
+
+VERSION = 1
+"""Raise it when a feature changes: a store then counts its passages again."""
+
+_NUMBER_NAME, _EDGE_NAME = "<number>", "<s>"
+_NUMBER, _EDGE = hash_strings([_NUMBER_NAME, _EDGE_NAME])
+_NUM = POS_CODES["NUM"]
+
+
+class Features(NamedTuple):
+    """One entry for each feature of each content word."""
+
+    tokens: Ints
+    ids: Ids
+
+
+class Dependencies(NamedTuple):
+    tokens: Ints
+    ids: Ids
+    others: Ints
+    """The token at the other end."""
+    edges: Ints
+
+
+def dependency_features(passages: Passages, edges: Edges | None = None) -> Dependencies:
+    """Both ends of each collapsed dependency, where that end is a content word."""
+    edges = edges or collapse(passages)
+    lemmas = _generalise(passages.lemmas, passages.pos, passages.flags)
+    return Dependencies(
+        *_both_ends(edges.heads, edges.dependents, edges.relations, lemmas, passages.classes)
+    )
+
+
+def adjacent_forms(passages: Passages, tokens: Ints) -> tuple[Ids, Ids]:
+    """The forms just left and just right of these tokens, within their sentence."""
+    forms = _generalise(passages.forms, passages.pos, passages.flags)
+    return _adjacent(forms, passages.flags, tokens)
+
+
+def trigram_features(passages: Passages) -> Features:
+    tokens = np.flatnonzero(passages.classes)
+    return Features(tokens, _mix_each(*adjacent_forms(passages, tokens)))
+
+
+def dependency_names(passages: Passages) -> Iterator[str]:
+    """The spelling of each of `dependency_features`. Slow: for people and exports."""
+    edges = collapse(passages)
+    features = dependency_features(passages, edges)
+    for token, other, edge in zip(features.tokens, features.others, features.edges, strict=True):
+        name = _name(passages, "lemma", other)
+        ends = f"@,{name}" if token == edges.heads[edge] else f"{name},@"
+        yield f"{relation_name(passages, edges, edge)}({ends})"
+
+
+def trigram_names(passages: Passages) -> Iterator[str]:
+    """The spelling of each of `trigram_features`. Slow: for people and exports."""
+    starts = np.append(passages.flagged(SENTENCE_START), True)
+    for token in np.flatnonzero(passages.classes):
+        left = _EDGE_NAME if starts[token] else _name(passages, "form", token - 1)
+        right = _EDGE_NAME if starts[token + 1] else _name(passages, "form", token + 1)
+        yield f"{left}_@_{right}"
+
+
+def _name(passages: Passages, column: str, token: int) -> str:
+    if _is_number(passages.pos[token], passages.flags[token]):
+        return _NUMBER_NAME
+    return passages.string(column, token)
+
+
+@kernel
+def _is_number(pos: int, flags: int) -> bool:
+    return pos == _NUM and not flags & WORDLIKE
+
+
+@kernel
+def _generalise(ids: Array, pos: Array, flags: Array) -> Array:
+    """Figures are all alike as evidence."""
+    general = np.empty(len(ids), np.uint64)
+    for i in range(len(ids)):
+        general[i] = _NUMBER if _is_number(pos[i], flags[i]) else ids[i]
+    return general
+
+
+@kernel
+def _both_ends(
+    heads: Array, dependents: Array, relations: Array, lemmas: Array, classes: Array
+) -> tuple[Array, Array, Array, Array]:
+    places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty(2 * len(heads), np.uint64)
+    count = 0
+    for edge in range(len(heads)):
+        token, other = heads[edge], dependents[edge]
+        for end in range(2):
+            if classes[token]:
+                places[0, count], places[1, count], places[2, count] = token, other, edge
+                ids[count] = mix(relations[edge] + np.uint64(end), lemmas[other])
+                count += 1
+            token, other = other, token
+    return places[0, :count], ids[:count], places[1, :count], places[2, :count]
+
+
+@kernel
+def _adjacent(forms: Array, flags: Array, tokens: Array) -> tuple[Array, Array]:
+    left, right = np.empty(len(tokens), np.uint64), np.empty(len(tokens), np.uint64)
+    for i, token in enumerate(tokens):
+        left[i] = _EDGE if flags[token] & SENTENCE_START else forms[token - 1]
+        last = token + 1 == len(forms) or flags[token + 1] & SENTENCE_START
+        right[i] = _EDGE if last else forms[token + 1]
+    return left, right
+
+
+@kernel
+def _mix_each(left: Array, right: Array) -> Array:
+    ids = np.empty(len(left), np.uint64)
+    for i in range(len(left)):
+        ids[i] = mix(left[i], right[i])
+    return ids

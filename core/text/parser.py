@@ -1,0 +1,107 @@
+"""Texts in, packed parses out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import spacy
+from threadpoolctl import ThreadpoolController
+
+from sensestream.core.arrays import Array, bounds_of
+from sensestream.core.errors import UsageError
+from sensestream.core.text.cleaning import Passage, split_passages
+from sensestream.core.text.packing import TOKEN, Lexicon
+from sensestream.core.text.pipelines import identify, locate
+from sensestream.core.text.settings import DEFAULT_PIPELINE
+from sensestream.core.text.shortcut import Shortcut
+from sensestream.core.text.tokens import doc_tokens, mark_starts
+
+_MAX_STRINGS = 600_000
+"""spaCy and our memos keep every string they meet, so past this many we start afresh."""
+_CHARACTERS_AT_ONCE = 400_000
+_FUNCTION_WORD_SHARE = 0.12  # about 0.35 in the right language, 0.05 in another
+_UNBROKEN = re.compile(r".{100}")
+
+
+class Parser:
+    """A spaCy pipeline, by the shortcut where that holds. Memory is bounded. Not thread-safe."""
+
+    def __init__(self, pipeline: str | None = None) -> None:
+        self._folder = locate(pipeline or DEFAULT_PIPELINE)
+        self.pipeline = identify(self._folder)
+        self._load()
+        self._threads = ThreadpoolController()
+
+    @property
+    def tuned(self) -> bool:
+        return self._shortcut is not None
+
+    def _load(self) -> None:
+        self.nlp = spacy.load(self._folder, exclude=["ner", "senter"])
+        if "parser" not in self.nlp.pipe_names:
+            raise UsageError(f"The pipeline {self.pipeline} has no dependency parser.")
+        tokenizer: Any = self.nlp.tokenizer
+        if isinstance(tokenizer, spacy.tokenizer.Tokenizer):
+            # Peeling punctuation off a long unbroken run takes quadratic time: keep it whole.
+            own = tokenizer.token_match
+            tokenizer.token_match = (
+                (lambda text: _UNBROKEN.match(text) or own(text)) if own else _UNBROKEN.match
+            )
+            tokenizer.max_cache_size = _MAX_STRINGS
+        self._lexicon = Lexicon()
+        self._shortcut = Shortcut.checked(self.nlp, self._lexicon)
+
+    def parse(self, texts: Sequence[str]) -> list[bytes]:
+        """One packed parse a text, the same whatever it is batched with. See `Passages`."""
+        if len(self.nlp.vocab.strings) > _MAX_STRINGS:
+            self._load()
+        split = [list(split_passages(text)) for text in texts]
+        passages = [passage for own in split for passage in own]
+        parts, sizes = [np.empty(0, TOKEN)], []
+        with self._threads.limit(limits=1):
+            for batch in _batches(passages):
+                tokens, lengths = self._tokens(batch)
+                parts.append(tokens)
+                sizes += lengths
+        bounds = bounds_of(sizes)[bounds_of([len(own) for own in split])]
+        return self._lexicon.pack(np.concatenate(parts), bounds)
+
+    def is_foreign(self, texts: Sequence[str]) -> bool:
+        """Whether the texts plainly lack the function words of the pipeline's language."""
+        words = [word for text in texts[:200] for word in text[:400].lower().split()]
+        stop_words = self.nlp.Defaults.stop_words
+        if len(words) < 50 or not stop_words:
+            return False
+        return sum(word in stop_words for word in words) < _FUNCTION_WORD_SHARE * len(words)
+
+    def _tokens(self, passages: list[Passage]) -> tuple[Array, list[int]]:
+        docs = [self.nlp.tokenizer(passage.text) for passage in passages]
+        sizes = [len(doc) for doc in docs]
+        if self._shortcut:
+            tokens = self._shortcut.tokens(docs)
+        else:
+            tokens = doc_tokens(self.nlp.pipe(docs, batch_size=64), self._lexicon)
+        bounds = bounds_of(sizes)
+        for index, passage in enumerate(passages):
+            if passage.spans is not None:
+                own = tokens[bounds[index] : bounds[index + 1]]
+                own["start"] = passage.spans[own["start"], 0]
+                own["end"] = passage.spans[own["end"] - 1, 1]
+        offsets = np.repeat(np.array([passage.offset for passage in passages], np.uint32), sizes)
+        tokens["start"] += offsets
+        tokens["end"] += offsets
+        mark_starts(tokens, bounds[:-1])
+        return tokens, sizes
+
+
+def _batches(passages: list[Passage]) -> Iterator[list[Passage]]:
+    batch, size = [], 0
+    for passage in passages:
+        batch.append(passage)
+        size += len(passage.text)
+        if size >= _CHARACTERS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,68 @@
+"""Token records from any source of parses: spaCy's documents, or CoNLL-U."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ints
+from sensestream.core.text.packing import (
+    CAPITALISED,
+    PASSAGE_START,
+    POS_CODES,
+    SENTENCE_START,
+    TOKEN,
+    UPPER_CASE,
+    WORDLIKE,
+    Lexicon,
+)
+from sensestream.core.text.words import fold, is_wordlike
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+Row = tuple[int, int, int, int, int, int, int, int, int]
+
+
+def token_row(
+    lexicon: Lexicon,
+    text: str,
+    lemma: str,
+    pos: str,
+    tag: str,
+    label: str = "",
+    start: int = 0,
+    end: int = 0,
+    head: int = 0,
+) -> Row:
+    """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
+    form = fold(text)
+    lemma = fold(lemma) or form
+    flags = WORDLIKE * is_wordlike(lemma)
+    if not text.islower():
+        flags |= CAPITALISED * text.lstrip("@#")[:1].isupper() | UPPER_CASE * text.isupper()
+    strings = lexicon[form], lexicon[lemma], lexicon[tag], lexicon[label]
+    return *strings, start, end, head, POS_CODES.get(pos, 0), flags
+
+
+def doc_tokens(docs: Iterable["Doc"], lexicon: Lexicon) -> Array:
+    rows = [
+        token_row(
+            lexicon, t.text, t.lemma_, t.pos_, t.tag_, t.dep_, t.idx, t.idx + len(t), t.head.i - t.i
+        )
+        for doc in docs
+        for t in doc
+    ]
+    return np.array(rows, TOKEN)
+
+
+def mark_starts(tokens: Array, passage_starts: Ints | Sequence[int]) -> None:
+    """Flag the passages, and the sentences: the stretches that no arc leaves."""
+    if not len(tokens):
+        return
+    index = np.arange(len(tokens))
+    heads = index + tokens["head"]
+    crossed = np.minimum.accumulate(heads[::-1])[::-1] < index
+    crossed[1:] |= np.maximum.accumulate(heads)[:-1] >= index[1:]
+    tokens["flags"][~crossed] |= SENTENCE_START
+    tokens["flags"][passage_starts] |= PASSAGE_START | SENTENCE_START
