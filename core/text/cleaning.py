@@ -87,3 +87,8 @@ def _pieces(text: str) -> Iterator[tuple[int, int]]:
         if piece.strip():
             yield end - len(piece.lstrip()), start + len(piece.rstrip())
         start = end
+
+
+def clean_word(written: str) -> str:
+    """A word or phrase from outside the parser, spelt as the parser would see it."""
+    return _clean(written)[0].strip()

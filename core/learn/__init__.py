@@ -1,0 +1,1 @@
+"""Parsing and counting files on all cores, with no broker."""

@@ -1,0 +1,88 @@
+"""The work that `learn` hands to a parsing process, and that process itself."""
+
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sensestream.core.messages import Document
+from sensestream.core.reading.records import Token
+from sensestream.core.store.versions import Stamp, Version, make_versions
+
+if TYPE_CHECKING:
+    from sensestream.core.text.parser import Parser
+
+
+@dataclass
+class Job:
+    """Some documents, in the order read."""
+
+    pipeline: str
+    documents: list[Document] = field(default_factory=list)
+    stamps: list[Stamp] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    given: dict[int, list[Token]] = field(default_factory=dict)
+    """The parses that came with the documents, by index."""
+    characters: int = 0
+
+    def run(self) -> tuple[list[Version], bool]:
+        """The documents' versions, and whether they seem to be in another language."""
+        texts = [d.text for index, d in enumerate(self.documents) if index not in self.given]
+        parsed = iter(_parser(self.pipeline).parse(texts) if texts else ())
+        parses = [
+            _pack_given(document.text, self.given[index]) if index in self.given else next(parsed)
+            for index, document in enumerate(self.documents)
+        ]
+        versions = make_versions(self.documents, self.stamps, parses)
+        for version, source in zip(versions, self.sources, strict=True):
+            version.source = source
+        return versions, bool(texts) and _parser(self.pipeline).is_foreign(texts)
+
+
+@cache
+def _parser(pipeline: str) -> "Parser":
+    from sensestream.core.text.parser import Parser
+
+    return Parser(pipeline)
+
+
+def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
+    from sensestream.core.text.cleaning import clean_word
+    from sensestream.core.text.packing import TOKEN, Lexicon
+    from sensestream.core.text.tokens import mark_starts, token_row
+
+    lexicon = Lexicon()
+    rows = [
+        token_row(
+            lexicon,
+            *(clean_word(text[t.start : t.end]), clean_word(t.lemma), t.upos, t.xpos, t.label),
+            *(t.start, t.end, t.head - index),
+        )
+        for index, t in enumerate(parse)
+    ]
+    tokens = np.array(rows, TOKEN)
+    after_break = (i for i in range(1, len(parse)) if "\n" in text[parse[i - 1].end : parse[i].start])
+    mark_starts(tokens, [0, *after_break])
+    return lexicon.pack(tokens, np.array([0, len(tokens)]))[0]
+
+
+def serve() -> None:
+    """Run pickled jobs from standard input until the parent closes it, or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a pipeline prints must not land among the answers
+    while sys.stdin.buffer.peek():
+        job = pickle.load(sys.stdin.buffer)
+        try:
+            answer: object = job.run()
+        except Exception as error:
+            answer = error
+        pickle.dump(answer, answers)
+        answers.flush()
