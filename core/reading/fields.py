@@ -38,7 +38,9 @@ class FieldSettings:
         (), "The column or dotted path that holds the text. Repeat it to join several."
     )
     id_field: str | None = setting(None, "The column or dotted path that holds the id.")
-    time_field: str | None = setting(None, "The column or dotted path that holds the time.")
+    time_field: str | None = setting(
+        None, 'The column or dotted path that holds the time, or "" for none.'
+    )
     time_format: str | None = setting(
         None, f"How times are written: {', '.join(NAMED_FORMATS)}, or a pattern like %d/%m/%Y."
     )
@@ -58,7 +60,8 @@ def to_document(record: Record, settings: FieldSettings) -> Document:
     text = fields.text()
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    time = to_time(fields.take(settings.time_field or "time"), settings.time_format)
+    path = "time" if settings.time_field is None else settings.time_field
+    time = to_time(fields.take(path), settings.time_format) if path else None
     return Document(text, fields.id() or "", time, fields.meta())
 
 

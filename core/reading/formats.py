@@ -30,7 +30,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
 _BEGINNINGS: dict[Format, re.Pattern[str]] = {
     "json": re.compile(r'\{\s*["}]|\[\s*(\{|"[^"]*"\s*[],]|\]$)'),
     "wiki": re.compile(r"<doc [^\n]*\bid="),
-    "html": re.compile(r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b", re.I),
+    "html": re.compile(r"<(\?xml|!doctype html|html|head|body)\b", re.I),
     "conllu": re.compile(r"1(-\d+)?(\t[^\t\n]+){9}(\n|$)"),
 }
 

@@ -87,17 +87,18 @@ def _find_wrapping(sample: list[str]) -> _Wrapping | None:
     breaks = [(line, after) for line, after in pairwise(sample) if line and after]
     if not breaks:
         return None
-    lengths = sorted(len(line) for line, _ in breaks)
-    width = lengths[len(lengths) * 95 // 100]
+    lengths = sorted(len(line) for line in sample if line)
+    width = lengths[max(1, (len(lengths) - 1) * 95 // 100)]  # a few lines may stick out
     cuts = [(line, after) for line, after in breaks if not _ends_sentence(line)]
-    full = sum(_room_needed(line, after) > 0.8 * width for line, after in cuts)
+    margin = width * (0.9 if len(cuts) >= 10 else 0.75)
+    full = sum(_room_needed(line, after) > margin for line, after in cuts)
     if width > _WIDEST or len(cuts) < len(breaks) / 3 or full < 0.7 * len(cuts):
         return None
     # Headlines and queries have no full stops either, but wrapped prose has some, and runs on.
     last_lines = [line for line, after in pairwise([*sample, ""]) if line and not after]
     runs_on = sum(after.lstrip()[0].islower() for _, after in cuts) >= len(cuts) / 4
-    has_stops = any(map(_ends_sentence, sample))
-    if not ((runs_on and has_stops) or (all(map(_ends_sentence, last_lines)) and len(cuts) < 4)):
+    closed = len(cuts) < 4 and all(map(_ends_sentence, last_lines))
+    if not (closed or (runs_on and any(map(_ends_sentence, sample)))):
         return None
     return _Wrapping(width, blank_lines=len(last_lines) > max(1, len(breaks) / 40))
 

@@ -1,16 +1,17 @@
 """From what the user typed (files, folders, globs, URLs, `-`) to the files that it means."""
 
 import glob
+import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import xxhash
 
@@ -29,7 +30,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 class File:
     name: str
     """Absolute and stable, with no password in it."""
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    open: Callable[[], AbstractContextManager[IO[bytes] | io.RawIOBase]]
     size: int | None
     base: str = ""
     """The name whose suffixes tell the format. A pipe has none."""
@@ -108,32 +109,58 @@ def _open(path: Path) -> IO[bytes]:
     return path.open("rb", buffering=0)
 
 
+class _Download(io.RawIOBase):
+    """A remote file whose failures are InputErrors, whatever its file system raises."""
+
+    def __init__(self, system: Any, path: str, **options: int) -> None:
+        self._file = None
+        with _explained(path):
+            self._file = system.open(path, **options)
+        self._path = path
+
+    def read(self, size: int = -1) -> bytes:
+        with _explained(self._path):
+            return bytes(self._file.read(size)) if self._file else b""
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        super().close()
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = error.__cause__ or error
+        missing = isinstance(cause, FileNotFoundError)
+        reason = "there is no such file" if missing else str(cause) or type(cause).__name__
+        reason = re.sub(r"\w+://[^\s'\"]+", lambda found: _public(found[0]), reason)
+        raise InputError(f'"{_public(url)}" cannot be read: {reason}') from None
+
+
 def _remote(url: str) -> list[File]:
     import fsspec
 
     web = url.startswith(("http://", "https://"))
-    try:
+    with _explained(url):
         system, path = fsspec.core.url_to_fs(url)
         if web:  # one file, streamed: a page's links are no folder, and "?" is no wildcard
             size, base = system.info(path).get("size"), PurePosixPath(path.split("?")[0]).name
-            stream = partial(system.open, path, block_size=0)
+            stream = partial(_Download, system, path, block_size=0)
             return [File(_public(url), stream, size, base or "index")]
         wildcard = _WILDCARD.search(path)
         entries = system.glob(path, detail=True) if wildcard else system.find(path, detail=True)
-    except FileNotFoundError as error:
-        cause = str(error.__cause__ or "").split(", url=")[0].replace(url, _public(url))
-        raise InputError(f'"{_public(url)}" was not found. {cause}'.strip()) from None
-    except Exception as error:  # each file system has errors of its own
-        cause = str(error).replace(url, _public(url))
-        raise InputError(f'"{_public(url)}" cannot be opened: {cause}') from None
     root = path[: wildcard.start()].rpartition("/")[0] if wildcard else path
+    # A listing's paths lack the host (of SFTP, say) and the outer file of a chained URL.
     scheme, _, place = url.partition("://")
-    host = "" if path.lstrip("/")[:1] and place.lstrip("/").startswith(root.lstrip("/")) else place
+    host = "" if place.lstrip("/").startswith(root.lstrip("/")) else place.partition("/")[0]
     outer = "".join(url.partition("::")[1:])
     files = [
         File(
-            _public(f"{scheme}://{host.partition('/')[0]}{name}{outer}"),
-            partial(system.open, name),
+            _public(f"{scheme}://{host}{name}{outer}"),
+            partial(_Download, system, name),
             entry.get("size"),
             PurePosixPath(name).name,
             chosen=name == path,

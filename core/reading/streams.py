@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import re
 import shutil
 import tarfile
@@ -15,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, TypeAlias
 
 import zstandard
 
@@ -40,11 +41,12 @@ DAMAGE = (
 """What reading a broken file raises."""
 
 _HEAD = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+"""In order of preference. Left to its own ranking, the library may garble valid UTF-8."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ENCODING_FIX = "Name the file's encoding with --encoding."
 
-Bytes = io.BufferedReader
+Bytes: TypeAlias = "io.BufferedReader[Any]"
 
 
 class _Tap(io.RawIOBase):
@@ -89,13 +91,11 @@ class _Zstandard(io.RawIOBase):
         self._ready = io.BytesIO()
 
     def read(self, size: int = -1) -> bytes:
-        data = b""
-        while len(data := data + self._ready.read(size - len(data))) < size:
+        data = bytearray(self._ready.read(size))
+        while len(data) < size:
             finished = self._frame is None or self._frame.eof
-            # Small steps, since each may grow 30,000 times.
-            packed = (finished and self._frame and self._frame.unused_data) or self._source.read(
-                2048
-            )
+            left_over = self._frame.unused_data if self._frame else b""
+            packed = left_over or self._source.read(2048)  # which may grow 30,000 times
             if not packed:
                 if finished or data:
                     break
@@ -103,7 +103,8 @@ class _Zstandard(io.RawIOBase):
             if finished:
                 self._frame = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
             self._ready = io.BytesIO(self._frame.decompress(packed))
-        return data
+            data += self._ready.read(size - len(data))
+        return bytes(data)
 
 
 _COMPRESSIONS: dict[bytes, Callable[[Bytes], Any]] = {
@@ -181,8 +182,11 @@ def decode(
         # The library takes whole characters, so a long sample ends on an ASCII byte.
         ends = (end for end in range(len(head) & ~3, 0, -4) if head[end - 1] < 0x80)
         sample = head if len(head) < 4096 else head[: next(ends, len(head))]
-        match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        matches = from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+        if match is None or (match.encoding == "cp1252" and match.chaos > 0.5):
             raise InputError(f"It is not UTF-8, UTF-16 or Windows-1252 text. {_ENCODING_FIX}")
         encoding = match.encoding
     text = io.TextIOWrapper(stream, encoding, errors, newline)

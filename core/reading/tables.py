@@ -30,10 +30,23 @@ def read_csv(text: TextIO, preview: str, fields: FieldSettings, *, tabs: bool) -
         return
     delimiter, header_line, header = _find_header(preview, fields, tabs=tabs)
     names = _column_names(header)
-    numbered = enumerate(lines(text), 1)
-    rows = _split(islice(numbered, header_line - 1, None), delimiter, len(header))
+    numbered = islice(enumerate(lines(text), 1), header_line - 1, None)
+    top = next(numbered)
+    # Unless the header has them too, spaces at a cell's start are text, and spans count them.
+    spaced = top[1].count(delimiter + " ") >= len(header) - 1 > 0
+    rows = _split(chain([top], numbered), delimiter, spaced=spaced, width=len(header))
     next(rows, None)
-    yield from _with_fields(names, _records(rows, header, names, delimiter), fields)
+    for row in _with_fields(names, _records(rows, header, names, delimiter), fields):
+        yield _trimmed(row) if isinstance(row, Row) else row
+
+
+def _trimmed(row: Row) -> Row:
+    """Without the spaces that are typed around values by accident. The text keeps its own."""
+    texts = [plain_name(name) for name in row.fields.text_field]
+    cells = row.record.items()
+    return row._replace(
+        record={name: cell.strip() if cell and name not in texts else cell for name, cell in cells}
+    )
 
 
 def has_text_column(preview: str, fields: FieldSettings) -> bool:
@@ -57,24 +70,39 @@ def _find_header(preview: str, fields: FieldSettings, *, tabs: bool) -> tuple[st
     first_lines = list(enumerate(re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", preview)[:200], 1))
     candidates = []
     for delimiter in "\t" + _DELIMITERS if tabs else _DELIMITERS:
-        rows = [row for row in _split(first_lines, delimiter) if not isinstance(row, BadRow)]
+        split = _split(first_lines, delimiter, spaced=True)
+        rows = [row for row in split if not isinstance(row, BadRow)]
         rows = [row for row in rows[:_SAMPLE_ROWS] if not row[1][0].startswith(("sep=", "```"))]
-        widths = Counter(_filled(cells) for _, cells in rows)
+        widths = Counter(_width(cells) for _, cells in rows)
         usual = max(widths, key=lambda width: (widths[width], width), default=0)
         for place, (line, cells) in enumerate(rows):
-            wide = _filled(cells) >= usual
-            named = _names_text(cells, fields) and (wide or _filled(cells) > 1 or place == 0)
-            if named or wide:
+            width = _width(cells)
+            named = _names_text(cells, fields) and (width > 1 or usual == 1 or place == 0)
+            if named and place and _follows_header(rows[: place + 1]):
+                break
+            if named or width >= usual:
                 even = sum(len(other) == len(cells) for _, other in rows) / len(rows)
-                rank = named, _filled(cells) > 1 and even > 0.5, -place
+                rank = named, width > 1 and even > 0.5, -place
                 candidates.append((rank, delimiter, line, cells))
     if not candidates:
         raise InputError("It has no header row.")
     return max(candidates, key=lambda candidate: candidate[0])[1:]
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _follows_header(rows: list[Cells]) -> bool:
+    """Whether the last row is data after all, and "text" just one of its values."""
+    last_line, last = rows[-1]
+    return any(
+        last_line - line == distance
+        and _width(cells) >= _width(last) > 1
+        and not any(re.search(r"^\d|:$", cell.strip()) for cell in cells)
+        for distance, (line, cells) in enumerate(reversed(rows[:-1]), 1)
+    )
+
+
+def _width(cells: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
 def _column_names(header: list[str]) -> list[str]:
@@ -86,7 +114,7 @@ def _column_names(header: list[str]) -> list[str]:
 
 
 def _split(
-    numbered: Iterable[tuple[int, str]], delimiter: str, width: int | None = None
+    numbered: Iterable[tuple[int, str]], delimiter: str, *, spaced: bool, width: int | None = None
 ) -> Iterator[Cells | BadRow]:
     """The cells of each row that has any. A stray quote costs its own line and no more."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
@@ -102,12 +130,12 @@ def _split(
                 return
             taken.append(item)
             size += len(item[1])
-            yield item[1].rstrip(" ") if len(taken) > 1 else item[1]
+            yield item[1]
 
     while True:
         taken.clear()
         try:
-            reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True)
+            reader = csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced)
             cells = next(reader, None)
         except csv.Error:
             cells = None
@@ -126,8 +154,8 @@ def _split(
         if reason := fault(raw):
             yield BadRow(line, reason)
         elif cells is None:
-            yield BadRow(line, 'A quote is not closed. Within quotes, write one as "".')
-        elif _filled(cells):
+            yield BadRow(line, 'A quote is open or out of place. Within quotes, write one as "".')
+        elif _width(cells):
             yield line, cells
 
 
@@ -141,7 +169,7 @@ def _records(
         line, cells = row
         if len(names) == 1:
             cells = [delimiter.join(cells)]
-        if _filled(cells[len(names) :]):
+        if _width(cells) > len(names):
             yield BadRow(
                 line,
                 f"The row has {len(cells)} cells and the header {len(names)}. "
@@ -199,7 +227,7 @@ def _with_fields(names: list[str], rows: Rows, given: FieldSettings) -> Rows:
     fields = replace(
         given,
         text_field=given.text_field or (columns.get("text") or _text_column(names, sample, times),),
-        time_field=given.time_field or next(iter(times), None),
+        time_field=next(iter(times), None) if given.time_field is None else given.time_field,
     )
     for row in chain(first, rows):
         yield row._replace(fields=fields) if isinstance(row, Row) else row
@@ -213,8 +241,11 @@ def _text_column(names: list[str], sample: list[Record], times: list[str]) -> st
         return bool(cells) and sum(len(cell.split(None, 9)) for cell in cells) >= 3 * len(cells)
 
     prose = [name for name in names if name not in times and holds_prose(name)]
-    if len(prose) == 1 and len(re.split("[ _]", prose[0])) > 4:
-        raise InputError('It has no header row. Add one that names a column "text".')
+    if len(prose) == 1 and (prose[0].count("_") > 2 or prose[0].endswith((".", "!"))):
+        raise InputError(
+            f"It seems to have no header: its first row is {listed(names)}. "
+            'Add one with a column "text", or name the column with --text-field.'
+        )
     if len(prose) != 1:
         raise InputError(
             f"It is unclear which column holds the text: {listed(names)}. "
