@@ -95,6 +95,7 @@ def _follows_header(rows: list[Cells]) -> bool:
     return any(
         last_line - line == distance
         and _width(cells) >= _width(last) > 1
+        and all(cell.strip() for cell in cells[1 : _width(last)])
         and not any(re.search(r"^\d|:$", cell.strip()) for cell in cells)
         for distance, (line, cells) in enumerate(reversed(rows[:-1]), 1)
     )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sensestream.core.messages import Document
@@ -21,6 +21,8 @@ CELLS = st.text('ab ,;\t|"\né', min_size=1).filter(str.strip)
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_what_a_spreadsheet_saves_comes_back(texts, cells, delimiter, end, quoting):
+    # A quoted cell with both a line break and a tab can also be two rows of unquoted TSV.
+    assume(delimiter != "\t" or not any({"\t", "\n"} <= set(cell) for cell in cells))
     saved = io.StringIO()
     writer = csv.writer(saved, delimiter=delimiter, lineterminator=end, quoting=quoting)
     writer.writerows([("ID", "Text"), *enumerate(cells)])
@@ -34,6 +36,7 @@ def test_what_a_spreadsheet_saves_comes_back(texts, cells, delimiter, end, quoti
         "sep=;\r\nID;Text ;Date;SOURCE\r\n;;;\r\n1;He plays bass.;14.03.2026;news \r\n;;;\r\n",
         "Export, March,,\n\nid,text,date,source,\n1,He plays bass.,2026-03-14,news,\n",
         'id, text, date, source\r1, "He plays bass.", 14 March 2026, news',
+        "Post,,,Origin\nid,text,date,source\n1,He plays bass.,2026-03-14,news\n",
         "Reviews\nid|body|date|source\n1|He plays bass.|2026-03-14|news\n",
         'id,text,time,meta\n1,He plays bass.,1773446400,"{""source"": ""news""}"\n',
     ],
