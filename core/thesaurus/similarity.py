@@ -45,7 +45,7 @@ def build_thesaurus(
         _rank_keys(word, met[:count], shared, scale, scores, scores.view(np.int32), keys)
         best = keys[:count]
         if count > neighbours:
-            best.partition(count - neighbours)
+            best.partition(count - neighbours - 1)
             best = best[count - neighbours :]
         entries.append(np.sort(best)[::-1])
         lengths[word] = len(best)

@@ -21,7 +21,10 @@ class Graph(NamedTuple):
 
 
 def chinese_whispers(graph: Graph, *, seed: int) -> Ints:
-    """A cluster a node, numbered by falling size, then by first node. O(edges) a round."""
+    """A cluster a node, numbered by falling size, then by first node. O(edges) a round.
+
+    The order of the nodes and the winner of a tie are drawn at random.
+    """
     labels = np.arange(len(graph.bounds) - 1, dtype=np.uint32)
     _whisper(*graph, seed & 0xFFFFFFFF, labels)
     sizes = np.bincount(labels, minlength=len(labels))
@@ -33,29 +36,43 @@ def chinese_whispers(graph: Graph, *, seed: int) -> Ints:
 
 
 @kernel
+def _draw(state: int, choices: int) -> tuple[int, int]:
+    """The next state of a linear congruential generator, and a number below `choices`."""
+    state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+    return state, (state * choices) >> 32
+
+
+@kernel
 def _whisper(bounds: Ints, targets: Ints, weights: Floats, state: int, labels: Ints) -> None:
     size = len(labels)
-    order, votes, stale = labels.copy(), np.zeros(size), np.ones(size, np.bool_)
+    order, leaders = labels.copy(), labels.copy()
+    votes, stale = np.zeros(size), np.ones(size, np.bool_)
     for _ in range(MAX_ROUNDS):
         for i in range(size - 1, 0, -1):
-            state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
-            j = (state * (i + 1)) >> 32
+            state, j = _draw(state, i + 1)
             order[i], order[j] = order[j], order[i]
         changed = False
         for node in order:
-            if not stale[node]:  # no neighbour has changed since its last vote
+            if not stale[node]:  # its last vote was clear, and no neighbour has changed since
                 continue
-            stale[node] = False
             near = targets[bounds[node] : bounds[node + 1]]
             pull = weights[bounds[node] : bounds[node + 1]]
             for i in range(len(near)):
                 votes[labels[near[i]]] += pull[i]
-            best = labels[node]  # a tie keeps the present label, so the rounds come to an end
-            most = votes[best]
+            ties, most = 0, 0.0
             for other in near:
-                if votes[labels[other]] > most:
-                    best, most = labels[other], votes[labels[other]]
-                votes[labels[other]] = 0
+                label = labels[other]
+                if votes[label] > most:
+                    ties, most = 0, votes[label]
+                if votes[label] == most:
+                    leaders[ties] = label
+                    ties += 1
+                votes[label] = 0
+            stale[node] = ties > 1
+            best = leaders[0] if ties else labels[node]
+            if ties > 1:
+                state, drawn = _draw(state, ties)
+                best = leaders[drawn]
             if best != labels[node]:
                 labels[node], changed = best, True
                 for other in near:

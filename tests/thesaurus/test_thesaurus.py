@@ -112,17 +112,25 @@ def test_ego_network_links_neighbours_that_either_has_among_its_nearest(sets, si
 
 
 def plain_whispers(links, state):
+    def draw(choices):
+        nonlocal state
+        state = (state * 1664525 + 1013904223) % 2**32
+        return state * choices // 2**32
+
     labels, order = list(range(len(links))), list(range(len(links)))
     for _ in range(MAX_ROUNDS):
         for i in range(len(links) - 1, 0, -1):
-            state = (state * 1664525 + 1013904223) % 2**32
-            j = state * (i + 1) // 2**32
+            j = draw(i + 1)
             order[i], order[j] = order[j], order[i]
+        before = labels.copy()
         for node in order:
-            votes = Counter({labels[node]: 0})
+            votes = Counter()
             for other, weight in links[node]:
                 votes[labels[other]] += weight
-            labels[node] = max(votes, key=votes.get)
+            if leaders := [label for label in votes if votes[label] == max(votes.values())]:
+                labels[node] = leaders[draw(len(leaders)) if len(leaders) > 1 else 0]
+        if labels == before:
+            break
     by_size = [label for label, _ in Counter(labels).most_common()]
     return [by_size.index(label) for label in labels]
 

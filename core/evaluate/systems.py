@@ -1,0 +1,75 @@
+"""Where answers come from: a model, a key, a field of the file, or a baseline."""
+
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from sensestream.core.errors import InputError
+from sensestream.core.evaluate.instances import Instance
+from sensestream.core.evaluate.keys import align, key_name, read_key
+from sensestream.core.evaluate.measures import Graded
+from sensestream.core.evaluate.scoring import System, commonest
+from sensestream.core.messages import Annotation, Context
+
+RANDOM_SENSES = 3
+
+_NUMBERED = re.compile(r"\d{1,3}")
+"""A name like this is a cluster's number: that the gold has it too means nothing."""
+
+
+def from_model(
+    instances: Sequence[Instance],
+    tag_many: Callable[[list[Context]], Iterable[Annotation]],
+    *,
+    exact: bool = False,
+) -> System:
+    """The sense of each context's first mention. A taught `apple#company` answers `company`."""
+
+    def answer(annotation: Annotation) -> Graded:
+        if not annotation.mentions or not (sense := annotation.mentions[0].sense):
+            return {}
+        name = sense.partition("#")[2]
+        return {name if exact or not _NUMBERED.fullmatch(name) else sense: 1.0}
+
+    contexts = [instance.context for instance in instances if instance.context]
+    return system("model", instances, list(map(answer, tag_many(contexts))), exact=exact)
+
+
+def from_key(instances: Sequence[Instance], path: Path, *, exact: bool = False) -> System:
+    key = read_key(path)
+    entries = align(instances, key)
+    if not any(entries):
+        raise InputError(f'{path} answers none of the uses, such as "{instances[0].id}".')
+    answers = [entry.senses if entry else {} for entry in entries]
+    found = system(path.name, instances, answers, exact=exact)
+    used, items = {entry.line for entry in entries if entry}, {use.item for use in instances}
+    found.surplus = [entry for entry in key if entry.line not in used and entry.item in items]
+    return found
+
+
+def system(
+    name: str, instances: Sequence[Instance], answers: Sequence[Graded], *, exact: bool = False
+) -> System:
+    """Answers count as exact when any is one of its word's gold names, and no mere number."""
+    gold = {(use.item, key_name(sense)) for use in instances for sense in use.senses}
+    exact = exact or any(
+        (use.item, key_name(sense)) in gold and not _NUMBERED.fullmatch(sense)
+        for use, answer in zip(instances, answers, strict=True)
+        for sense in answer
+    )
+    return System(name, answers, exact)
+
+
+def baselines(instances: Sequence[Instance], training: Sequence[Instance]) -> list[System]:
+    """One sense a word; one of three at random; and the commonest gold sense in `training`."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for use in training:
+        counts[use.item].update(use.senses.keys())
+    draw = random.Random(0)
+    return [
+        System("one sense", [{"1": 1.0} for _ in instances]),
+        System("random", [{str(draw.randrange(RANDOM_SENSES)): 1.0} for _ in instances]),
+        System("most frequent sense", [commonest(counts[use.item]) for use in instances], True),
+    ]

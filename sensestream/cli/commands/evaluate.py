@@ -1,0 +1,132 @@
+"""`evaluate`: a model, or another system's answers, against labelled data."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import astuple
+
+from sensestream.cli.app import Json, command
+from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
+from sensestream.core.errors import UsageError
+from sensestream.core.evaluate.settings import EvaluationSettings
+from sensestream.core.messages import Annotation, Context
+from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.settings import Home
+
+if TYPE_CHECKING:
+    from sensestream.core.evaluate.evaluation import Evaluation
+    from sensestream.core.evaluate.scoring import Scores, System
+
+
+@command("Maintain")
+def evaluate(
+    file: Annotated[
+        Path, typer.Argument(help="Labelled contexts, a SENSEVAL file, a key or rated word pairs.")
+    ],
+    settings: EvaluationSettings,
+    reading: ReadSettings,
+    home: Home,
+    per_word: Annotated[bool, typer.Option("--per-word", help="Score each word too.")] = False,
+    write_key: Annotated[
+        Path | None, typer.Option(help="Save the answers as a SENSEVAL key.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Score senses against labelled data, or the thesaurus against rated word pairs."""
+    from sensestream.core.evaluate.evaluation import Evaluation
+    from sensestream.core.evaluate.keys import key_lines
+    from sensestream.core.evaluate.labelled import kind_of, no_senses
+
+    def tag_many(contexts: list[Context]) -> Iterator[Annotation]:
+        from sensestream import Model
+
+        model = Model.open(home)
+        with Bars().stage("Tagging", len(contexts), "contexts") as advance:
+            for annotation in model.tag_many(contexts):
+                advance(1)
+                yield annotation
+
+    if kind_of(file, reading) == "similarity":
+        _similarity(file, reading, home, json=json)
+        return
+    evaluation = Evaluation(file, settings, reading)
+    for rejected in evaluation.labelled.rejected:
+        complain(str(rejected))
+    if write_key and write_key.is_file() and any(map(write_key.samefile, evaluation.files)):
+        raise UsageError(f"--write-key would overwrite {write_key}, which this evaluation reads.")
+    if not (write_key or evaluation.has_gold):
+        raise no_senses(file)
+    system = evaluation.answers(tag_many)
+    if write_key:
+        lines = key_lines(evaluation.instances, system.answers)
+        write_key.write_text("".join(lines), encoding="utf-8")
+    if evaluation.has_gold:
+        (own, *words), *baselines = evaluation.scores(system)
+        rows = [*(words if per_word else []), own, *(baseline[0] for baseline in baselines)]
+        if json:
+            print_json(rows)
+        else:
+            _show(rows, f"{own.uses:,} uses of {len(words):,} word{'s' * (len(words) > 1)}")
+        _remark(evaluation, system)
+    raise typer.Exit(bool(evaluation.labelled.rejected))
+
+
+def _show(rows: "Sequence[Scores]", title: str) -> None:
+    def print_table(heading: str, columns: list[str], values: list[list[float | None]]) -> None:
+        shown = table(heading, *columns, right=columns)
+        shown.columns[0].overflow = "ellipsis"
+        for row, numbers in zip(rows, values, strict=True):
+            if any(number is not None for number in numbers):
+                cells = ("–" if number is None else f"{number:.4f}" for number in numbers)
+                style = "" if row.system == rows[0].system else "dim"
+                shown.add_row(plain(row.word or row.system), *cells, style=style)
+        out.print()
+        out.print(shown)
+
+    out.print(title, style="bold")
+    print_table(
+        "as clusters",
+        ["ARI", "fuzzy NMI", "B-cubed P", "B-cubed R", "B-cubed F"],
+        [[row.ari, row.fuzzy_nmi, *astuple(row.fuzzy_bcubed)] for row in rows],
+    )
+    grains = [grain for grain in ("fine", "mixed", "coarse") if getattr(rows[0], grain)]
+    for grain in grains or ["mapped"]:
+        print_table(
+            "mapped to gold" if grain == "mapped" else f"exact, {grain}",
+            ["precision", "recall", "F", "by word", "coverage"],
+            [
+                [*astuple(rates), row.coverage] if (rates := getattr(row, grain)) else []
+                for row in rows
+            ],
+        )
+
+
+def _remark(evaluation: "Evaluation", system: "System") -> None:
+    if evaluation.train:
+        note(f"The most frequent senses are those of {evaluation.train}.", "dim")
+    if unlabelled := evaluation.labelled.unlabelled:
+        note(f"{unlabelled:,} uses are not in the key, and were left out.", "yellow")
+    if system.surplus:
+        note(
+            f"{len(system.surplus):,} answers are for uses with no gold sense. As in SemEval's "
+            "scorers, they count in the fuzzy measures.",
+            "dim",
+        )
+
+
+def _similarity(file: Path, reading: ReadSettings, home: Home, *, json: bool) -> None:
+    from sensestream import Model
+    from sensestream.core.evaluate.similarity import read_pairs, score_similarity
+
+    pairs, model = read_pairs(file, reading.encoding), Model.open(home)
+    report = score_similarity(pairs, lambda word: model.similar(f"{word}.n", limit=None))
+    if json:
+        print_json([report])
+        return
+    columns = ["noun pairs", "both known", "neighbours", "Spearman's ρ"]
+    shown = table(*columns, right=columns)
+    counts = (f"{count:,}" for count in (report.pairs, report.known, report.linked))
+    shown.add_row(*counts, "–" if report.spearman is None else f"{report.spearman:.4f}")
+    out.print(shown)
