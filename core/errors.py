@@ -23,3 +23,7 @@ class ModelError(SenseStreamError):
 
 class UnknownWordError(SenseStreamError):
     """The model has nothing on a word or sense. The message says why."""
+
+
+class DamagedModelError(ModelError):
+    """A model's files are not the ones that were published."""

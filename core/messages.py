@@ -115,6 +115,36 @@ class Sense(Struct, omit_defaults=True):
     is_a: str | None = None
 
 
+class Prevalence(Struct):
+    """How common a sense was in one stretch of time, among the uses that were drawn."""
+
+    share: float
+    documents: int
+    of_documents: int
+    """The documents that use the word in any sense."""
+
+
+EventKind = Literal["emerged", "discovered", "faded", "split", "merged"]
+
+
+class SenseEvent(Struct, omit_defaults=True):
+    """A change in a word's senses, with its evidence."""
+
+    event: EventKind
+    word: str
+    sense: str
+    label: str
+    model: int
+    time: datetime
+    before: Prevalence
+    after: Prevalence
+    examples: list[Example]
+    into: list[str] | None = None
+    """For `split` and `merged`: the senses that now have this one's uses."""
+    since: datetime | None = None
+    """For `emerged` and `faded`: where `before` ends and `after` starts."""
+
+
 class ModelNotice(Struct):
     """Says that a model has been published."""
 

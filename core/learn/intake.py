@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from sensestream.core.learn.jobs import Job
 from sensestream.core.learn.pool import run_jobs
@@ -13,7 +14,7 @@ from sensestream.core.store.layout import Head
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, fingerprint
 from sensestream.core.store.writer import check_pipeline
-from sensestream.core.text.pipelines import identify, locate
+from sensestream.core.text.pipelines import identify, locate, where_is
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 
 _JOB_CHARACTERS = 400_000  # about a second's parsing
@@ -39,13 +40,16 @@ def take_in(
 ) -> Learnt:
     """Each job commits by itself, so a run that is cut short goes on where it stopped."""
     totals = store.totals()
-    folder = locate(settings.pipeline or totals.pipeline or DEFAULT_PIPELINE)
+    named = settings.pipeline or where_is(totals.pipeline, totals.pipeline_folder)
+    folder = locate(named or DEFAULT_PIPELINE)
     pipeline = identify(folder)
     check_pipeline(totals, pipeline)
     intake = _Intake(store, settings, progress)
     warned = False
     for versions, foreign in run_jobs(intake.jobs(items, str(folder)), settings.workers):
         with store.write() as writer:
+            if named and Path(named).resolve() == folder:
+                writer.totals.pipeline_folder = str(folder)
             applied = writer.apply(versions, pipeline=pipeline)
         for version in versions:
             if intake.in_flight[version.id].stamp == version.stamp:

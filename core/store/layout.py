@@ -42,6 +42,8 @@ class Totals(msgspec.Struct):
     pipeline: str | None = None
     features: int = 0
     """The version of the features that were counted."""
+    pipeline_folder: str | None = None
+    """Where the pipeline is, if it was given as a folder."""
 
 
 class Head(msgspec.Struct, array_like=True):

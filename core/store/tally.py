@@ -44,13 +44,15 @@ class Tally:
             if len(part.keys):
                 self._append(shard, held, part)
 
-    def shards(self) -> Iterator[Block]:
-        """All counts, a shard at a time, sorted by key and with each pair once."""
-        for shard, part in enumerate(_deal(merge(list(self._blocks(_INBOX))))):
+    def shards(self, extra: Block | None = None) -> Iterator[Block]:
+        """All counts and any `extra`, a shard at a time, sorted by key and with each pair once."""
+        waiting = [*self._blocks(_INBOX), *filter(None, [extra])]
+        for shard, part in enumerate(_deal(merge(waiting))):
             yield merge([*self._blocks(shard), part])
 
-    def unmerged(self) -> Iterator[Block]:
-        """All blocks as they lie, which is enough for sums."""
+    def unmerged(self, extra: Block | None = None) -> Iterator[Block]:
+        """The same as the blocks lie, which is enough for sums."""
+        yield from filter(None, [extra])
         for shard in range(SHARDS + 1):
             yield join(list(self._blocks(shard)))
 

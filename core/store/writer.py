@@ -144,6 +144,7 @@ class Writer(Snapshot):
             revision=held.revision + 1,
             numbered=held.numbered,
             pipeline=held.pipeline,
+            pipeline_folder=held.pipeline_folder,
             features=features.VERSION,
         )
         for batch in self.batches():

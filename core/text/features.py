@@ -34,19 +34,19 @@ class Dependencies(NamedTuple):
     edges: Ints
 
 
-def dependency_features(passages: Passages, edges: Edges | None = None) -> Dependencies:
-    """Both ends of each collapsed dependency, where that end is a content word."""
+def dependency_features(
+    passages: Passages, edges: Edges | None = None, *, wanted: Array | None = None
+) -> Dependencies:
+    """Both ends of each collapsed dependency, where that end is `wanted`: a content word."""
     edges = edges or collapse(passages)
     lemmas = _generalise(passages.lemmas, passages.pos, passages.flags)
-    return Dependencies(
-        *_both_ends(edges.heads, edges.dependents, edges.relations, lemmas, passages.classes)
-    )
+    ends = (passages.classes if wanted is None else wanted) != 0
+    return Dependencies(*_both_ends(edges.heads, edges.dependents, edges.relations, lemmas, ends))
 
 
 def adjacent_forms(passages: Passages, tokens: Ints) -> tuple[Ids, Ids]:
     """The forms just left and just right of these tokens, within their sentence."""
-    forms = _generalise(passages.forms, passages.pos, passages.flags)
-    return _adjacent(forms, passages.flags, tokens)
+    return _adjacent(passages.forms, passages.pos, passages.flags, tokens)
 
 
 def trigram_features(passages: Passages) -> Features:
@@ -95,14 +95,14 @@ def _generalise(ids: Array, pos: Array, flags: Array) -> Array:
 
 @kernel
 def _both_ends(
-    heads: Array, dependents: Array, relations: Array, lemmas: Array, classes: Array
+    heads: Array, dependents: Array, relations: Array, lemmas: Array, wanted: Array
 ) -> tuple[Array, Array, Array, Array]:
     places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty(2 * len(heads), np.uint64)
     count = 0
     for edge in range(len(heads)):
         token, other = heads[edge], dependents[edge]
         for end in range(2):
-            if classes[token]:
+            if wanted[token]:
                 places[0, count], places[1, count], places[2, count] = token, other, edge
                 ids[count] = mix(relations[edge] + np.uint64(end), lemmas[other])
                 count += 1
@@ -111,12 +111,14 @@ def _both_ends(
 
 
 @kernel
-def _adjacent(forms: Array, flags: Array, tokens: Array) -> tuple[Array, Array]:
+def _adjacent(forms: Array, pos: Array, flags: Array, tokens: Array) -> tuple[Array, Array]:
     left, right = np.empty(len(tokens), np.uint64), np.empty(len(tokens), np.uint64)
     for i, token in enumerate(tokens):
-        left[i] = _EDGE if flags[token] & SENTENCE_START else forms[token - 1]
-        last = token + 1 == len(forms) or flags[token + 1] & SENTENCE_START
-        right[i] = _EDGE if last else forms[token + 1]
+        left[i] = right[i] = _EDGE
+        if not flags[token] & SENTENCE_START:
+            left[i] = _NUMBER if _is_number(pos[token - 1], flags[token - 1]) else forms[token - 1]
+        if token + 1 < len(forms) and not flags[token + 1] & SENTENCE_START:
+            right[i] = _NUMBER if _is_number(pos[token + 1], flags[token + 1]) else forms[token + 1]
     return left, right
 
 

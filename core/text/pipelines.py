@@ -40,6 +40,11 @@ def identify(folder: Path) -> str:
     return f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
+def where_is(pipeline: str | None, folder: str | None) -> str | None:
+    """What to `locate` for a pipeline that a store or model remembers."""
+    return folder if folder and Path(folder).is_dir() else pipeline
+
+
 def _cached(name: str) -> Path:
     package = cache_dir() / "pipelines" / name
     if not package.exists():

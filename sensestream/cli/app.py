@@ -62,10 +62,9 @@ def variable_of(field: dataclasses.Field[Any]) -> str:
 
 
 def _options(group: Any) -> list[inspect.Parameter]:
-    hints = get_type_hints(group)
-    panel = inspect.cleandoc(group.__doc__).splitlines()[0].rstrip(".")
+    hints, declared = get_type_hints(group), inspect.get_annotations(group)
     parameters = []
-    for field in dataclasses.fields(group):
+    for field in sorted(dataclasses.fields(group), key=lambda own: own.name not in declared):
         flag, hint, default = flag_of(field), hints[field.name], field.default
         _fields[flag] = _parameter_name(field)
         if get_origin(hint) is tuple:  # a flag that may be repeated
@@ -76,7 +75,7 @@ def _options(group: Any) -> list[inspect.Parameter]:
             envvar=variable_of(field),
             show_envvar=False,
             show_default=field.repr and default not in (None, []),
-            rich_help_panel=panel,
+            rich_help_panel=_panel(group, field),
         )
         parameters.append(
             inspect.Parameter(
@@ -87,6 +86,12 @@ def _options(group: Any) -> list[inspect.Parameter]:
             )
         )
     return parameters
+
+
+def _panel(group: Any, field: dataclasses.Field[Any]) -> str:
+    """The first line of the docstring of the class that declares the field."""
+    owner = next(base for base in group.__mro__ if field.name in inspect.get_annotations(base))
+    return inspect.cleandoc(owner.__doc__).splitlines()[0].rstrip(".")
 
 
 def _parameter_name(field: dataclasses.Field[Any]) -> str:

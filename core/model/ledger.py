@@ -1,0 +1,176 @@
+"""What must outlast any model: model numbers, sense ids, what users taught, and events.
+
+Publishing is three steps: note the intent, write the model, settle. Whoever next opens the
+ledger settles an intent that a crash left, so a model's ids and events count exactly when the
+model itself exists.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+import msgspec
+
+from sensestream.core.errors import StoreError
+from sensestream.core.locks import lock
+from sensestream.core.messages import ModelNotice, SenseEvent
+from sensestream.core.model.folder import Basis, Parts
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.settings import Home
+
+FORMAT = 1
+FILE = "ledger.sqlite"
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE last_senses (word TEXT PRIMARY KEY, number INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE taught (word TEXT PRIMARY KEY, lesson BLOB NOT NULL);
+    CREATE TABLE intents (model INTEGER PRIMARY KEY, intent BLOB NOT NULL);
+    CREATE TABLE messages (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, key TEXT NOT NULL,
+        payload BLOB NOT NULL, sent INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX unsent ON messages (number) WHERE NOT sent;
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+
+
+class Outgoing(NamedTuple):
+    number: int
+    topic: Literal["models", "sense-events"]
+    key: str
+    payload: bytes
+
+
+class _Intent(msgspec.Struct):
+    notice: ModelNotice
+    events: list[SenseEvent]
+    last_senses: dict[str, int]
+    lessons: dict[str, bytes | None]
+
+
+class Ledger:
+    """A context manager that holds the publishers' lock. Keep it open briefly."""
+
+    def __init__(self, home: Home) -> None:
+        self._home, self.shelf = home, Shelf(home)
+
+    def __enter__(self) -> Self:
+        self._home.dir.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            stack.enter_context(lock(self._home.dir / "ledger.lock"))
+            self._db = stack.enter_context(connect(self._home.dir))
+            self._settle()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def next_model(self) -> int:
+        return max([self._counter("model"), *self.shelf.numbers()]) + 1
+
+    def last_senses(self) -> tuple[dict[str, int], int]:
+        """The highest sense number given to each word, and a floor for all words."""
+        return dict(self._db.execute("SELECT * FROM last_senses")), self._counter("floor")
+
+    def skip_ahead(self, gap: int) -> None:
+        """Leave out `gap` model and sense numbers, which a lost ledger may have given away."""
+        last, floor = self.last_senses()
+        with self._db:
+            self._set_counter("model", self.next_model() + gap)
+            self._set_counter("floor", max([floor, *last.values()]) + gap)
+
+    def lessons(self) -> dict[str, bytes]:
+        """What users taught, by word."""
+        return dict(self._db.execute("SELECT * FROM taught ORDER BY word"))
+
+    def publish(
+        self,
+        notice: ModelNotice,
+        basis: Basis,
+        parts: Parts,
+        *,
+        events: Sequence[SenseEvent] = (),
+        last_senses: Mapping[str, int] | None = None,
+        lessons: Mapping[str, bytes | None] | None = None,
+    ) -> None:
+        """`lessons` are the changed ones, None for one that is withdrawn."""
+        intent = _Intent(notice, list(events), dict(last_senses or {}), dict(lessons or {}))
+        with self._db:
+            row = notice.model, msgspec.json.encode(intent)
+            self._db.execute("INSERT INTO intents VALUES (?, ?)", row)
+        self.shelf.publish(notice, basis, parts)
+        self._settle()
+
+    def unsent(self) -> list[Outgoing]:
+        query = "SELECT number, topic, key, payload FROM messages WHERE NOT sent ORDER BY number"
+        return [Outgoing(*row) for row in self._db.execute(query)]
+
+    def mark_sent(self, number: int) -> None:
+        with self._db:
+            self._db.execute("UPDATE messages SET sent = 1 WHERE number = ?", (number,))
+
+    def events(self) -> dict[int, SenseEvent]:
+        """All sense events so far, oldest first, by their number."""
+        query = "SELECT number, payload FROM messages WHERE topic = 'sense-events' ORDER BY number"
+        decode = msgspec.json.Decoder(SenseEvent).decode
+        return {number: decode(payload) for number, payload in self._db.execute(query)}
+
+    def amend_events(self, events: Mapping[int, SenseEvent]) -> None:
+        rows = [(msgspec.json.encode(event), number) for number, event in events.items()]
+        with self._db:
+            self._db.executemany("UPDATE messages SET payload = ? WHERE number = ?", rows)
+
+    def copy_to(self, dir: Path) -> None:
+        self._db.execute("VACUUM INTO ?", (str(dir / FILE),))
+
+    def _settle(self) -> None:
+        for model, data in self._db.execute("SELECT * FROM intents").fetchall():
+            with self._db:
+                self._db.execute("DELETE FROM intents WHERE model = ?", (model,))
+                if model in self.shelf.numbers():
+                    self._record(msgspec.json.decode(data, type=_Intent))
+
+    def _record(self, intent: _Intent) -> None:
+        run, encode = self._db.executemany, msgspec.json.encode
+        self._set_counter("model", intent.notice.model)
+        run("INSERT OR REPLACE INTO last_senses VALUES (?, ?)", intent.last_senses.items())
+        run("DELETE FROM taught WHERE word = ?", [(word,) for word in intent.lessons])
+        run("INSERT INTO taught VALUES (?, ?)", [row for row in intent.lessons.items() if row[1]])
+        messages = [("models", str(intent.notice.model), encode(intent.notice))]
+        messages += [("sense-events", event.word, encode(event)) for event in intent.events]
+        run("INSERT INTO messages (topic, key, payload) VALUES (?, ?, ?)", messages)
+
+    def _counter(self, name: str) -> int:
+        row = self._db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+        return int(row[0]) if row else 0
+
+    def _set_counter(self, name: str, value: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))
+
+
+@contextmanager
+def connect(dir: Path) -> Iterator[sqlite3.Connection]:
+    db = sqlite3.connect(dir / FILE)
+    try:
+        db.execute("PRAGMA secure_delete = ON")
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        if not found:
+            db.executescript(_SCHEMA)
+        elif found != FORMAT:
+            raise StoreError(
+                f"The ledger in {dir} has format {found}, and this sensestream reads "
+                f"format {FORMAT}. Upgrade sensestream."
+            )
+        yield db
+    except sqlite3.Error as error:
+        raise StoreError(
+            f"The ledger in {dir} cannot be used ({error}). If the disk is full, make room and "
+            "run again."
+        ) from error
+    finally:
+        db.close()

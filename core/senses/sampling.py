@@ -1,0 +1,289 @@
+"""Draws each word's uses from the store in one pass, the same in whatever order it is read.
+
+A use's place in the draw is a hash of its sentence. Each word keeps its lowest, so a sample
+changes little as text arrives, and a sentence that recurs is drawn once.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
+from sensestream.core.senses.contexts import CONTEXT, Stream, content_stream, contexts_of
+from sensestream.core.senses.survey import DOCUMENT, Repeats, describe_documents, sentence_ids
+from sensestream.core.senses.vocabulary import Vocabulary
+from sensestream.core.store.blocks import Block, merge
+from sensestream.core.store.snapshot import Batch
+from sensestream.core.text.features import Dependencies, dependency_features
+from sensestream.core.text.hashing import mix
+from sensestream.core.text.index import Index
+from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
+from sensestream.core.text.passages import Passages
+from sensestream.core.text.phrases import Runs, match_phrases, spell_run
+
+PER_DOCUMENT = 3
+PER_PHRASE = 1000
+"""Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""
+
+USE = np.dtype(
+    [
+        ("key", "<u8"),  # word, stratum and place in the draw, from the high bits down
+        ("document", "<i4"),
+        ("phrase", "<i4"),  # the phrase that it is a part of, or -1
+        ("start", "<u4"),  # its span in the document's text, and its sentence's beyond that
+        ("length", "u1"),
+        ("lead", "<u2"),
+        ("trail", "<u2"),
+        ("name", "?"),  # capitalised, though not by starting a sentence
+        ("context", CONTEXT),
+    ]
+)
+_DRAW_BITS = np.uint64(41)
+_PENDING = 1_500_000
+
+
+class Strata(NamedTuple):
+    """Two stretches of time to draw from apart, and how many uses of a word from each."""
+
+    of: Callable[[Array], Ints]
+    """DOCUMENT records to 0 or 1, or to -1 for neither."""
+    quotas: tuple[int, int]
+
+
+@dataclass
+class Sample:
+    uses: Array
+    """USE records, by word, then stratum, then place in the draw."""
+    bounds: Ints
+    """Word w's uses from stratum s start at bounds[2 * w + s]."""
+    totals: Ints
+    """(words, 2): how many uses there were to draw from."""
+    documents: Array
+    stream: Ints
+    """The passages that the contexts point into: rows of the topic lemmas, -1 for others."""
+    passages: Ints
+    """(start, end) in the stream of each passage that is drawn for word vectors."""
+    phrase_features: Block
+
+    def of(self, word: int) -> Array:
+        return self.uses[self.bounds[2 * word] : self.bounds[2 * word + 2]]
+
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds[::2])
+
+
+def strata_of(uses: Array) -> Ints:
+    return (uses["key"] >> _DRAW_BITS & np.uint64(1)).astype(np.int64)  # type: ignore[no-any-return]
+
+
+def words_of(uses: Array) -> Ints:
+    return (uses["key"] >> _DRAW_BITS + np.uint64(1)).astype(np.int32)  # type: ignore[no-any-return]
+
+
+class Sampler:
+    """Memory is bounded by the quotas, and by the passages drawn for word vectors."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        wanted: Mask,
+        topic_lemmas: Index,
+        repeats: Repeats,
+        strata: Strata,
+        *,
+        share: float = 0,
+    ) -> None:
+        """Documents whose draw is under `share` also feed word vectors and phrases' features."""
+        self._vocabulary, self._topic_lemmas, self._strata = vocabulary, topic_lemmas, strata
+        self._repeats, self._repeated, self._share = repeats, Index(repeats.sentences), share
+        self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
+        self._unnamed = np.array([not lemma for lemma in vocabulary.lemmas] + [False])
+        self._wanted = np.append(wanted, False)
+        self._limits = np.full(2 * len(vocabulary), np.iinfo(np.uint64).max, np.uint64)
+        self._totals = np.zeros(2 * len(vocabulary), np.int64)
+        self._uses, self._documents = [np.empty(0, USE)], [np.empty(0, DOCUMENT)]
+        self._stream, self._passages = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
+        self._features: list[Block] = []
+        self._streamed = self._read = self._pending = 0
+
+    def draw(self, batches: Iterable[Batch]) -> Sample:
+        for batch in batches:
+            self._add(batch)
+            if self._pending > max(_PENDING, len(self._uses[0]) // 2):
+                self._trim()
+        self._trim()
+        (uses,) = self._uses
+        cells = np.arange(2 * len(self._vocabulary) + 1, dtype=np.uint64) << _DRAW_BITS
+        return Sample(
+            uses,
+            np.searchsorted(uses["key"], cells),
+            self._totals.reshape(-1, 2),
+            self._documents[0],
+            np.concatenate(self._stream),
+            np.concatenate(self._passages),
+            merge(self._features),
+        )
+
+    def _add(self, batch: Batch) -> None:
+        passages, documents = batch.passages, describe_documents(batch)
+        sentences = sentence_ids(passages)
+        original = self._originals(passages, sentences, documents)
+        stream = content_stream(passages, original & (passages.classes != 0))
+        phrases = match_phrases(passages, self._phrases)
+        phrases = Runs(*(column[original[phrases.last]] for column in phrases))
+        first, last = (np.append(stream.tokens, ends) for ends in phrases[:2])
+        words = self._vocabulary.index.find(np.append(passages.words[stream.tokens], phrases.ids))
+        self._name(passages, words, first, last)
+        within = np.full(len(passages), -1, np.int32)
+        for tokens in (phrases.first, phrases.last - 1, phrases.last):
+            within[tokens] = words[len(stream.tokens) :]
+
+        strata = self._strata.of(documents)[passages.documents[last]]
+        own = self._wanted[words] & (strata >= 0)
+        first, last, cells = first[own], last[own], 2 * words[own].astype(np.int64) + strata[own]
+        np.add.at(self._totals, cells, 1)
+        sentence = passages.sentences[last]
+        keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
+        drawn = np.flatnonzero(keys <= self._limits[cells])
+        drawn = drawn[np.lexsort([keys[drawn], passages.documents[last[drawn]]])]
+        drawn = drawn[_few_a_document(keys[drawn], passages.documents[last[drawn]])]
+        first, last = first[drawn], last[drawn]
+
+        dependencies = dependency_features(passages)
+        uses = _locate(passages, first, last)
+        uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
+        uses["document"] = self._read + passages.documents[last]
+        uses["context"] = contexts_of(passages, stream, dependencies, first, last)
+        surveyed = documents["draw"] < self._share
+        self._keep_passages(passages, stream, uses, first, surveyed)
+        self._count_phrases(passages, dependencies, within, surveyed)
+        self._uses.append(uses)
+        self._documents.append(documents)
+        self._read += len(documents)
+        self._pending += len(uses)
+
+    def _originals(self, passages: Passages, sentences: Ids, documents: Array) -> Mask:
+        """The tokens that are not in a copy of some other document's sentence."""
+        rows = self._repeated.find(sentences)
+        repeated = np.flatnonzero(rows >= 0)
+        ranks = documents["rank"][passages.documents[passages.sentence_bounds[repeated]]]
+        original = np.ones(len(sentences), np.bool_)
+        original[repeated] = ranks <= self._repeats.keepers[rows[repeated]]
+        return original[passages.sentences]  # type: ignore[no-any-return]
+
+    def _name(self, passages: Passages, words: Ints, first: Ints, last: Ints) -> None:
+        unnamed = np.flatnonzero(self._unnamed[words])
+        rows, places = np.unique(words[unnamed], return_index=True)
+        first, last = first[unnamed[places]], last[unnamed[places]]
+        lemmas = passages.strings("lemma", last)
+        for row, lemma, a, b in zip(rows.tolist(), lemmas, first.tolist(), last.tolist(), strict=True):
+            self._vocabulary.lemmas[row] = lemma if a == b else spell_run(passages, a, b)
+        self._unnamed[rows] = False
+
+    def _keep_passages(
+        self, passages: Passages, stream: Stream, uses: Array, tokens: Ints, surveyed: Mask
+    ) -> None:
+        """Add the passages that anything needs to the stream, and point the uses into it."""
+        bounds = np.searchsorted(stream.tokens, passages.passage_bounds)
+        holder = np.searchsorted(passages.passage_bounds, tokens, "right") - 1
+        for_vectors = surveyed[passages.documents[passages.passage_bounds[:-1]]]
+        kept = for_vectors.copy()
+        kept[holder] = True
+        sizes = np.diff(bounds) * kept
+        ends = self._streamed + np.cumsum(sizes)
+        uses["context"]["left"] += (ends - bounds[1:])[holder]
+        self._stream.append(self._topic_lemmas.find(stream.lemmas[np.repeat(kept, np.diff(bounds))]))
+        self._passages.append(np.column_stack([ends - sizes, ends])[for_vectors & (sizes > 1)])
+        self._streamed += int(sizes.sum())
+
+    def _count_phrases(
+        self, passages: Passages, dependencies: Dependencies, within: Ints, surveyed: Mask
+    ) -> None:
+        phrase = within[dependencies.tokens]
+        outward = (phrase >= 0) & (within[dependencies.others] != phrase)
+        outward &= surveyed[passages.documents[dependencies.tokens]]
+        ids = self._vocabulary.ids[phrase[outward]]
+        self._features.append(Block(dependencies.ids[outward], ids, np.ones(len(ids), np.int32)))
+
+    def _trim(self) -> None:
+        self._documents = [np.concatenate(self._documents)]
+        # As raw bytes, NumPy moves whole records and not one field at a time.
+        parts = [part.view(f"V{USE.itemsize}") for part in self._uses]
+        keys = np.concatenate([part["key"] for part in self._uses])
+        self._uses.clear()
+        raw = np.concatenate(parts)
+        parts.clear()
+        order, uses = np.argsort(keys), raw.view(USE)
+        ranks = self._documents[0]["rank"][uses["document"]][order]
+        quotas = np.array(self._strata.quotas)
+        kept = _lowest(keys[order], ranks, uses["phrase"][order], quotas, self._limits)
+        self._uses, self._pending = [raw.take(order[kept]).view(USE)], 0
+
+
+def _locate(passages: Passages, first: Ints, last: Ints) -> Array:
+    starts, ends = passages.tokens["start"], passages.tokens["end"]
+    sentence = passages.sentences[last]
+    uses = np.zeros(len(first), USE)
+    start, end = starts[first], ends[last]
+    uses["start"], uses["length"] = start, np.minimum(end - start, 255)
+    uses["lead"] = np.minimum(start - starts[passages.sentence_bounds[sentence]], 2**16 - 1)
+    uses["trail"] = np.minimum(ends[passages.sentence_bounds[sentence + 1] - 1] - end, 2**16 - 1)
+    uses["name"] = is_name(passages, first)
+    return uses
+
+
+def is_name(passages: Passages, tokens: Ints) -> Mask:
+    flags = passages.flags[tokens]
+    proper = passages.pos[tokens] == POS_CODES["PROPN"]
+    return (flags & CAPITALISED != 0) & (proper | (flags & SENTENCE_START == 0))  # type: ignore[no-any-return]
+
+
+@kernel
+def _keys(cells: Array, sentences: Array, places: Array) -> Array:
+    keys = np.empty(len(cells), np.uint64)
+    for i in range(len(cells)):
+        draw = mix(sentences[i], np.uint64(places[i])) >> (np.uint64(64) - _DRAW_BITS)
+        keys[i] = np.uint64(cells[i]) << _DRAW_BITS | draw
+    return keys
+
+
+@kernel
+def _few_a_document(keys: Array, documents: Array) -> Array:
+    kept, taken = np.zeros(len(keys), np.bool_), 0
+    for i in range(len(keys)):
+        same = i > 0 and documents[i] == documents[i - 1]
+        if not same or keys[i] >> _DRAW_BITS != keys[i - 1] >> _DRAW_BITS:
+            taken = 0
+        kept[i] = taken < PER_DOCUMENT and not (same and keys[i] == keys[i - 1])
+        taken += kept[i]
+    return kept
+
+
+@kernel
+def _lowest(keys: Array, ranks: Array, phrases: Array, quotas: Array, limits: Array) -> Array:
+    """Fill each cell's quota from its sorted keys, and note in `limits` the key that fills it."""
+    kept = np.zeros(len(keys), np.bool_)
+    phrase_cell, phrase_taken = np.full(len(limits) // 2, -1), np.zeros(len(limits) // 2, np.int64)
+    cell, taken, end = -1, 0, 0
+    while end < len(keys):
+        best = end
+        while end < len(keys) and keys[end] == keys[best]:
+            best = end if ranks[end] < ranks[best] else best
+            end += 1
+        if np.int64(keys[best] >> _DRAW_BITS) != cell:
+            cell, taken = np.int64(keys[best] >> _DRAW_BITS), 0  # type: ignore[assignment]
+        if taken == quotas[cell & 1]:
+            continue
+        phrase = phrases[best]
+        if phrase >= 0:
+            phrase_taken[phrase] = 1 + (phrase_taken[phrase] if phrase_cell[phrase] == cell else 0)
+            phrase_cell[phrase] = cell
+            if phrase_taken[phrase] > PER_PHRASE:
+                continue
+        kept[best] = True
+        taken += 1
+        if taken == quotas[cell & 1]:
+            limits[cell] = keys[best]
+    return kept
