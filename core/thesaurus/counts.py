@@ -84,6 +84,8 @@ def _read(path: Path, name: str, min_count: int) -> tuple[Any, int]:
         try:
             for batch in _batches(file, schema):
                 counts = batch["count"].to_numpy()
+                if counts.min(initial=0) < 0:
+                    raise InputError(f"{file.name} has a negative count: {counts.min()}.")
                 total += int(counts.sum())
                 kept.append(batch.filter(counts >= min_count))
         except pa.ArrowInvalid as error:
@@ -100,7 +102,7 @@ def _read(path: Path, name: str, min_count: int) -> tuple[Any, int]:
 
 def _batches(file: File, schema: Any) -> Iterator[Any]:
     with open_bytes(file) as stream:
-        while stream.peek() and (chunk := stream.read(1 << 23) + stream.readline()).strip():
+        while (chunk := stream.read(1 << 23) + stream.readline()).strip():
             yield from csv.read_csv(
                 pa.BufferReader(chunk),
                 csv.ReadOptions(column_names=schema.names, use_threads=False, block_size=1 << 24),

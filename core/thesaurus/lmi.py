@@ -19,7 +19,7 @@ class Pairs(NamedTuple):
 
 
 class Profiles(NamedTuple):
-    """Word w has the `features` and LMI `scores` at bounds[w]:bounds[w + 1], in no set order."""
+    """Word w has the `features` and `scores` at bounds[w]:bounds[w + 1], in no set order."""
 
     bounds: Ints
     features: Ids
@@ -42,13 +42,21 @@ def salient_features(
     O(pairs * log features_per_word) time, O(wanted words * features_per_word) memory.
     """
     totals = word_totals.astype(np.int64)
-    room = np.where(wanted, np.minimum(totals // min_count, features_per_word), 0)
+    scored = (
+        (block, score_pairs(block, totals, total, min_count, max_words_per_feature))
+        for block in blocks
+    )
+    return best_features(scored, wanted * np.minimum(totals // min_count, features_per_word))
+
+
+def best_features(scored: Iterable[tuple[Pairs, Floats]], room: Ints) -> Profiles:
+    """Of the pairs that score 0 or more, as many of each word's best as it has room for."""
     roots, sizes = bounds_of(room), np.zeros(len(room), np.int64)
     heaps = Profiles(roots, np.empty(roots[-1], np.uint64), np.empty(roots[-1], np.float32))
-    for block in blocks:
-        lmi = score_pairs(block, totals, total, min_count, max_words_per_feature)
-        kept = np.flatnonzero(lmi >= 0)
-        _offer(block.features[kept], block.words[kept].astype(np.int32), lmi[kept], sizes, *heaps)
+    for block, scores in scored:
+        kept = np.flatnonzero(scores >= 0)
+        words = block.words[kept].astype(np.int32)
+        _offer(block.features[kept], words, scores[kept], sizes, *heaps)
     filled = np.repeat(np.tile([True, False], len(room)), np.c_[sizes, room - sizes].ravel())
     return Profiles(bounds_of(sizes), heaps.features[filled], heaps.scores[filled])
 
