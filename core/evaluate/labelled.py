@@ -10,7 +10,7 @@ from sensestream.core.evaluate.instances import Labelled
 from sensestream.core.evaluate.keys import TOKEN_ID, align, read_key
 from sensestream.core.evaluate.records import is_context_eval, read_context_eval, read_records
 from sensestream.core.evaluate.senseval import read_senseval
-from sensestream.core.evaluate.similarity import RATED_PAIR
+from sensestream.core.evaluate.similarity import rated_pair
 from sensestream.core.reading.records import Rejected
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
@@ -19,6 +19,7 @@ Kind = Literal["records", "context-eval", "senseval", "key", "similarity"]
 
 _DEFAULTS = ReadSettings()
 _SENSEVAL = re.compile(r"\s*<.*?\b(lexelt|instance|sentence)\b", re.S)
+_SENSE_COLUMN = re.compile(r"\b(gold|sense|text)\b", re.I)
 _KEY_LINE = re.compile(rf"(?:[\w'-]+\.[nvajr] +\S+|{TOKEN_ID.pattern}) +\S")
 
 
@@ -35,8 +36,9 @@ def kind_of(path: Path, settings: ReadSettings = _DEFAULTS) -> Kind:
         return "context-eval"
     if ".key" in path.suffixes or (lines and all(map(_KEY_LINE.match, lines))):
         return "key"
-    pairs = sum(bool(RATED_PAIR.fullmatch(line)) for line in lines)
-    return "similarity" if 2 * pairs > len(lines) else "records"
+    pairs = sum(bool(rated_pair(line)) for line in lines)
+    labelled = any(_SENSE_COLUMN.search(line) for line in lines if not rated_pair(line))
+    return "similarity" if 2 * pairs > len(lines) and not labelled else "records"
 
 
 def read_labelled(

@@ -1,12 +1,15 @@
 """Labelled contexts as records: our own, with a `gold` field, and context-eval's table."""
 
+import csv
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from sensestream.core.errors import InputError
 from sensestream.core.evaluate.instances import Instance, Labelled, item_of
 from sensestream.core.evaluate.keys import graded
 from sensestream.core.evaluate.measures import Graded
+from sensestream.core.messages import Context
 from sensestream.core.reading.documents import read_contexts
 from sensestream.core.reading.fields import FieldSettings, Record, locate, plain_name, to_context
 from sensestream.core.reading.records import Read, Rejected
@@ -63,51 +66,60 @@ def _senses(record: Record, path: str) -> Graded:
 
 
 def is_context_eval(line: str) -> bool:
-    return {*_CONTEXT_EVAL.values(), "gold_sense_ids"} <= set(_names(line))
+    return "gold" in line.lower() and {"gold_sense_ids", *_CONTEXT_EVAL.values()} <= {*_names(line)}
 
 
 def _names(header: str) -> list[str]:
-    return [plain_name(cell.strip().strip('"')) for cell in header.split("\t")]
+    return [plain_name(cell.strip().strip('"')) for cell in re.split("[\t;,]", header)]
 
 
 def read_context_eval(path: Path, encoding: str | None, answers_field: str | None) -> Labelled:
-    """The table of github.com/uhh-lt/context-eval: tabs between columns, and no quoting."""
-    labelled, names = Labelled(), list[str]()
+    """The table of github.com/uhh-lt/context-eval, as it is shipped or as a spreadsheet saves it."""
+    labelled, header = Labelled(), ""
     with open_text(path, encoding) as text:
         for number, line in enumerate(text, 1):
             if is_context_eval(line):
-                names = _names(line)
-            elif names and line.strip():
+                header = line
+            elif header and line.strip('\n\t;," '):
                 try:
-                    labelled.instances.append(_row(line, number, names, answers_field))
+                    row, context = _row(line.rstrip("\n"), header)
+                    gold = _listed(row["gold_sense_ids"])
+                    answer = _listed(row.get(plain_name(answers_field or "predict_sense_ids"), ""))
                 except InputError as error:
                     labelled.rejected.append(Rejected(str(path), number, str(error)))
+                    continue
+                id = context.id or str(number)
+                labelled.instances.append(
+                    Instance(item_of(context), id, gold, context, number, answer)
+                )
     return labelled
 
 
-def _row(line: str, number: int, names: list[str], answers_field: str | None) -> Instance:
-    cells = line.rstrip("\n").split("\t")
-    if len(cells) != len(names):
-        raise InputError(f"The row has {len(cells)} cells and the header {len(names)}.")
-    row = {name: cell.strip().strip('"') for name, cell in zip(names, cells, strict=True)}
-    record = {ours: row[theirs] for ours, theirs in _CONTEXT_EVAL.items()}
-    context = to_context(record | {"text": cells[names.index("context")]}, FieldSettings())
-    if context.span and _splits_a_word(context.text, *context.span):
-        raise InputError(
-            f"The position {row['target_position']} starts or ends within a word. "
-            "If a spreadsheet put quotes around the context, save it without."
-        )
-
-    def senses(column: str) -> Graded:
-        # context-eval writes -1 where a system gave no answer.
-        return graded(name for name in re.findall(r"[^,\s]+", row.get(column, "")) if name != "-1")
-
-    answer = senses(plain_name(answers_field or "predict_sense_ids"))
-    id = context.id or str(number)
-    return Instance(item_of(context), id, senses("gold_sense_ids"), context, number, answer)
+def _row(line: str, header: str) -> tuple[dict[str, str], Context]:
+    """As shipped a quote is only a quote. It encloses a cell where the row makes no sense else."""
+    names, delimiter = _names(header), max("\t;,", key=header.count)
+    readings = line.split(delimiter), next(csv.reader([line], delimiter=delimiter))
+    rows = [dict(zip(names, cells, strict=True)) for cells in readings if len(cells) == len(names)]
+    if not rows:
+        raise InputError(f"The row has {len(readings[1])} cells and the header {len(names)}.")
+    with suppress(InputError):
+        if _marks_a_word(context := _context(rows[0])):
+            return rows[0], context
+    return rows[-1], _context(rows[-1])
 
 
-def _splits_a_word(text: str, start: int, end: int) -> bool:
-    """Only a quoted text is in doubt: its quotes may be its own or a spreadsheet's."""
-    quoted = text.startswith('"') and text.rstrip().endswith('"')
-    return quoted and (not text[start].isalnum() or text[end : end + 1].isalnum())
+def _context(row: Record) -> Context:
+    return to_context(
+        {ours: row[theirs] for ours, theirs in _CONTEXT_EVAL.items()}, FieldSettings()
+    )
+
+
+def _marks_a_word(context: Context) -> bool:
+    start, end = context.span or (0, 0)
+    word, after = context.text[start:end], context.text[end : end + 1]
+    return word[:1].isalnum() and not (after.isalnum() or context.text[start - 1 : start].isalnum())
+
+
+def _listed(cell: str) -> Graded:
+    """context-eval writes -1 where a system gave no answer."""
+    return graded(name for name in re.findall(r'[^,\s"]+', cell) if name != "-1")

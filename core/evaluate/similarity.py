@@ -1,5 +1,6 @@
 """A thesaurus against people's ratings of word pairs, such as SimLex-999 and WordSim-353."""
 
+import csv
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,18 +14,14 @@ from sensestream.core.errors import InputError, UnknownWordError
 from sensestream.core.messages import Neighbour
 from sensestream.core.reading.streams import open_text
 
-_WORD = r"""["']?([^\W\d_][\w'-]*)["']?"""
-_GAP = r"\s*[\t,; ]\s*"
-RATED_PAIR = re.compile(
-    rf"""{_WORD}{_GAP}{_WORD}{_GAP}(?:"?([A-Z])"?{_GAP})?"?(-?\d+(?:[.,]\d+)?)"?(?:{_GAP}["\d.,-]*)*+"""
-)
-"""Two words, perhaps a part of speech, a rating, and any further numbers."""
+_POS_MARKS = ("N", "V", "A")
 
 
 class RatedPair(NamedTuple):
     first: str
     second: str
     rating: float
+    pos: str = "N"
 
 
 class SimilarityReport(Struct):
@@ -38,20 +35,34 @@ class SimilarityReport(Struct):
 
 def read_pairs(path: Path, encoding: str | None = None) -> list[RatedPair]:
     """The file's pairs, without those that it marks as other than nouns."""
-    pairs, started = [], False
+    pairs, may_be_header = [], True
     with open_text(path, encoding) as text:
-        for number, line in enumerate(map(str.strip, text), 1):
-            if found := RATED_PAIR.fullmatch(line):
-                started = True
-                first, second, pos, rating = found.groups()
-                # Where commas part the columns, "7,8" is two of them.
-                rating = rating.split(",")[0] if line.count(",", 0, found.start(4)) else rating
-                if pos in (None, "N"):
-                    value = float(rating.replace(",", "."))
-                    pairs.append(RatedPair(first.lower(), second.lower(), value))
-            elif started and line.strip("\t,; ") and not line.startswith("#"):
+        for number, line in enumerate(text, 1):
+            if not line.strip('\n\t,;" ') or line.startswith(("#", "sep=")):
+                continue
+            if pair := rated_pair(line):
+                pairs.append(pair)
+                may_be_header = False
+            elif not may_be_header:
                 raise InputError(f"{path}, line {number}: Expected two words and a rating.")
-    return pairs
+            elif len(list(filter(None, re.split(r'[\t,;"\n]', line)))) > 2:  # and not a title
+                may_be_header = False
+    return [pair for pair in pairs if pair.pos == "N"]
+
+
+def rated_pair(line: str) -> RatedPair | None:
+    """Two words, perhaps SimLex's N, V or A, and a rating. Later columns do not matter."""
+    delimiter = next((mark for mark in "\t;," if mark in line), " ")
+    (cells,) = csv.reader([line.strip("\n ")], delimiter=delimiter, skipinitialspace=True)
+    cells = [cell.strip() for cell in cells]
+    pos = cells.pop(2) if len(cells) > 3 and cells[2].upper() in _POS_MARKS else "N"
+    try:
+        first, second, rating = cells[0], cells[1], float(cells[2].replace(",", "."))
+    except (IndexError, ValueError):
+        return None
+    words = all(word[:1].isalpha() and len(word.split()) <= 3 for word in (first, second))
+    valid = words and math.isfinite(rating)
+    return RatedPair(first.lower(), second.lower(), rating, pos.upper()) if valid else None
 
 
 def score_similarity(
@@ -70,7 +81,7 @@ def score_similarity(
     known = [pair for pair in pairs if entry(pair.first) and entry(pair.second)]
     ratings = [pair.rating for pair in known]
     scores = [
-        math.inf if a == b else max(entry(a).get(b, 0), entry(b).get(a, 0)) for a, b, _ in known
+        math.inf if a == b else max(entry(a).get(b, 0), entry(b).get(a, 0)) for a, b, *_ in known
     ]
     varied = len(set(scores)) > 1 and len(set(ratings)) > 1
     spearman = float(spearmanr(ratings, scores).statistic) if varied else None

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 
 import pytest
 
@@ -103,9 +105,13 @@ def test_context_evals_quotes_are_text(write):
     assert [use.answer for use in labelled.instances] == [{"7": 1}, {}]
 
 
-def test_quotes_that_a_spreadsheet_added_do_not_shift_a_span_unnoticed(write):
-    labelled = read_labelled(write("contexts.tsv", TABLE.replace("Add it.", '"Add it."')))
-    assert [(r.line, "spreadsheet" in r.reason) for r in labelled.rejected] == [(3, True)]
+@pytest.mark.parametrize("delimiter", "\t;,")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_context_evals_table_is_the_same_after_a_spreadsheet(write, delimiter, quoting):
+    saved = io.StringIO()
+    rows = (line.split("\t") for line in TABLE.splitlines())
+    csv.writer(saved, delimiter=delimiter, quoting=quoting).writerows(rows)
+    assert read_labelled(write("saved.csv", saved.getvalue())) == read_labelled(write("t", TABLE))
 
 
 @pytest.mark.parametrize(
@@ -157,4 +163,10 @@ def test_written_answers_read_back_whatever_their_names(write):
 )
 def test_rated_pairs_are_the_nouns_of_a_similarity_set(write, text):
     assert kind_of(write("set.txt", text)) == "similarity"
-    assert read_pairs(write("set.txt", text)) == [("tiger", "cat", 7.5), ("book", "paper", 7)]
+    pairs = [pair[:3] for pair in read_pairs(write("set.txt", text))]
+    assert pairs == [("tiger", "cat", 7.5), ("book", "paper", 7)]
+
+
+def test_a_pair_with_no_rating_is_refused_even_right_under_the_header(write):
+    with pytest.raises(InputError, match="line 2"):
+        read_pairs(write("set.txt", "a\tb\trating\tspread\ntiger\tcat\t\t2\n"))
