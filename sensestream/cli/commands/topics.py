@@ -1,0 +1,212 @@
+"""Commands that write to the topics and read from them."""
+
+import sys
+from contextlib import closing
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
+
+import msgspec
+import typer
+
+from sensestream.cli.app import Json, command
+from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
+from sensestream.core.errors import InputError, UsageError
+from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.settings import Home
+from sensestream.workers.settings import (
+    Inlet,
+    KafkaSettings,
+    Kind,
+    PublicTopic,
+    Start,
+    Topic,
+    TopicSettings,
+)
+
+if TYPE_CHECKING:
+    from sensestream.workers.cluster import Cluster
+    from sensestream.workers.letters import DeadLetter
+    from sensestream.workers.records import Record
+
+Most = Annotated[int | None, typer.Option("--max", min=0, help="Stop after this many.")]
+
+_WAITS: dict[Inlet, list[tuple[str, Kind, Topic]]] = {
+    "documents": [("Parsing", "parse", "documents"), ("Counting", "count", "features")],
+    "contexts": [("Tagging", "disambiguate", "contexts")],
+}
+
+
+@command("Stream")
+def produce(
+    topic: Annotated[str, typer.Argument(help="documents or contexts.")],
+    paths: Annotated[
+        list[str], typer.Argument(help="Files, folders or URLs; - is standard input.")
+    ],
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    reading: ReadSettings,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Return only once all is counted, or tagged.")
+    ] = False,
+) -> None:
+    """Send files to a topic, keyed by id."""
+    from sensestream.core.reading import documents as files
+    from sensestream.workers.client import Feeder
+
+    inlet, size, summary = (
+        topics.role(topic, get_args(Inlet)),
+        files.total_bytes(paths),
+        files.Summary(),
+    )
+    read = files.read_documents if inlet == "documents" else files.read_contexts
+    with _connect(kafka, topics) as cluster, closing(Feeder(cluster, inlet)) as feeder:
+        with Bars().stage("Sending", size) as advance:
+            for item in read(paths, reading, on_bytes=advance, ignore=[home.dir]):
+                if isinstance(item, files.Read):
+                    try:
+                        feeder.send(item.value)
+                    except InputError as error:
+                        item = files.Rejected(item.source, item.line, str(error))
+                if not isinstance(item, files.Read):
+                    note(str(item), "red" if isinstance(item, files.Rejected) else "yellow")
+                summary.add(item)
+            feeder.flush()
+        note(f"Sent to {topics.name(inlet)}: {summary}.")
+        for stage in _WAITS[inlet] if wait else ():
+            _wait(cluster, *stage)
+    if summary.rejected:
+        raise typer.Exit(1)
+
+
+def _wait(cluster: "Cluster", stage: str, kind: Kind, topic: Topic) -> None:
+    from sensestream.workers.client import backlog
+
+    cluster.prepare([topic])
+    counts = backlog(cluster, kind, topic)
+    last = next(counts)
+    with Bars().stage(stage, last, "messages") as advance:
+        for polls, left in enumerate(counts):
+            advance(last - left)
+            last = left
+            if polls == 100 and not cluster.committed(cluster.topics.group(kind), topic):
+                note(f'No {kind} worker has been seen yet. "sensestream up" starts one.', "yellow")
+
+
+@command("Stream")
+def consume(
+    topic: Annotated[
+        str, typer.Argument(help="annotations, sense-events, models, or another JSON topic.")
+    ],
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    start: Annotated[Start, typer.Option("--from", help="Where to start.")] = "earliest",
+    most: Most = None,
+    follow: Annotated[bool, typer.Option(help="Wait for more at the topic's end.")] = True,
+    as_json: Json = True,
+) -> None:
+    """Print a topic's messages as JSON Lines."""
+    from sensestream.workers.reader import read
+
+    role = topics.role(topic, get_args(PublicTopic))
+    with _connect(kafka, topics) as cluster:
+        cluster.prepare([role])
+        extent = cluster.extent(role)
+        first = extent.first if start == "earliest" else extent.end
+        with closing(read(cluster, role, first, None if follow else extent.end)) as records:
+            for line in islice(filter(None, map(_as_line, records)), most):
+                if out.is_terminal:
+                    out.print(plain(line.decode()), soft_wrap=True)
+                else:
+                    sys.stdout.buffer.write(line + b"\n")
+                    sys.stdout.buffer.flush()
+
+
+def _as_line(record: "Record") -> bytes | None:
+    if record.value is None:
+        key = (record.key or b"").decode(errors="replace")
+        return msgspec.json.encode({"id": key, "tombstone": True})
+    try:
+        return msgspec.json.format(record.value.decode(), indent=-1).encode()
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        note(f"Partition {record.partition}, offset {record.offset} is not JSON.", "yellow")
+        return None
+
+
+@command("Stream", "dead-letters")
+def dead_letters(
+    action: Annotated[Literal["list", "replay"], typer.Argument(help="What to do with them.")],
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    replayed: Annotated[bool, typer.Option("--all", help="List replayed ones too.")] = False,
+    most: Most = None,
+    as_json: Json = False,
+) -> None:
+    """List the messages that the workers set aside, or put them back on their topics."""
+    from sensestream.workers import client
+
+    if action == "replay" and (replayed or most is not None):
+        raise UsageError("--all and --max go with list. replay sends every waiting letter.")
+    with _connect(kafka, topics) as cluster:
+        cluster.prepare(["dead-letters"])
+        if action == "replay":
+            sent, lost = client.replay(cluster)
+            note(f"Replayed {sent:,} messages.")
+            for topic, partition, offset, _ in lost:
+                complain(
+                    f"Cannot replay {topic}, partition {partition}, offset {offset}: it was "
+                    "too large to keep and has expired, or that topic is not ours."
+                )
+            raise typer.Exit(1 if lost else 0)
+        end = cluster.extent("dead-letters").end
+        letters = islice(client.dead_letters(cluster, end, replayed=replayed), most)
+        if as_json:
+            print_json(letters)
+            return
+        listing = table("sent (UTC)", "topic", "partition:offset", "reason", "error", "begins")
+        for letter in letters:
+            listing.add_row(*map(plain, _cells(letter)))
+        out.print(listing if listing.row_count else "No dead letters.")
+
+
+def _cells(letter: "DeadLetter") -> list[str]:
+    seconds = min(max(letter.time_ms // 1000, 0), 2**35)
+    sent = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+    place, start = f"{letter.partition}:{letter.offset}", (letter.value or b"")[:40]
+    return [sent, letter.topic, place, letter.reason, letter.error, start.decode(errors="replace")]
+
+
+@command("Stream")
+def rewind(home: Home, kafka: KafkaSettings, topics: TopicSettings) -> None:
+    """Recover from lost or foreign features: have the documents topic parsed again.
+
+    Stop the parse and count workers first. Nothing is counted twice.
+    """
+    from sensestream.workers import bookmark
+
+    with _connect(kafka, topics) as cluster:
+        waiting = bookmark.rewind(cluster, home.dir)
+    note(
+        f"Start the workers: they will read {waiting:,} messages of {topics.name('documents')} "
+        'again. Send any documents that have expired from it with "sensestream produce".'
+    )
+
+
+@command("Stream")
+def schema(topic: Annotated[PublicTopic, typer.Argument(help="The topic.")], home: Home) -> None:
+    """Print the JSON Schema of a topic's messages."""
+    from sensestream.workers import schemas
+
+    print(msgspec.json.format(msgspec.json.encode(schemas.schema(topic))).decode())
+
+
+def _connect(kafka: KafkaSettings, topics: TopicSettings) -> "closing[Cluster]":
+    import logging
+
+    from sensestream.workers.cluster import Cluster
+
+    logging.getLogger().addHandler(logging.NullHandler())  # we report the clients' errors ourselves
+    return closing(Cluster(kafka, topics))

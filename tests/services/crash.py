@@ -1,0 +1,41 @@
+"""Runs the command line, but dies by SIGKILL as soon as one function of ours has returned.
+
+python -m tests.services.crash sensestream.core.store.tally:Tally._take worker count
+"""
+
+import functools
+import importlib
+import os
+import signal
+import sys
+
+from sensestream.cli import main
+
+MERGING = "sensestream.core.store.tally:Tally._take"
+UNCOMMITTED = "sensestream.workers.bookmark:Bookmark.save"
+HALF_PUBLISHED = "numpy:save"
+UNSETTLED = "sensestream.core.model.shelf:Shelf.publish"
+UNMARKED = "sensestream.workers.records:Sender.deliver"
+
+
+def crashing(function):
+    """The `through` argument of Deployment.start."""
+    return "tests.services.crash", function
+
+
+def _arm(target):
+    module, _, path = target.partition(":")
+    *owners, name = path.split(".")
+    owner = functools.reduce(getattr, owners, importlib.import_module(module))
+    original = getattr(owner, name)
+
+    def fatal(*arguments, **options):
+        original(*arguments, **options)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    setattr(owner, name, fatal)
+
+
+if __name__ == "__main__":
+    _arm(sys.argv.pop(1))
+    main()

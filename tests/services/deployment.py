@@ -1,0 +1,205 @@
+"""Real workers as processes, on topics of their own, for tests and benchmarks."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from sensestream.core.store.store import Store
+from sensestream.workers.client import backlog
+from sensestream.workers.cluster import Cluster
+from sensestream.workers.connection import UnreachableError
+from sensestream.workers.reader import read
+from sensestream.workers.records import Message, Sender
+from sensestream.workers.settings import KafkaSettings, TopicSettings
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 180
+_LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def until(condition, seconds=PATIENCE):
+    """The first true result of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} s for {condition.__qualname__}.")
+        time.sleep(0.1)
+    return result
+
+
+class Worker:
+    def __init__(self, kind, command, environment, log):
+        self.kind, self._log = kind, log
+        with log.open("wb") as output:
+            self.process = subprocess.Popen(
+                command, env=environment, cwd=log.parent, stdout=output, stderr=output
+            )
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    @property
+    def running(self):
+        return self.process.poll() is None
+
+    def wait_for(self, condition):
+        """Like `until`, but it fails at once if the worker has ended."""
+
+        def met():
+            running, result = self.running, condition()
+            assert result or running, f"{self.kind} ended ({self.process.returncode}):\n{self.log}"
+            return result
+
+        return until(met)
+
+    def said(self, pattern):
+        return self.wait_for(lambda: re.search(pattern, self.log))
+
+    def get(self, path):
+        port = self.said(r"Metrics are at http://[^ ]+:(\d+)/")[1]
+        try:
+            with _LOOPBACK.open(f"http://127.0.0.1:{port}{path}", timeout=30) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    def ready(self):
+        self.wait_for(lambda: self.get("/ready")[0] == 200)
+        return self
+
+    def metric(self, name, **labels):
+        """The sum of the samples with these labels, or None if there are none."""
+        values = [
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics")[1])
+            for sample in family.samples
+            if sample.name in (name, f"sensestream_{name}")
+            and labels.items() <= sample.labels.items()
+        ]
+        return sum(values) if values else None
+
+    def ended(self):
+        return self.process.wait(PATIENCE)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.ended()
+
+
+class Deployment:
+    """`topics` are fields of TopicSettings. Leaving the `with` block kills what still runs."""
+
+    def __init__(self, broker, folder, **topics):
+        self.broker, self.folder = broker, Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.dir = self.folder / "data"
+        topics = {"topic_prefix": f"{uuid.uuid4().hex[:8]}.", "partitions": 4} | topics
+        self.topics = TopicSettings(**topics)
+        settings = {"brokers": broker.address, "dir": self.dir, "metrics_port": 0} | topics
+        settings |= {"session_timeout": 6, "rebuild_every": "1s"}
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("SENSESTREAM_")}
+        self.environment |= {f"SENSESTREAM_{k.upper()}": str(v) for k, v in settings.items()}
+        self.environment["PYTHONPATH"] = str(ROOT)
+        self.workers = []
+        self.cluster = Cluster(KafkaSettings(broker.address), self.topics)
+        self._sender = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for worker in self.workers:
+            worker.stop(signal.SIGKILL)
+        self.reconnect()
+        self.cluster.close()
+
+    def reconnect(self):
+        """Have the next message sent by a producer that knows the topics as they are now."""
+        if self._sender:
+            self._sender.close()
+        self._sender = None
+
+    def extent(self, topic):
+        """It waits for a broker that has just started."""
+
+        def answered():
+            with suppress(UnreachableError):
+                return self.cluster.extent(topic)
+
+        return until(answered)
+
+    def start(self, kind, *flags, through=("sensestream",)):
+        """Start a worker, or `up`. `through` is the module to run, with its own arguments."""
+        words = ["up"] if kind == "up" else ["worker", kind]
+        command = [sys.executable, "-m", *through, *words, *map(str, flags)]
+        log = self.folder / f"{len(self.workers):03}-{kind}.log"
+        self.workers.append(Worker(kind, command, self.environment, log))
+        return self.workers[-1]
+
+    def run(self, *arguments, status=0, timeout=PATIENCE):
+        """Run a command to its end."""
+        command = [sys.executable, "-m", "sensestream", *map(str, arguments)]
+        result = subprocess.run(
+            command,
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def send(self, topic, *values, key=None, time_ms=None):
+        """Send bytes as they are, None as a tombstone, and a dict as JSON under its id."""
+        messages = []
+        for value in values:
+            own = value.get("id") if isinstance(value, dict) else None
+            data = json.dumps(value).encode() if isinstance(value, dict) else value
+            name = key or own
+            messages.append(Message(topic, name and str(name).encode(), data, time_ms))
+        self.deliver(messages)
+
+    def deliver(self, messages):
+        if self._sender is None:
+            self.cluster.prepare(["documents", "contexts", "features"])
+            self._sender = Sender(self.cluster)
+        self._sender.deliver(messages)
+
+    def records(self, topic):
+        return list(read(self.cluster, topic, {}, self.extent(topic).end))
+
+    def values(self, topic):
+        return [json.loads(record.value) for record in self.records(topic) if record.value]
+
+    def drained(self, kind, topic, seconds=PATIENCE):
+        """Wait until a kind of worker has finished all that the topic now holds."""
+        deadline = time.monotonic() + seconds
+        self.extent(topic)
+        for left in backlog(self.cluster, kind, topic):
+            own = [worker for worker in self.workers if worker.kind in (kind, "up")]
+            working = any(worker.running for worker in own) and time.monotonic() < deadline
+            assert working or not left, f"{left} messages left in {topic}:\n{own[-1].log}"
+
+    def counted(self, seconds=PATIENCE):
+        """The store's totals, once every document sent so far is in them."""
+        self.drained("parse", "documents", seconds)
+        self.drained("count", "features", seconds)
+        return Store.open(self.dir).totals()
+
+    def answers(self):
+        """The last annotation of each id, once every context sent so far has one."""
+        self.drained("disambiguate", "contexts")
+        return {annotation.get("id"): annotation for annotation in self.values("annotations")}

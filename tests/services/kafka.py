@@ -1,0 +1,207 @@
+"""A real Apache Kafka broker on loopback, in KRaft mode. It needs Java 17 and Maven.
+
+`python -m tests.services.kafka` runs one on localhost:9092 until it is interrupted.
+"""
+
+import argparse
+import base64
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from sensestream.core.settings import cache_dir
+
+VERSION = "4.1.0"
+POM = f"""<project><modelVersion>4.0.0</modelVersion>
+<groupId>local</groupId><artifactId>broker</artifactId><version>1</version>
+<dependencies><dependency>
+<groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{VERSION}</version>
+</dependency></dependencies></project>"""
+JAVA = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+
+PASSWORD = "only-for-tests"
+ADMIN, GUEST = "admin", "guest"
+"""The users of a secured broker. The guest may do only what a test grants."""
+
+
+class Unavailable(Exception):
+    """This machine cannot run a broker."""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def jars():
+    """The folder of Kafka's jars, fetched on first use."""
+    folder = cache_dir() / f"kafka-{VERSION}"
+    for program in ["java"] if folder.is_dir() else ["java", "mvn"]:
+        if not shutil.which(program):
+            raise Unavailable(f"A Kafka broker needs {program} on PATH.")
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            Path(scratch, "pom.xml").write_text(POM)
+            command = ["mvn", "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=jars"]
+            maven = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+            if maven.returncode:
+                raise Unavailable(f"Maven could not fetch Kafka:\n{maven.stdout[-2000:]}")
+            if not folder.is_dir():
+                Path(scratch, "jars").rename(folder)
+    return folder
+
+
+def make_certificate(folder, name):
+    """A self-signed certificate for localhost. Returns its file and its key's."""
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
+    command += ["-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:localhost"]
+    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key
+
+
+class Broker:
+    """Listens in plain text at `address`.
+
+    A `secured` one also has `sasl_address` (TLS with PLAIN or SCRAM) and `mutual_address` (TLS
+    with a client certificate), both under `certificate`, and enforces access control lists.
+    """
+
+    def __init__(self, folder, *, port=None, secured=False):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.port = port or free_port()
+        self.address = f"localhost:{self.port}"
+        self.process = None
+        self._java = [*JAVA, "-cp", f"{jars()}/*"]
+        self._config = self.folder / "server.properties"
+
+        controller = free_port()
+        listeners = {"PLAINTEXT": self.port, "CONTROLLER": controller}
+        config = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "log.dirs": self.folder / "data",
+            "auto.create.topics.enable": "false",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.num.partitions": 1,
+            "transaction.state.log.min.isr": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,
+            "broker.heartbeat.interval.ms": 500,
+            "broker.session.timeout.ms": 4000,
+            "log.cleaner.dedupe.buffer.size": 4 << 20,
+            "log.index.size.max.bytes": 1 << 20,
+        }
+        users = []
+        if secured:
+            listeners |= {"SASL_SSL": free_port(), "SSL": free_port()}
+            self.sasl_address = f"localhost:{listeners['SASL_SSL']}"
+            self.mutual_address = f"localhost:{listeners['SSL']}"
+            config |= self._security()
+            for bits in (256, 512):
+                users += ["--add-scram", f"SCRAM-SHA-{bits}=[name={ADMIN},password={PASSWORD}]"]
+        for key, host in [("listeners", "127.0.0.1"), ("advertised.listeners", "localhost")]:
+            config[key] = ",".join(f"{name}://{host}:{port}" for name, port in listeners.items())
+        self._config.write_text("".join(f"{key}={value}\n" for key, value in config.items()))
+
+        cluster = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+        command = ["kafka.tools.StorageTool", "format", "-t", cluster, "-c", self._config, *users]
+        subprocess.run([*self._java, *command], check=True, capture_output=True)
+
+    def _security(self):
+        self.certificate, self.key = make_certificate(self.folder, "localhost")
+        keystore = self.folder / "keystore.pem"
+        keystore.write_text(self.key.read_text() + self.certificate.read_text())
+        listener, modules = "listener.name.sasl_ssl", "org.apache.kafka.common.security"
+        scram = f"{modules}.scram.ScramLoginModule required;"
+        return {
+            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,"
+            "SASL_SSL:SASL_SSL,SSL:SSL",
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": keystore,
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": self.certificate,
+            "listener.name.ssl.ssl.client.auth": "required",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+            f"{listener}.plain.sasl.jaas.config": f"{modules}.plain.PlainLoginModule required "
+            f'user_{ADMIN}="{PASSWORD}" user_{GUEST}="{PASSWORD}";',
+            f"{listener}.scram-sha-256.sasl.jaas.config": scram,
+            f"{listener}.scram-sha-512.sasl.jaas.config": scram,
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users": f"User:ANONYMOUS;User:{ADMIN};User:CN=localhost",
+        }
+
+    def start(self):
+        from kafka import KafkaAdminClient
+
+        log = self.folder / "broker.log"
+        with log.open("ab") as output:
+            command = [*self._java, "kafka.Kafka", self._config]
+            self.process = subprocess.Popen(command, stdout=output, stderr=output)
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                KafkaAdminClient(
+                    bootstrap_servers=self.address, bootstrap_timeout_ms=90_000
+                ).close()
+                return self
+            time.sleep(0.2)
+        self.stop()
+        raise RuntimeError(f"The broker did not start:\n{log.read_text()[-2000:]}")
+
+    def stop(self, how=signal.SIGKILL):
+        if self.process is not None:
+            self.process.send_signal(how)
+            self.process.wait()
+            self.process = None
+
+    __enter__ = start
+
+    def __exit__(self, *error):
+        self.stop()
+
+
+def broker_or_skip(folder, **options):
+    """A broker for a test. Where there can be none the test is skipped, but in CI it fails."""
+    import pytest
+
+    try:
+        return Broker(folder, **options)
+    except Unavailable as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+def main():
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--port", type=int, default=9092)
+    port = arguments.parse_args().port
+    with socket.socket() as probe:
+        if probe.connect_ex(("127.0.0.1", port)) == 0:
+            raise SystemExit(f"Port {port} is taken. Choose another with --port.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with tempfile.TemporaryDirectory() as folder, Broker(folder, port=port) as broker:
+            print(f"Kafka is on {broker.address}. Ctrl-C stops it and drops its data.", flush=True)
+            broker.process.wait()
+    except Unavailable as error:
+        raise SystemExit(str(error)) from None
+    except KeyboardInterrupt:
+        pass
+
+
+if __name__ == "__main__":
+    main()

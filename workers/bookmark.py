@@ -1,0 +1,75 @@
+"""How far a store has read the features topic. It is saved with the counts that it accounts for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+
+from sensestream.core.errors import StoreError
+from sensestream.core.locks import lock
+from sensestream.core.store.store import Store
+from sensestream.workers.cluster import Cluster, Extent, Offsets
+from sensestream.workers.connection import KafkaFailure
+
+if TYPE_CHECKING:
+    from sensestream.core.store.writer import Writer
+
+RECOVERY = (
+    'stop the parse and count workers and run "sensestream rewind", which has every document '
+    "that Kafka still holds parsed again"
+)
+
+
+class Bookmark(msgspec.Struct):
+    topic_id: str
+    offsets: Offsets
+    rewound_at: Offsets = {}
+    """Foreign features before these offsets are passed over: their documents come again."""
+
+    @classmethod
+    def load(cls, store: Store, topic: str) -> Self | None:
+        saved = store.state(f"kafka/{topic}")
+        return msgspec.json.decode(saved, type=cls) if saved else None
+
+    def save(self, writer: "Writer", topic: str) -> None:
+        writer.put_state(f"kafka/{topic}", msgspec.json.encode(self))
+
+    def check(self, topic: str, extent: Extent) -> None:
+        """Refuse to read on if anything between here and the topic's next message is gone."""
+        gone = sum(max(0, first - self.offsets.get(p, 0)) for p, first in extent.first.items())
+        if extent.id != self.topic_id:
+            problem = f"The topic {topic} was deleted and made again since this store read it"
+        elif gone:
+            problem = f"{gone:,} messages expired from {topic} before this store counted them"
+        elif any(offset > extent.end.get(p, 0) for p, offset in self.offsets.items()):
+            problem = (
+                f"The topic {topic} has lost messages: it ends before this store's place in it"
+            )
+        else:
+            return
+        raise StoreError(f"{problem}. To recover, {RECOVERY}.")
+
+
+@contextmanager
+def sole_counter(dir: Path) -> Iterator[Store]:
+    dir.mkdir(parents=True, exist_ok=True)
+    with lock(dir / "count.lock", wait=False) as held:
+        if not held:
+            raise StoreError(f"A count worker is already running on {dir}, and a store takes one.")
+        yield Store.open(dir, create=True)
+
+
+def rewind(cluster: Cluster, dir: Path) -> int:
+    """Have all the documents on the topic parsed and counted again, and return how many."""
+    cluster.prepare(["documents", "features"])
+    with sole_counter(dir) as store:
+        documents, group = cluster.extent("documents"), cluster.topics.group("parse")
+        if not cluster.commit(group, "documents", documents.first):
+            raise KafkaFailure(f"The group {group} has members. Stop the parse workers first.")
+        features = cluster.extent("features")
+        with store.write() as writer:
+            bookmark = Bookmark(features.id, features.first, rewound_at=features.end)
+            bookmark.save(writer, cluster.topics.name("features"))
+    return sum(documents.end.values()) - sum(documents.first.values())

@@ -1,0 +1,189 @@
+"""The disambiguate worker: contexts in, annotations out, from the newest model that loads."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from sensestream.core.errors import InputError, ModelError, UsageError
+from sensestream.core.messages import Annotation, Context
+from sensestream.core.model.enrich import enrich
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.tagger import Tagger
+from sensestream.core.reading.fields import to_context
+from sensestream.workers.agent import run_agent, watch_group
+from sensestream.workers.decoding import decode, isolating_failures
+from sensestream.workers.letters import Rejection, Unusable
+from sensestream.workers.logs import describe, fields, log
+from sensestream.workers.metrics import DisambiguateMetrics
+from sensestream.workers.records import Message, Record
+from sensestream.workers.runtime import Config, Runtime
+
+LOOK_EVERY = 1.0
+RETRY_AFTER = 10.0
+"""Seconds until a refused model is tried again: it may have been only half copied."""
+
+
+def work(runtime: Runtime) -> None:
+    metrics = DisambiguateMetrics()
+    cluster = runtime.start(metrics, ["contexts", "annotations", "dead-letters"])
+    watch = watch_group(runtime, cluster, "contexts", metrics)
+    models = Models(runtime.config, metrics)
+    models.refresh()
+    if models.serving is None:
+        runtime.health.waiting = "waiting for a model"
+        log.info(f"Waiting for a model in {runtime.config.home.models_url.rpartition('@')[2]}.")
+    while models.serving is None:
+        runtime.idle(LOOK_EVERY)
+        models.refresh()
+    runtime.background(models.follow)
+    run_agent(watch, TagStage(models, runtime.config, cluster.room("annotations"), metrics))
+
+
+class Serving(NamedTuple):
+    number: int
+    tagger: Tagger
+
+
+class Models:
+    """Loads each new model beside the one in use, and then puts it in that one's place."""
+
+    def __init__(self, config: Config, metrics: DisambiguateMetrics) -> None:
+        self.serving: Serving | None = None
+        self._shelf, self._settings, self._metrics = Shelf(config.home), config.tag, metrics
+        self._retry_at: dict[int, float] = {}
+        self._listing_failed = False
+
+    def follow(self) -> None:
+        while self._settings.model is None:
+            time.sleep(LOOK_EVERY)
+            self.refresh()
+
+    def refresh(self) -> None:
+        pinned = self._settings.model
+        if pinned is not None:
+            self._load(pinned)
+            self._pin(pinned)
+            return
+        for number in reversed(self._published()):
+            if self.serving and number <= self.serving.number:
+                return
+            if time.monotonic() >= self._retry_at.get(number, 0):
+                try:
+                    self._load(number)
+                except Exception as error:
+                    if self.serving is None and isinstance(error, UsageError):
+                        raise
+                    self._refuse(number, error)
+
+    def _published(self) -> list[int]:
+        try:
+            numbers = self._shelf.numbers()
+        except (ModelError, OSError) as error:
+            if self.serving is None:
+                raise
+            if not self._listing_failed:
+                log.warning(f"Cannot look for new models. {describe(error)}")
+            self._listing_failed = True
+            return []
+        self._listing_failed = False
+        return numbers
+
+    def _load(self, number: int) -> None:
+        inventory = Inventory(self._shelf.open(number, verify=True))
+        parser = self.serving.tagger.parser if self.serving else None
+        tagger = Tagger(inventory, self._settings, parser)
+        if parser is None:  # compile now, not while the first context waits
+            tagger.tag_many([Context("The people of the city drink water from the river.")])
+        self.serving = Serving(number, tagger)
+        self._metrics.show_model(inventory.notice)
+        log.info(f"Tagging with model {number}.", extra=fields(model=number))
+
+    def _pin(self, number: int) -> None:
+        try:
+            self._shelf.pin(number)
+        except (ModelError, OSError) as error:
+            log.warning(f"Model {number} cannot be spared from pruning. {describe(error)}")
+
+    def _refuse(self, number: int, error: Exception) -> None:
+        if number not in self._retry_at:
+            self._metrics.refused_models.inc()
+            log.error(f"Refused model {number}. {describe(error)}", extra=fields(model=number))
+        self._retry_at[number] = time.monotonic() + RETRY_AFTER
+
+
+class _Question(NamedTuple):
+    record: Record
+    context: Context
+    content: Any
+
+
+class TagStage:
+    def __init__(
+        self, models: Models, config: Config, room: int, metrics: DisambiguateMetrics
+    ) -> None:
+        self._models, self._config, self._room, self._metrics = models, config, room, metrics
+
+    def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
+        assert self._models.serving is not None
+        model, tagger = self._models.serving  # one model for the whole batch
+
+        def answer(questions: Sequence[_Question]) -> list[Message]:
+            annotations = tagger.tag_many([question.context for question in questions])
+            return [self._encode(*pair) for pair in zip(questions, annotations, strict=True)]
+
+        readings = [self._read(record) for record in records]
+        questions = [reading for reading in readings if isinstance(reading, _Question)]
+        answers = iter(isolating_failures(answer, questions))
+        messages, rejected = [], []
+        # In the order of arrival, so that a tombstone stays behind the annotation that it erases.
+        for record, reading in zip(records, readings, strict=True):
+            outcome = next(answers) if isinstance(reading, _Question) else reading
+            if isinstance(outcome, Unusable):
+                rejected.append(Rejection(record, outcome))
+                id = reading.context.id if isinstance(reading, _Question) else outcome.id
+                if id is not None:
+                    excuse = Annotation(id, model, {}, [], [], outcome.error)
+                    messages.append(Message("annotations", record.key, msgspec.json.encode(excuse)))
+            else:
+                messages.append(outcome)
+        return [message for message in messages if message.size <= self._room], rejected
+
+    def _read(self, record: Record) -> _Question | Message | Unusable:
+        if len(record.key or b"") > self._room // 2:
+            return Unusable("invalid", "The key is too long for the annotations topic.")
+        if record.value is None and record.key is not None:
+            return Message("annotations", record.key, None)
+        try:
+            return _Question(record, *decode(record, to_context, self._config.fields))
+        except Unusable as why:
+            return why
+
+    def _encode(self, question: _Question, annotation: Annotation) -> Message:
+        self._observe(annotation)
+        whole = enrich(question.content, annotation) if self._config.tag.enrich else annotation
+        message = Message("annotations", question.record.key, msgspec.json.encode(whole))
+        if message.size <= self._room:
+            return message
+        self._metrics.oversized.inc()
+        error = (
+            f"The annotation takes {message.size:,} bytes and its topic holds {self._room:,}, so "
+            "its mentions are left out. Send the text in pieces."
+        )
+        for meta, senses in (annotation.meta, annotation.senses), ({}, []):
+            short = Annotation(annotation.id, annotation.model, meta, senses, [], error)
+            message = message._replace(value=msgspec.json.encode(short))
+            if message.size <= self._room:
+                return message
+        raise InputError("The id is too long for the annotations topic.")
+
+    def _observe(self, annotation: Annotation) -> None:
+        metrics = self._metrics
+        metrics.contexts.inc()
+        for mention in annotation.mentions:
+            outcome = "tagged" if mention.sense else "unsure" if mention.scores else "unknown"
+            metrics.mentions[outcome].inc()
+            if len(mention.scores) > 1:
+                metrics.confidence.observe(mention.confidence)

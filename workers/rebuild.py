@@ -1,0 +1,110 @@
+"""The rebuild worker: a new model on a schedule, and word of it on the models and events topics."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from sensestream.core.errors import ModelError
+from sensestream.core.model.ledger import FILE, Ledger
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.progress import Advance, Progress
+from sensestream.core.senses.rebuild import rebuild
+from sensestream.core.store.store import Store
+from sensestream.workers.cluster import Cluster
+from sensestream.workers.connection import UnreachableError
+from sensestream.workers.logs import describe, fields, log
+from sensestream.workers.metrics import RebuildMetrics
+from sensestream.workers.records import Message, Sender
+from sensestream.workers.runtime import Runtime
+from sensestream.workers.watch import Watch
+
+ANNOUNCE_EVERY = 1.0
+
+
+def work(runtime: Runtime) -> None:
+    metrics = RebuildMetrics()
+    cluster = runtime.start(metrics, ["models", "sense-events"])
+    runtime.background(Watch(runtime, cluster).run)
+    runtime.background(lambda: _rebuild_for_ever(runtime, metrics))
+    runtime.background(lambda: _announce_for_ever(runtime, cluster, metrics))
+    runtime.health.waiting = None
+    while True:  # with the work in threads, a signal need not wait for a rebuild
+        runtime.check()
+        time.sleep(0.1)
+
+
+def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
+    config, progress = runtime.config, _Timing(runtime, metrics)
+    while not (Store.exists(config.home.dir) and Store.open(config.home.dir).totals().revision):
+        metrics.last_success.set_to_current_time()
+        runtime.idle(min(config.worker.rebuild_seconds, 5))
+    while True:
+        started = time.monotonic()
+        try:
+            notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
+        except Exception as error:
+            metrics.rebuilds["failed"].inc()
+            log.error(f"The rebuild failed, and the last model stays. {describe(error)}")
+        else:
+            metrics.rebuilds["published" if notice else "unchanged"].inc()
+            metrics.last_success.set_to_current_time()
+            if notice:
+                seconds = time.monotonic() - started
+                metrics.duration.set(seconds)
+                metrics.show_model(notice)
+                log.info(
+                    f"Published model {notice.model} in {seconds:.1f} s: "
+                    f"{notice.words:,} words, {notice.senses:,} senses.",
+                    extra=fields(model=notice.model),
+                )
+        runtime.idle(config.worker.rebuild_seconds)
+
+
+class _Event(msgspec.Struct):
+    event: str
+
+
+def _announce_for_ever(runtime: Runtime, cluster: Cluster, metrics: RebuildMetrics) -> None:
+    """Empty the ledger's outbox, which `rebuild` and `teach` fill from the command line too."""
+    home, sender, shown = runtime.config.home, Sender(cluster), False
+    while True:
+        if (home.dir / FILE).exists():
+            with Ledger(home) as ledger:
+                unsent = ledger.unsent()
+            with suppress(UnreachableError):
+                for item in unsent:
+                    # One at a time, so that a crash repeats one message at most.
+                    sender.deliver([Message(item.topic, item.key.encode(), item.payload)])
+                    with Ledger(home) as ledger:
+                        ledger.mark_sent(item.number)
+                    if item.topic == "sense-events":
+                        metrics.events[msgspec.json.decode(item.payload, type=_Event).event].inc()
+            if unsent or not shown:
+                shown = True
+                _show_newest(Shelf(home), metrics)
+        time.sleep(ANNOUNCE_EVERY)
+
+
+def _show_newest(shelf: Shelf, metrics: RebuildMetrics) -> None:
+    with suppress(ModelError, OSError):
+        for number in shelf.numbers()[-1:]:
+            metrics.show_model(shelf.manifest(number).notice)
+
+
+class _Timing(Progress):
+    """A rebuild's stages become metrics, and its steps the worker's heartbeat."""
+
+    def __init__(self, runtime: Runtime, metrics: RebuildMetrics) -> None:
+        self._beat, self._stages = runtime.health.beat, metrics.stages
+
+    @contextmanager
+    def stage(self, name: str, total: float | None = None, unit: str = "") -> Iterator[Advance]:
+        started = time.monotonic()
+        yield lambda amount: self._beat()
+        self._beat()
+        self._stages.labels("rebuild", name).set(time.monotonic() - started)
+
+    def warn(self, message: str) -> None:
+        log.warning(message)

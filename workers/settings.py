@@ -1,0 +1,142 @@
+"""How to reach Kafka, what its topics are called, and how a worker runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from sensestream.core.durations import parse_duration
+from sensestream.core.errors import UsageError
+from sensestream.core.settings import setting
+
+Kind = Literal["parse", "count", "rebuild", "disambiguate"]
+Topic = Literal[
+    "documents", "features", "contexts", "annotations", "models", "sense-events", "dead-letters"
+]
+PublicTopic = Literal[
+    "documents", "contexts", "annotations", "models", "sense-events", "dead-letters"
+]
+Inlet = Literal["documents", "contexts"]
+Start = Literal["earliest", "latest"]
+T = TypeVar("T", bound=Topic)
+
+MIN_MESSAGE_BYTES = 1_000_000
+"""Just under a stock broker's limit."""
+MAX_MESSAGE_BYTES = 64 << 20
+"""Brokers and clients refuse requests of 100 MB."""
+
+
+@dataclass(frozen=True)
+class KafkaSettings:
+    """Kafka."""
+
+    brokers: str = setting("localhost:9092", "Bootstrap servers: HOST:PORT, comma-separated.")
+    tls: bool = setting(False, "Connect over TLS. The brokers' certificates are verified.")
+    tls_ca: Path | None = setting(None, "Trust this PEM file, not the system's. Implies --tls.")
+    tls_cert: Path | None = setting(None, "Our own PEM certificate. Implies --tls.")
+    tls_key: Path | None = setting(None, "Its key, unless the certificate's file holds it.")
+    sasl_username: str | None = setting(None, "Log in as this user. Implies --tls.")
+    sasl_password: str | None = setting(
+        None, "The user's password. Best set as SENSESTREAM_SASL_PASSWORD.", secret=True
+    )
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = setting(
+        "PLAIN", "How to log in."
+    )
+    sasl_plaintext: bool = setting(False, "Log in without TLS, in view of the network.")
+
+    def __post_init__(self) -> None:
+        if (self.sasl_username is None) != (self.sasl_password is None):
+            raise UsageError("Set both --sasl-username and --sasl-password, or neither.")
+        if self.tls_key and not self.tls_cert:
+            raise UsageError("--tls-key needs --tls-cert.")
+
+    @property
+    def encrypted(self) -> bool:
+        logs_in = self.sasl_username is not None and not self.sasl_plaintext
+        return bool(self.tls or self.tls_ca or self.tls_cert or logs_in)
+
+    @property
+    def addresses(self) -> list[tuple[str, int]]:
+        return [_address(server.strip()) for server in self.brokers.split(",")]
+
+
+def _address(server: str) -> tuple[str, int]:
+    host, _, port = server.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise UsageError(f'The broker "{server}" is not HOST:PORT, such as localhost:9092.')
+    return host.strip("[]"), int(port)
+
+
+@dataclass(frozen=True)
+class TopicSettings:
+    """Topics and consumer groups."""
+
+    topic_prefix: str = setting("sensestream.", "What the topics' names start with.")
+    documents_topic: str | None = setting(None, "The whole name of the topic to learn from.")
+    contexts_topic: str | None = setting(None, "The topic to tag. It may be the documents topic.")
+    annotations_topic: str | None = setting(None, "The topic of answers to contexts.")
+    features_topic: str | None = setting(None, "The topic from parse to count.")
+    models_topic: str | None = setting(None, "The topic that announces models.")
+    sense_events_topic: str | None = setting(None, "The topic of changes to senses.")
+    dead_letters_topic: str | None = setting(None, "The topic of unusable messages.")
+    group_prefix: str | None = setting(None, "What groups' names start with, if not the same.")
+    parse_group: str | None = setting(None, "The whole name of the parse workers' group.")
+    count_group: str | None = setting(None, "The group that shows the count worker's offsets.")
+    disambiguate_group: str | None = setting(None, "The disambiguate workers' group.")
+    partitions: int = setting(12, "Partitions of a new topic: the most workers that can share it.")
+    replication: int | None = setting(None, "Replicas of a new topic. Default: 3, or every broker.")
+    max_message_bytes: int = setting(32 << 20, "The size limit of new topics and of our clients.")
+
+    def __post_init__(self) -> None:
+        if not MIN_MESSAGE_BYTES <= self.max_message_bytes <= MAX_MESSAGE_BYTES:
+            raise UsageError(
+                f"--max-message-bytes must be from {MIN_MESSAGE_BYTES} to {MAX_MESSAGE_BYTES}."
+            )
+        inputs = {self.name("documents"), self.name("contexts")}
+        outputs: list[Topic] = ["features", "annotations", "models", "sense-events", "dead-letters"]
+        if len(inputs.union(map(self.name, outputs))) < len(inputs) + len(outputs):
+            raise UsageError("Only documents and contexts may share a topic.")
+        if len({self.group("parse"), self.group("count"), self.group("disambiguate")}) < 3:
+            raise UsageError("Each kind of worker needs a consumer group of its own.")
+
+    def name(self, topic: Topic) -> str:
+        return getattr(self, f"{topic.replace('-', '_')}_topic") or self.topic_prefix + topic
+
+    def role(self, given: str, among: Sequence[T]) -> T:
+        """The topic that a user means, by its short name or its whole one."""
+        for topic in sorted(among, key=lambda topic: topic != given):
+            if given in (topic, self.name(topic)):
+                return topic
+        raise UsageError(f'The topic "{given}" is not one of {", ".join(among)}.')
+
+    def group(self, reader: Kind | Literal["replay"]) -> str:
+        prefix = self.topic_prefix if self.group_prefix is None else self.group_prefix
+        return getattr(self, f"{reader}_group", None) or prefix + reader
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    """Workers."""
+
+    start: Start = setting("earliest", "Where a new consumer group starts to read.", flag="from")
+    rebuild_every: str = setting("10m", "The pause between rebuilds, such as 30s, 10m or 1h.")
+    metrics_host: str = setting("127.0.0.1", "Serve /metrics, /live and /ready on this address.")
+    metrics_port: int | None = setting(
+        None,
+        "Their port. Default: the first free one from 9600 (parse), 9700 (count), 9800 (rebuild) "
+        "or 9900 (disambiguate).",
+    )
+    log_format: Literal["text", "json"] = setting("text", "How log lines are written.")
+    log_clients: bool = setting(False, "Also log the Kafka clients' own warnings.")
+    connect_timeout: float = setting(15.0, "Seconds to wait for a broker at start-up.")
+    session_timeout: float = setting(15.0, "Seconds until a dead worker's partitions move.")
+    stuck_after: float = setting(600.0, "Seconds without progress until /live turns red.")
+
+    def __post_init__(self) -> None:
+        if min(self.rebuild_seconds, self.session_timeout, self.stuck_after) <= 0:
+            raise UsageError("--rebuild-every, --session-timeout and --stuck-after must be over 0.")
+
+    @property
+    def rebuild_seconds(self) -> float:
+        unit = "s" if self.rebuild_every[-1:].isdecimal() else ""
+        return parse_duration(self.rebuild_every + unit, "--rebuild-every").total_seconds()
