@@ -35,11 +35,19 @@ def watch_group(
     runtime: Runtime, cluster: Cluster, topic: Topic, metrics: ConsumerMetrics
 ) -> GroupWatch:
     """Fix where a new group starts, so that a crash before its first commit skips nothing."""
-    watch, group = GroupWatch(runtime, cluster, topic, metrics), cluster.topics.group(metrics.kind)
-    if not cluster.committed(group, topic):
-        latest = runtime.config.worker.start == "latest"
-        cluster.commit(group, topic, watch.extent.end if latest else watch.extent.first)
-    watch.look()
+
+    def begin() -> GroupWatch:
+        watch, group = (
+            GroupWatch(runtime, cluster, topic, metrics),
+            cluster.topics.group(metrics.kind),
+        )
+        if not cluster.committed(group, topic):
+            latest = runtime.config.worker.start == "latest"
+            cluster.commit(group, topic, watch.extent.end if latest else watch.extent.first)
+        watch.look()
+        return watch
+
+    watch = runtime.patiently(begin)
     runtime.background(watch.run)
     return watch
 
@@ -60,7 +68,7 @@ class _Agent:
         self._watch, self._stage = watch, stage
         self._runtime, self._metrics = watch.runtime, watch.metrics
         self._topics = watch.cluster.topics
-        self._letter_room = watch.cluster.room("dead-letters")
+        self._letter_room = watch.runtime.patiently(lambda: watch.cluster.room("dead-letters"))
         self._rejections = RejectionLog()
         self._thread = ThreadPoolExecutor(1)
         self._inbox: deque[tuple[int, Record]] = deque()

@@ -31,7 +31,7 @@ def work(runtime: Runtime) -> None:
     metrics = CountMetrics()
     cluster = runtime.start(metrics, ["features", "dead-letters"])
     with sole_counter(runtime.config.home.dir) as store:
-        counter = _Counter(runtime, cluster, store, metrics)
+        counter = runtime.patiently(lambda: _Counter(runtime, cluster, store, metrics))
         runtime.background(counter.run)
         runtime.background(lambda: follow_announcements(cluster, metrics))
         counter.count_for_ever()
@@ -47,13 +47,13 @@ class _Counter(TopicWatch):
         self._store, self._name = store, cluster.topics.name("features")
         self._bookmark = Bookmark.load(store, self._name) or self._first_bookmark()
         self._bookmark.check(self._name, self.extent)
-        self._reader, self._sender = Reader(cluster, "features"), Sender(cluster)
         given = runtime.config.parse.pipeline  # models must say where one with no name is
         self._pipeline_folder = (
             str(Path(given).resolve()) if given and Path(given).is_dir() else None
         )
         self._partitions: set[int] = set()
         self._letter_room = cluster.room("dead-letters")
+        self._reader, self._sender = Reader(cluster, "features"), Sender(cluster)
         self._rejections = RejectionLog()
 
     def _first_bookmark(self) -> Bookmark:

@@ -39,7 +39,8 @@ def work(runtime: Runtime) -> None:
         runtime.idle(LOOK_EVERY)
         models.refresh()
     runtime.background(models.follow)
-    run_agent(watch, TagStage(models, runtime.config, cluster.room("annotations"), metrics))
+    room = runtime.patiently(lambda: cluster.room("annotations"))
+    run_agent(watch, TagStage(models, runtime.config, room, metrics))
 
 
 class Serving(NamedTuple):

@@ -11,8 +11,8 @@ from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.progress import Advance, Progress
 from sensestream.core.senses.rebuild import rebuild
+from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.workers.cluster import Cluster
 from sensestream.workers.connection import UnreachableError
 from sensestream.workers.logs import describe, fields, log
 from sensestream.workers.metrics import RebuildMetrics
@@ -26,9 +26,10 @@ ANNOUNCE_EVERY = 1.0
 def work(runtime: Runtime) -> None:
     metrics = RebuildMetrics()
     cluster = runtime.start(metrics, ["models", "sense-events"])
+    sender = runtime.patiently(lambda: Sender(cluster))
     runtime.background(Watch(runtime, cluster).run)
     runtime.background(lambda: _rebuild_for_ever(runtime, metrics))
-    runtime.background(lambda: _announce_for_ever(runtime, cluster, metrics))
+    runtime.background(lambda: _announce_for_ever(runtime.config.home, sender, metrics))
     runtime.health.waiting = None
     while True:  # with the work in threads, a signal need not wait for a rebuild
         runtime.check()
@@ -66,9 +67,9 @@ class _Event(msgspec.Struct):
     event: str
 
 
-def _announce_for_ever(runtime: Runtime, cluster: Cluster, metrics: RebuildMetrics) -> None:
+def _announce_for_ever(home: Home, sender: Sender, metrics: RebuildMetrics) -> None:
     """Empty the ledger's outbox, which `rebuild` and `teach` fill from the command line too."""
-    home, sender, shown = runtime.config.home, Sender(cluster), False
+    shown = False
     while True:
         if (home.dir / FILE).exists():
             with Ledger(home) as ledger:

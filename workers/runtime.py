@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from sensestream.core.errors import SenseStreamError, UsageError
 from sensestream.core.model.settings import TagSettings
@@ -21,6 +21,8 @@ from sensestream.workers.health import Health, serve
 from sensestream.workers.logs import describe, fields, log, start_logging
 from sensestream.workers.metrics import Metrics
 from sensestream.workers.settings import KafkaSettings, Topic, TopicSettings, WorkerSettings
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,15 @@ class Runtime:
 
         threading.Thread(target=guarded, daemon=True).start()
 
-    def connect(self) -> Cluster:
-        """Wait a while for a broker, which may be starting beside us."""
+    def patiently(self, step: Callable[[], T]) -> T:
+        """Take a step of the start-up, waiting a while for a broker that may be starting too."""
         deadline = time.monotonic() + self.config.worker.connect_timeout
+        before = self.health.waiting
         while True:
             try:
-                return Cluster(self.config.kafka, self.config.topics)
+                result = step()
+                self.health.waiting = before
+                return result
             except UnreachableError as error:
                 if time.monotonic() > deadline:
                     raise
@@ -94,13 +99,15 @@ class Runtime:
                 self.health.waiting = str(error)
                 self.idle(0.5)
 
+    def connect(self) -> Cluster:
+        return self.patiently(lambda: Cluster(self.config.kafka, self.config.topics))
+
     def start(self, metrics: Metrics, needed: Collection[Topic]) -> Cluster:
         """Serve the metrics, connect, and see that the topics are there."""
         settings = self.config.worker
         port = serve(self.health, metrics, settings.metrics_host, settings.metrics_port)
         cluster = self.connect()
-        self.health.waiting = "starting"
-        cluster.prepare(needed)
+        self.patiently(lambda: cluster.prepare(needed))
         log.info(
             f"Connected to {self.config.kafka.brokers}. "
             f"Metrics are at http://{settings.metrics_host}:{port}/metrics.",
