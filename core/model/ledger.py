@@ -9,13 +9,13 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import msgspec
 
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
-from sensestream.core.messages import ModelNotice, SenseEvent
+from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
 from sensestream.core.model.folder import Basis, Parts
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home
@@ -30,7 +30,7 @@ _SCHEMA = f"""
     CREATE TABLE intents (model INTEGER PRIMARY KEY, intent BLOB NOT NULL);
     CREATE TABLE messages (
         number INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, key TEXT NOT NULL,
-        payload BLOB NOT NULL, sent INTEGER NOT NULL DEFAULT 0
+        kind TEXT NOT NULL, payload BLOB NOT NULL, sent INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX unsent ON messages (number) WHERE NOT sent;
     PRAGMA user_version = {FORMAT};
@@ -71,11 +71,11 @@ class Ledger:
         self._stack.__exit__(*error)
 
     def next_model(self) -> int:
-        return max([self._counter("model"), *self.shelf.numbers()]) + 1
+        return max([self.counter("model"), *self.shelf.numbers()]) + 1
 
     def last_senses(self) -> tuple[dict[str, int], int]:
         """The highest sense number given to each word, and a floor for all words."""
-        return dict(self._db.execute("SELECT * FROM last_senses")), self._counter("floor")
+        return dict(self._db.execute("SELECT * FROM last_senses")), self.counter("floor")
 
     def skip_ahead(self, gap: int) -> None:
         """Leave out `gap` model and sense numbers, which a lost ledger may have given away."""
@@ -114,16 +114,21 @@ class Ledger:
         with self._db:
             self._db.execute("UPDATE messages SET sent = 1 WHERE number = ?", (number,))
 
-    def events(self) -> dict[int, SenseEvent]:
-        """All sense events so far, oldest first, by their number."""
-        query = "SELECT number, payload FROM messages WHERE topic = 'sense-events' ORDER BY number"
+    def events(self, *kinds: EventKind, word: str | None = None) -> dict[int, SenseEvent]:
+        """The sense events so far, of these kinds or of any, oldest first, by their number."""
+        wanted = kinds or get_args(EventKind)
+        query = f"""SELECT number, payload FROM messages
+            WHERE kind IN ({",".join("?" * len(wanted))}) AND key = coalesce(?, key)
+            ORDER BY number"""
         decode = msgspec.json.Decoder(SenseEvent).decode
-        return {number: decode(payload) for number, payload in self._db.execute(query)}
+        return {n: decode(payload) for n, payload in self._db.execute(query, (*wanted, word))}
 
-    def amend_events(self, events: Mapping[int, SenseEvent]) -> None:
+    def amend_events(self, events: Mapping[int, SenseEvent], *, erased: int) -> None:
+        """`erased` counts the documents that have left the store, and are quoted no more."""
         rows = [(msgspec.json.encode(event), number) for number, event in events.items()]
         with self._db:
             self._db.executemany("UPDATE messages SET payload = ? WHERE number = ?", rows)
+            self._set_counter("erased", erased)
 
     def copy_to(self, dir: Path) -> None:
         self._db.execute("VACUUM INTO ?", (str(dir / FILE),))
@@ -141,11 +146,11 @@ class Ledger:
         run("INSERT OR REPLACE INTO last_senses VALUES (?, ?)", intent.last_senses.items())
         run("DELETE FROM taught WHERE word = ?", [(word,) for word in intent.lessons])
         run("INSERT INTO taught VALUES (?, ?)", [row for row in intent.lessons.items() if row[1]])
-        messages = [("models", str(intent.notice.model), encode(intent.notice))]
-        messages += [("sense-events", event.word, encode(event)) for event in intent.events]
-        run("INSERT INTO messages (topic, key, payload) VALUES (?, ?, ?)", messages)
+        messages = [("models", str(intent.notice.model), "model", encode(intent.notice))]
+        messages += [("sense-events", e.word, e.event, encode(e)) for e in intent.events]
+        run("INSERT INTO messages (topic, key, kind, payload) VALUES (?, ?, ?, ?)", messages)
 
-    def _counter(self, name: str) -> int:
+    def counter(self, name: str) -> int:
         row = self._db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
         return int(row[0]) if row else 0
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, bounds_of, kernel
-from sensestream.core.text.features import Dependencies, adjacent_forms
+from sensestream.core.text.features import Dependencies, general_forms
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.passages import CLASS_BITS, Passages
 
-SLOTS = 7
-"""The word to the left, the word to the right, and up to five dependencies. 0 is no slot."""
+SLOTS = 13
+"""The word to the left and to the right; the two words to the left and to the right; whether the
+word is inflected; and up to four dependencies, each with its word and without. 0 is no slot."""
+_INFLECTION, _DEPENDENCIES = 4, 5
 REACH = 60
 """Content words each side that can matter."""
 
@@ -23,7 +25,7 @@ CONTEXT = np.dtype(
         ("slots", "<u4", SLOTS),
     ]
 )
-_LEFT, _RIGHT = hash_strings(["left", "right"])
+_SIDES, _INFLECTIONS = hash_strings(["left", "right"]), hash_strings(["plain", "inflected"])
 
 
 class Stream(NamedTuple):
@@ -58,36 +60,55 @@ def contexts_of(
 def slots_of(
     passages: Passages, dependencies: Dependencies, first: Ints, last: Ints
 ) -> tuple[Array, Ints]:
-    """Each run's slots, and for each slot the token that fills it."""
-    before, after = adjacent_forms(passages, first)[0], adjacent_forms(passages, last)[1]
-    return _slots(len(passages), first, last, before, after, *dependencies[:3])
+    """Each run's slots, and for each slot the token that fills it, or -1."""
+    forms = general_forms(passages)
+    inflected = passages.tokens["form"][last] != passages.tokens["lemma"][last]
+    slots, fillers = _neighbouring(forms, passages.sentences, first, last, inflected)
+    _add_dependencies(len(passages), first, last, *dependencies[:4], slots, fillers)
+    return slots, fillers
 
 
 @kernel
-def _slots(
-    n: int,
-    first: Array,
-    last: Array,
-    before: Array,
-    after: Array,
-    tokens: Array,
-    ids: Array,
-    others: Array,
+def _neighbouring(
+    forms: Array, sentences: Array, first: Array, last: Array, inflected: Array
 ) -> tuple[Array, Array]:
-    own, following = np.full(n, -1, np.int32), np.empty(len(tokens), np.int32)
-    for feature in range(len(tokens) - 1, -1, -1):
-        following[feature], own[tokens[feature]] = own[tokens[feature]], feature
     slots = np.zeros((len(first), SLOTS), np.uint32)
     fillers = np.full((len(first), SLOTS), -1, np.int32)
     for use in range(len(first)):
-        slots[use, 0], slots[use, 1] = mix(_LEFT, before[use]), mix(_RIGHT, after[use])
-        fillers[use, 0], fillers[use, 1] = first[use] - 1, last[use] + 1
-        count = 2
+        for side in range(2):
+            token, id = last[use] if side else first[use], _SIDES[side]
+            for distance in range(2):
+                token += 1 if side else -1
+                inside = 0 <= token < len(forms) and sentences[token] == sentences[last[use]]
+                id = mix(id, forms[token] if inside else np.uint64(0))
+                slots[use, 2 * distance + side] = id
+                fillers[use, 2 * distance + side] = token if inside else -1
+        slots[use, _INFLECTION] = _INFLECTIONS[np.int64(inflected[use])]
+    return slots, fillers
+
+
+@kernel
+def _add_dependencies(
+    n: int,
+    first: Array,
+    last: Array,
+    tokens: Array,
+    ids: Array,
+    others: Array,
+    relations: Array,
+    slots: Array,
+    fillers: Array,
+) -> None:
+    own, following = np.full(n, -1, np.int32), np.empty(len(tokens), np.int32)
+    for feature in range(len(tokens) - 1, -1, -1):
+        following[feature], own[tokens[feature]] = own[tokens[feature]], feature
+    for use in range(len(first)):
+        slot = _DEPENDENCIES
         for token in range(first[use], last[use] + 1):
             feature = own[token]
-            while feature >= 0 and count < SLOTS:
+            while feature >= 0 and slot < SLOTS:
                 if not first[use] <= others[feature] <= last[use]:
-                    slots[use, count], fillers[use, count] = ids[feature], others[feature]
-                    count += 1
+                    slots[use, slot], slots[use, slot + 1] = ids[feature], relations[feature]
+                    fillers[use, slot] = others[feature]
+                    slot += 2
                 feature = following[feature]
-    return slots, fillers

@@ -31,6 +31,8 @@ class Dependencies(NamedTuple):
     ids: Ids
     others: Ints
     """The token at the other end."""
+    relations: Ids
+    """The relation and its direction, without that token."""
     edges: Ints
 
 
@@ -44,14 +46,13 @@ def dependency_features(
     return Dependencies(*_both_ends(edges.heads, edges.dependents, edges.relations, lemmas, ends))
 
 
-def adjacent_forms(passages: Passages, tokens: Ints) -> tuple[Ids, Ids]:
-    """The forms just left and just right of these tokens, within their sentence."""
-    return _adjacent(passages.forms, passages.pos, passages.flags, tokens)
+def general_forms(passages: Passages) -> Ids:
+    return _generalise(passages.forms, passages.pos, passages.flags)
 
 
 def trigram_features(passages: Passages) -> Features:
     tokens = np.flatnonzero(passages.classes)
-    return Features(tokens, _mix_each(*adjacent_forms(passages, tokens)))
+    return Features(tokens, _trigrams(general_forms(passages), passages.flags, tokens))
 
 
 def dependency_names(passages: Passages) -> Iterator[str]:
@@ -96,35 +97,26 @@ def _generalise(ids: Array, pos: Array, flags: Array) -> Array:
 @kernel
 def _both_ends(
     heads: Array, dependents: Array, relations: Array, lemmas: Array, wanted: Array
-) -> tuple[Array, Array, Array, Array]:
-    places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty(2 * len(heads), np.uint64)
+) -> tuple[Array, Array, Array, Array, Array]:
+    places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty((2, 2 * len(heads)), np.uint64)
     count = 0
     for edge in range(len(heads)):
         token, other = heads[edge], dependents[edge]
         for end in range(2):
             if wanted[token]:
+                relation = relations[edge] + np.uint64(end)
                 places[0, count], places[1, count], places[2, count] = token, other, edge
-                ids[count] = mix(relations[edge] + np.uint64(end), lemmas[other])
+                ids[0, count], ids[1, count] = mix(relation, lemmas[other]), relation
                 count += 1
             token, other = other, token
-    return places[0, :count], ids[:count], places[1, :count], places[2, :count]
+    return places[0, :count], ids[0, :count], places[1, :count], ids[1, :count], places[2, :count]
 
 
 @kernel
-def _adjacent(forms: Array, pos: Array, flags: Array, tokens: Array) -> tuple[Array, Array]:
-    left, right = np.empty(len(tokens), np.uint64), np.empty(len(tokens), np.uint64)
+def _trigrams(forms: Array, flags: Array, tokens: Array) -> Array:
+    ids = np.empty(len(tokens), np.uint64)
     for i, token in enumerate(tokens):
-        left[i] = right[i] = _EDGE
-        if not flags[token] & SENTENCE_START:
-            left[i] = _NUMBER if _is_number(pos[token - 1], flags[token - 1]) else forms[token - 1]
-        if token + 1 < len(forms) and not flags[token + 1] & SENTENCE_START:
-            right[i] = _NUMBER if _is_number(pos[token + 1], flags[token + 1]) else forms[token + 1]
-    return left, right
-
-
-@kernel
-def _mix_each(left: Array, right: Array) -> Array:
-    ids = np.empty(len(left), np.uint64)
-    for i in range(len(left)):
-        ids[i] = mix(left[i], right[i])
+        left = _EDGE if flags[token] & SENTENCE_START else forms[token - 1]
+        last = token + 1 == len(forms) or flags[token + 1] & SENTENCE_START
+        ids[i] = mix(left, _EDGE if last else forms[token + 1])
     return ids

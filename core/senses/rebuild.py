@@ -1,0 +1,128 @@
+"""From a store to a published model."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from sensestream.core.errors import StoreError
+from sensestream.core.locks import lock
+from sensestream.core.messages import ModelNotice
+from sensestream.core.model.folder import Basis
+from sensestream.core.model.forgetting import drop_erased_examples
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.ledger import Ledger
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.senses.assembly import assemble
+from sensestream.core.senses.induced import Induced
+from sensestream.core.senses.lineage import Lineage
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.settings import Home
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.store import Store
+from sensestream.core.store.versions import to_ms
+
+_EXPIRED_AT_ONCE = 500
+
+
+def rebuild(
+    home: Home,
+    settings: RebuildSettings,
+    progress: Progress = SILENT,
+    *,
+    only_if_changed: bool = False,
+) -> ModelNotice | None:
+    """Publish a new model. With `only_if_changed`, None when there is nothing new to learn from."""
+    if only_if_changed and not Store.exists(home.dir):
+        return None
+    store, shelf = Store.open(home.dir), Shelf(home)
+    with lock(home.dir / "rebuild.lock"), threadpool_limits(1):
+        if settings.retention:  # 1. the old text goes
+            _age_out(store, settings.retention)
+        folder = shelf.newest_sound(settings.method)
+        previous = Inventory(folder) if folder else None
+        with store.snapshot() as snapshot:  # 2. counting goes on meanwhile
+            basis = _basis(snapshot, settings)
+            if only_if_changed and (not basis.revision or _is_current(previous, basis, shelf)):
+                return None
+            if not basis.pipeline:
+                raise StoreError(
+                    f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.'
+                )
+            induced = _induce(snapshot, settings, previous, progress)
+            with progress.stage("Publishing"), Ledger(home) as ledger:  # 3. one publisher at a time
+                notice = _publish(ledger, induced, previous, basis, settings)
+                drop_erased_examples(ledger, store)
+                shelf.prune(settings.keep_models)
+    return notice
+
+
+def _age_out(store: Store, retention: timedelta) -> None:
+    with store.read() as snapshot:
+        times, numbers = snapshot.times()
+    oldest = to_ms(datetime.now(UTC)) - retention.total_seconds() * 1000
+    expired = numbers[times < oldest].tolist()
+    for start in range(0, len(expired), _EXPIRED_AT_ONCE):
+        with store.write() as writer:
+            writer.expire(expired[start : start + _EXPIRED_AT_ONCE])
+
+
+def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
+    totals = snapshot.totals
+    return Basis(
+        pipeline=totals.pipeline or "",
+        pipeline_folder=totals.pipeline_folder,
+        settings=settings.shaping(),
+        digest=totals.digest,
+        revision=totals.revision if totals.pipeline else 0,
+        numbered=totals.numbered,
+        tokens=totals.tokens,
+    )
+
+
+def _is_current(previous: Inventory | None, basis: Basis, shelf: Shelf) -> bool:
+    """A damaged newest model is no reason to rest."""
+    return bool(previous and previous.basis == basis and previous.notice.model == shelf.numbers()[-1])
+
+
+def _induce(
+    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
+) -> Induced:
+    if settings.method == "paper":
+        from sensestream.core.paper.induce import induce as induce_paper
+
+        return induce_paper(snapshot, settings, progress)
+    from sensestream.core.senses.grounded import induce
+
+    return induce(snapshot, settings, previous, progress)
+
+
+def _publish(
+    ledger: Ledger,
+    induced: Induced,
+    previous: Inventory | None,
+    basis: Basis,
+    settings: RebuildSettings,
+) -> ModelNotice:
+    number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
+    last_senses, floor = ledger.last_senses()
+    lineage = Lineage(
+        number,
+        now,
+        retired=previous.retired if previous else {},
+        last_senses=last_senses,
+        floor=floor,
+        reported=ledger.events("emerged", "faded").values(),
+    )
+    parts = assemble(induced, previous, lineage)
+    sizes = np.diff(parts["words.senses"])
+    notice = ModelNotice(number, now, settings.method, int((sizes > 0).sum()), int(sizes.sum()))
+    ledger.publish(
+        notice,
+        basis,
+        {**parts, **induced.parts},
+        events=lineage.events,
+        last_senses=lineage.last_senses,
+    )
+    return notice

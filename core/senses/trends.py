@@ -1,0 +1,67 @@
+"""When a change in a sense's share is more than chance."""
+
+from datetime import timedelta
+from typing import Literal
+
+import numpy as np
+from scipy.special import gammaln
+
+from sensestream.core.arrays import Floats, Ints
+
+MIN_DOCUMENTS = 8
+MIN_RATIO = 3
+MAX_P = 1e-4
+
+_RECENT_SHARE = 1 / 6
+_HOUR_MS = 3_600_000
+_OUTLIERS = 0.01
+
+
+def recent_since(times: Ints, window: timedelta | None) -> int | None:
+    """Where the recent stretch starts, given the sorted times. None if they make no history.
+
+    Quantiles and not extremes, so that a wrong date moves nothing.
+    """
+    if len(times) < 2 * MIN_DOCUMENTS:
+        return None
+    spare = max(1, int(_OUTLIERS * len(times)))
+    earliest, latest = int(times[spare]), int(times[-1 - spare])
+    if latest - earliest <= _HOUR_MS:
+        return None
+    if window is not None:
+        since = latest - int(window.total_seconds() * 1000)
+    else:
+        since = int(times[int(len(times) * (1 - _RECENT_SHARE))])
+    if since <= earliest:  # times come in a few lumps, such as years: take the later lumps
+        since = int(times[np.searchsorted(times, earliest, "right")]) if window is None else since
+    return since if since > earliest else None
+
+
+def fisher_p(count: int, of: int, other: int, of_other: int) -> float:
+    """The chance of a first share this far above the second, by Fisher's exact test."""
+    both = count + other
+    first = np.arange(count, min(of, both) + 1)
+    ways = _log_choose(of, first) + _log_choose(of_other, both - first)
+    return float(min(np.exp(ways - _log_choose(of + of_other, both)).sum(), 1))
+
+
+def _log_choose(n: int, k: Ints | int) -> Floats:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)  # type: ignore[no-any-return]
+
+
+def movement(documents: Ints, of_documents: Ints) -> Literal["emerged", "faded"] | None:
+    """Judge one sense by its documents before and after, among all those of its word.
+
+    Documents and not uses, so that one long text proves nothing.
+    """
+    for kind, (low, high) in (("emerged", (0, 1)), ("faded", (1, 0))):
+        count, of, other, of_other = (
+            int(documents[high]), int(of_documents[high]), int(documents[low]), int(of_documents[low])
+        )
+        if (
+            count >= MIN_DOCUMENTS
+            and count * of_other >= MIN_RATIO * other * of
+            and fisher_p(count, of, other, of_other) < MAX_P
+        ):
+            return kind  # type: ignore[return-value]
+    return None
