@@ -74,7 +74,7 @@ def _names(header: str) -> list[str]:
 
 
 def read_context_eval(path: Path, encoding: str | None, answers_field: str | None) -> Labelled:
-    """The table of github.com/uhh-lt/context-eval, as it is shipped or as a spreadsheet saves it."""
+    """The table of github.com/uhh-lt/context-eval, as shipped or as a spreadsheet saves it."""
     labelled, header = Labelled(), ""
     with open_text(path, encoding) as text:
         for number, line in enumerate(text, 1):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from sensestream.core.errors import InputError, UnknownWordError
+from sensestream.core.errors import InputError
 from sensestream.core.messages import Neighbour
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.reading.streams import open_text
 
 _POS_MARKS = ("N", "V", "A")
@@ -65,18 +66,20 @@ def rated_pair(line: str) -> RatedPair | None:
     return RatedPair(first.lower(), second.lower(), rating, pos.upper()) if valid else None
 
 
+def nouns_of(inventory: Inventory) -> Callable[[str], list[Neighbour]]:
+    """A model's thesaurus, as `score_similarity` asks for it."""
+    return lambda word: inventory.neighbours(row) if (row := inventory.row(word)) >= 0 else []
+
+
 def score_similarity(
     pairs: Sequence[RatedPair], similar: Callable[[str], Iterable[Neighbour]]
 ) -> SimilarityReport:
-    """`similar` gives a noun's whole thesaurus entry, or raises UnknownWordError."""
+    """`similar` gives a noun's whole thesaurus entry: none if it is unknown."""
     from scipy.stats import spearmanr
 
     @cache
     def entry(word: str) -> dict[str, float]:
-        try:
-            return {neighbour.word: neighbour.score for neighbour in similar(word)}
-        except UnknownWordError:
-            return {}
+        return {neighbour.word: neighbour.score for neighbour in similar(word)}
 
     known = [pair for pair in pairs if entry(pair.first) and entry(pair.second)]
     ratings = [pair.rating for pair in known]

@@ -12,12 +12,16 @@ from sensestream.cli.output import Bars, complain, note, out, plain, print_json,
 from sensestream.core.errors import UsageError
 from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.messages import Annotation, Context
+from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 
 if TYPE_CHECKING:
     from sensestream.core.evaluate.evaluation import Evaluation
     from sensestream.core.evaluate.scoring import Scores, System
+    from sensestream.core.model.inventory import Inventory
+
+_BATCH = 500
 
 
 @command("Maintain")
@@ -26,6 +30,7 @@ def evaluate(
         Path, typer.Argument(help="Labelled contexts, a SENSEVAL file, a key or rated word pairs.")
     ],
     settings: EvaluationSettings,
+    tagging: TagSettings,
     reading: ReadSettings,
     home: Home,
     per_word: Annotated[bool, typer.Option("--per-word", help="Score each word too.")] = False,
@@ -40,16 +45,17 @@ def evaluate(
     from sensestream.core.evaluate.labelled import kind_of, no_senses
 
     def tag_many(contexts: list[Context]) -> Iterator[Annotation]:
-        from sensestream import Model
+        from sensestream.core.model.tagger import Tagger
 
-        model = Model.open(home)
+        tagger = Tagger(_inventory(home, tagging), tagging)
         with Bars().stage("Tagging", len(contexts), "contexts") as advance:
-            for annotation in model.tag_many(contexts):
-                advance(1)
-                yield annotation
+            for start in range(0, len(contexts), _BATCH):
+                annotations = tagger.tag_many(contexts[start : start + _BATCH])
+                advance(len(annotations))
+                yield from annotations
 
     if kind_of(file, reading) == "similarity":
-        _similarity(file, reading, home, json=json)
+        _similarity(file, reading, _inventory(home, tagging), json=json)
         return
     evaluation = Evaluation(file, settings, reading)
     for rejected in evaluation.labelled.rejected:
@@ -116,12 +122,17 @@ def _remark(evaluation: "Evaluation", system: "System") -> None:
         )
 
 
-def _similarity(file: Path, reading: ReadSettings, home: Home, *, json: bool) -> None:
-    from sensestream import Model
-    from sensestream.core.evaluate.similarity import read_pairs, score_similarity
+def _inventory(home: Home, tagging: TagSettings) -> "Inventory":
+    from sensestream.core.model.inventory import Inventory
+    from sensestream.core.model.shelf import Shelf
 
-    pairs, model = read_pairs(file, reading.encoding), Model.open(home)
-    report = score_similarity(pairs, lambda word: model.similar(f"{word}.n", limit=None))
+    return Inventory(Shelf(home).choose(tagging.model))
+
+
+def _similarity(file: Path, reading: ReadSettings, inventory: "Inventory", *, json: bool) -> None:
+    from sensestream.core.evaluate.similarity import nouns_of, read_pairs, score_similarity
+
+    report = score_similarity(read_pairs(file, reading.encoding), nouns_of(inventory))
     if json:
         print_json([report])
         return
