@@ -16,7 +16,7 @@ from sensestream.core.paper.clusters import Clusters
 from sensestream.core.paper.combining import combine
 from sensestream.core.paper.evidence import TABLES, Evidence, Surroundings, spell_clue
 from sensestream.core.paper.settings import Combination, FeatureType, feature_types
-from sensestream.core.paper.tables import FeatureTable
+from sensestream.core.paper.tables import Arrays, FeatureTable
 from sensestream.core.text.passages import Passages
 
 DEFAULT_FEATURES = "dep-target"
@@ -28,19 +28,18 @@ _CONTAINS: dict[FeatureType, FeatureType] = {
 }
 
 
-class PaperClassifier:
+class NaiveBayes:
     def __init__(
-        self, inventory: Inventory, *, features: str | None, combine: Combination | None
+        self, parts: Arrays, *, features: str | None = None, combine: Combination | None = None
     ) -> None:
         self._how = combine or "features"
         self._kinds = feature_types(features or DEFAULT_FEATURES)
         if self._how == "features":  # a union has each feature once
             contained = {_CONTAINS.get(kind) for kind in self._kinds}
             self._kinds = tuple(kind for kind in self._kinds if kind not in contained)
-        folder = inventory.folder
-        self._tables = {kind: FeatureTable.load(folder, TABLES[kind]) for kind in self._kinds}
-        self._clusters = Clusters.load(folder)
-        smoothing = float(folder["paper.smoothing"][0])
+        self._tables = {kind: FeatureTable.load(parts, TABLES[kind]) for kind in self._kinds}
+        self._clusters = Clusters.load(parts)
+        smoothing = float(parts["paper.smoothing"][0])
         self._odds = (1 - smoothing) / smoothing
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
@@ -93,6 +92,15 @@ class PaperClassifier:
                     clue = spell_clue(passages, kind, token)
                     pulls[clue] = pulls.get(clue, 0) + pull
         return sorted(pulls, key=pulls.__getitem__, reverse=True)[:_CLUES]
+
+
+class PaperClassifier(NaiveBayes):
+    """That of a published model."""
+
+    def __init__(
+        self, inventory: Inventory, *, features: str | None, combine: Combination | None
+    ) -> None:
+        super().__init__(inventory.folder, features=features, combine=combine)
 
 
 @kernel

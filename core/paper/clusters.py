@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of
-from sensestream.core.model.folder import Folder
 from sensestream.core.paper.settings import PaperSettings
+from sensestream.core.paper.tables import Arrays
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.similarity import Thesaurus
 
@@ -24,8 +24,8 @@ class Clusters(NamedTuple):
     similarities: Floats
 
     @classmethod
-    def load(cls, folder: Folder) -> Self:
-        return cls(*(folder[f"paper.clusters.{column}"] for column in cls._fields))
+    def load(cls, parts: Arrays) -> Self:
+        return cls(*(parts[f"paper.clusters.{column}"] for column in cls._fields))
 
     def parts(self) -> Mapping[str, Array]:
         return {f"paper.clusters.{column}": array for column, array in self._asdict().items()}

@@ -40,7 +40,7 @@ def _ranks(scores: Floats, bounds: Ints) -> Ints:
 
 
 def _normalise(scores: Floats, bounds: Ints) -> Floats:
-    return scores / _spread(np.add.reduceat(scores, bounds[:-1]), bounds)  # type: ignore[no-any-return]
+    return scores / _spread(np.add.reduceat(scores, bounds[:-1]), bounds)
 
 
 def _spread(values: Array, bounds: Ints) -> Array:

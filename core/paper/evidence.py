@@ -46,6 +46,8 @@ class Surroundings:
 
     def evidence(self, kind: FeatureType) -> Evidence:
         passages, (first, last, _) = self._passages, self._targets
+        owners: Ints
+        shown: Ints
         if kind == "cluster":
             owners = shown = np.flatnonzero(passages.classes)
             features = passages.lemmas[owners] & ~CLASS_BITS
@@ -66,7 +68,7 @@ class Surroundings:
         """Sorted by token."""
         found = dependency_features(self._passages)
         order = np.argsort(found.tokens, kind="stable")
-        return Dependencies(*(column[order] for column in found))
+        return Dependencies._make(column[order] for column in found)
 
 
 def spell_clue(passages: Passages, kind: FeatureType, token: int) -> str:

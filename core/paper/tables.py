@@ -13,6 +13,7 @@ from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.thesaurus.lmi import Pairs, best_features, score_pairs
 
+Arrays = Folder | Mapping[str, Array]
 TableName = Literal["lemmas", "dependencies", "fillers", "trigrams"]
 
 MOST_FEATURES = 20_000
@@ -39,8 +40,8 @@ class FeatureTable(NamedTuple):
         return cls(distinct, bounds_of(sizes), words[first].astype(np.int32), sums)
 
     @classmethod
-    def load(cls, folder: Folder, name: TableName) -> Self:
-        return cls(*(folder[f"paper.{name}.{column}"] for column in cls._fields))
+    def load(cls, parts: Arrays, name: TableName) -> Self:
+        return cls(*(parts[f"paper.{name}.{column}"] for column in cls._fields))
 
     def parts(self, name: TableName) -> Mapping[str, Array]:
         return {f"paper.{name}.{column}": array for column, array in self._asdict().items()}
@@ -66,7 +67,7 @@ def feature_table(
         weights[weights == 0] = -1
         return block, weights
 
-    room = wanted * np.minimum(word_totals // settings.min_count, MOST_FEATURES)
+    room = np.where(wanted, np.minimum(word_totals // settings.min_count, MOST_FEATURES), 0)
     bounds, features, weights = best_features(map(weigh, blocks), room)
     words = np.repeat(np.arange(len(room)), np.diff(bounds))
     sums = np.bincount(words, weights) if settings.weights == "lmi" else word_totals

@@ -46,7 +46,8 @@ def salient_features(
         (block, score_pairs(block, totals, total, min_count, max_words_per_feature))
         for block in blocks
     )
-    return best_features(scored, wanted * np.minimum(totals // min_count, features_per_word))
+    room = np.where(wanted, np.minimum(totals // min_count, features_per_word), 0)
+    return best_features(scored, room)
 
 
 def best_features(scored: Iterable[tuple[Pairs, Floats]], room: Ints) -> Profiles:

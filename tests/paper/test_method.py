@@ -1,7 +1,10 @@
 """The method on the demo's sample, against the paper's formulas worked out on strings."""
 
+import json
+import subprocess
+import sys
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
+from dataclasses import replace
 from importlib.resources import files
 from math import log, log2
 from types import SimpleNamespace
@@ -9,23 +12,26 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from sensestream.core.arrays import find
 from sensestream.core.learn.intake import take_in
 from sensestream.core.learn.settings import LearnSettings
-from sensestream.core.messages import ModelNotice
-from sensestream.core.model.folder import Basis, Folder, write_folder
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.shelf import Shelf
 from sensestream.core.model.targets import Targets
 from sensestream.core.paper.classifier import PaperClassifier
-from sensestream.core.paper.induce import induce
-from sensestream.core.paper.settings import FEATURE_TYPES, PaperSettings
+from sensestream.core.paper.clusters import Clusters
+from sensestream.core.paper.settings import FEATURE_TYPES
 from sensestream.core.reading.documents import read_documents
-from sensestream.core.senses.vocabulary import count_words
+from sensestream.core.senses.rebuild import rebuild
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import parses_of
 from sensestream.core.text import features
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.words import NOUN
 
 MIN_COUNT, ALPHA = 2, 1e-5
+SETTINGS = RebuildSettings(method="paper", min_count=MIN_COUNT, ego_connectivity=3)
 
 
 class Text:
@@ -88,44 +94,40 @@ def family_of(kind):
 
 
 @pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    store = Store.open(tmp_path_factory.mktemp("paper"), create=True)
+def store_dir(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
     sample = files("sensestream") / "sample" / "sample.jsonl"
+    store = Store.open(folder, create=True)
     take_in(store, read_documents([sample]), LearnSettings(workers=1))
-    return store
+    yield folder
 
 
 @pytest.fixture(scope="module")
-def text(store):
-    with store.snapshot() as snapshot:
+def text(store_dir):
+    with Store.open(store_dir).snapshot() as snapshot:
         versions = [version for batch in snapshot.batches() for version in batch.versions]
         return Text(Passages(parses_of(versions)))
 
 
 @pytest.fixture(scope="module", params=["lmi", "count"])
-def model(store, text, tmp_path_factory, request):
-    settings = PaperSettings(min_count=MIN_COUNT, ego_connectivity=3, weights=request.param)
-    with store.snapshot() as snapshot:
-        vocabulary = count_words(snapshot)
-        wanted = (vocabulary.classes == NOUN) & (vocabulary.counts >= 20)
-        induced = induce(snapshot, vocabulary, wanted, settings, seed=0)
-    path = tmp_path_factory.mktemp("model") / "1"
-    write_folder(
-        path, ModelNotice(1, datetime.now(UTC), "paper", 0, 0), Basis("", {}), induced.parts
-    )
-    rows = vocabulary.index.find(text.passages.words)
-    tokens = np.flatnonzero((rows >= 0) & (np.diff(induced.clusters.senses)[rows] > 1))
+def model(store_dir, text, tmp_path_factory, request):
+    home = Home(store_dir, models=str(tmp_path_factory.mktemp("models")))
+    rebuild(home, replace(SETTINGS, weights=request.param))
+    inventory = Inventory(Shelf(home).choose())
+    rows = find(inventory.folder["words.ids"], text.passages.words)
+    tokens = np.flatnonzero((rows >= 0) & (np.diff(inventory.sense_bounds)[rows] > 1))
     tokens = tokens[:: len(tokens) // 40]
 
     def classify(kinds, how=None, explain=False):
-        inventory = SimpleNamespace(folder=Folder(path))
         targets = Targets(tokens, tokens, rows[tokens].astype(np.int64))
         classifier = PaperClassifier(inventory, features=kinds, combine=how)
         return classifier.classify(text.passages, targets, explain=explain)
 
     return SimpleNamespace(
-        **induced._asdict(),
-        ids=vocabulary.ids,
+        home=home,
+        inventory=inventory,
+        clusters=Clusters.load(inventory.folder),
+        ids=inventory.folder["words.ids"],
         weights=request.param,
         targets=list(zip(tokens, rows[tokens], strict=True)),
         classify=classify,
@@ -142,7 +144,8 @@ def test_a_words_clusters_share_out_its_neighbours_the_largest_first(model):
     for _, row in model.targets:
         senses = senses_of(model, row)
         joined = {word: score for sense in senses for word, score in sense.items()}
-        assert joined == dict(zip(*model.thesaurus.entry(row), strict=True))
+        neighbours = model.inventory.neighbours(row)
+        assert joined == {model.inventory.row(near.word): near.score for near in neighbours}
         assert sum(map(len, senses)) == len(joined)
         assert senses == sorted(senses, key=len, reverse=True)
 
@@ -191,3 +194,50 @@ def test_clues_are_words_of_the_context(model, text):
     holes = [clue for own in model.classify("trigram-target", explain=True).clues for clue in own]
     assert holes
     assert all("_" in clue.split() for clue in holes)
+
+
+def test_senses_show_their_clusters_and_quote_their_word(model):
+    quoted = []
+    for _, row in model.targets:
+        senses, clusters = model.inventory.senses(model.inventory.name(row)), senses_of(model, row)
+        for sense, cluster in zip(senses, clusters, strict=True):
+            assert sense.share == pytest.approx(len(cluster) / sum(map(len, clusters)), abs=1e-4)
+            assert sense.label.startswith(model.inventory.name(max(cluster, key=cluster.get)))
+            assert len({example.text for example in sense.examples}) == len(sense.examples)
+            quoted += [(sense.word, e.text[slice(*e.span)].lower()) for e in sense.examples]
+    assert quoted
+    assert all(word[0] == written[0] for word, written in quoted)
+
+
+def test_a_second_rebuild_keeps_the_senses_and_their_ids(model):
+    rebuild(model.home, replace(SETTINGS, weights=model.weights))
+    later = Inventory(Shelf(model.home).choose())
+    assert later.notice.model > model.inventory.notice.model
+    assert list(later.entries) == list(model.inventory.entries)
+
+
+@pytest.mark.parametrize("changed", [{"thesaurus_features": "trigram"}, {"min_count": 10_000}])
+def test_other_settings_give_another_thesaurus(store_dir, tmp_path, changed):
+    home, sizes = Home(store_dir, models=str(tmp_path)), []
+    for settings in SETTINGS, replace(SETTINGS, **changed):
+        rebuild(home, settings)
+        sizes.append(len(Shelf(home).choose()["thesaurus.neighbours"]))
+    assert sizes[0] != sizes[1]
+
+
+@pytest.mark.parametrize("model", ["lmi"], indirect=True)
+def test_evaluate_scores_a_paper_model_and_its_thesaurus(model, tmp_path):
+    def evaluate(text, *flags):
+        (tmp_path / "file").write_text(text)
+        command = [sys.executable, "-m", "sensestream", "evaluate", tmp_path / "file", "--json"]
+        output = subprocess.check_output([*command, "--models", model.home.models, *flags])
+        return json.loads(output.splitlines()[0])
+
+    word = model.inventory.name(model.targets[0][1])
+    records = [{"text": f"We saw the {w}.", "word": w, "gold": "a"} for w in (word, "quokka")]
+    flags = "--features", "cluster,dep-all", "--combine", "ranks"
+    scores = evaluate("\n".join(map(json.dumps, records)), *flags)
+    assert (scores["system"], scores["coverage"]) == ("model", 0.5)
+    near = model.inventory.similar(word, 200)
+    rated = f"{word},{near[0].word},9\n{word},{word},10\n{word},quokka,1\n"
+    assert evaluate(rated) == {"pairs": 3, "known": 2, "linked": 2, "spearman": pytest.approx(1)}
