@@ -15,13 +15,12 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from sensestream.core.messages import ModelNotice
+from sensestream.core.messages import EventKind, ModelNotice
 from sensestream.workers.letters import Reason
 from sensestream.workers.settings import Kind
 
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 7200)
 CONFIDENCE = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
-EVENTS = ("emerged", "discovered", "faded", "split", "merged")
 
 
 class Metrics:
@@ -124,7 +123,9 @@ class RebuildMetrics(Metrics):
         self.rebuilds = self._counters(
             "rebuilds_total", "Rebuilds.", "outcome", ["published", "unchanged", "failed"]
         )
-        self.events = self._counters("sense_events_total", "Events announced.", "event", EVENTS)
+        self.events = self._counters(
+            "sense_events_total", "Events announced.", "event", get_args(EventKind)
+        )
         self.duration = self._gauge("rebuild_duration_seconds", "The last published one's time.")
         self.last_success = self._gauge(
             "rebuild_last_success_timestamp_seconds", "When a rebuild last ended without failing."

@@ -21,6 +21,7 @@ from sensestream.workers.runtime import Runtime
 from sensestream.workers.watch import Watch
 
 ANNOUNCE_EVERY = 1.0
+LULL = 5.0
 
 
 def work(runtime: Runtime) -> None:
@@ -38,9 +39,7 @@ def work(runtime: Runtime) -> None:
 
 def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
     config, progress = runtime.config, _Timing(runtime, metrics)
-    while not (Store.exists(config.home.dir) and Store.open(config.home.dir).totals().revision):
-        metrics.last_success.set_to_current_time()
-        runtime.idle(min(config.worker.rebuild_seconds, 5))
+    _await_text(runtime, metrics)
     while True:
         started = time.monotonic()
         try:
@@ -61,6 +60,19 @@ def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
                     extra=fields(model=notice.model),
                 )
         runtime.idle(config.worker.rebuild_seconds)
+
+
+def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> None:
+    """Hold the first rebuild until text has come and paused, or has come for one whole interval."""
+    dir, interval = runtime.config.home.dir, runtime.config.worker.rebuild_seconds
+    seen, waited = 0, 0.0
+    while waited < interval:
+        metrics.last_success.set_to_current_time()
+        revision = Store.open(dir).totals().revision if Store.exists(dir) else 0
+        if revision and revision == seen:
+            return
+        runtime.idle(min(interval, LULL))
+        seen, waited = revision, waited + LULL * bool(revision)
 
 
 class _Event(msgspec.Struct):

@@ -1,0 +1,60 @@
+"""Commands that run the workers."""
+
+from typing import Annotated
+
+import typer
+
+from sensestream.cli.app import command
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.reading.fields import FieldSettings
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.settings import Home
+from sensestream.core.text.settings import ParseSettings
+from sensestream.workers.settings import KafkaSettings, Kind, TopicSettings, WorkerSettings
+
+
+@command("Stream")
+def up(
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    running: WorkerSettings,
+    fields: FieldSettings,
+    parse: ParseSettings,
+    rebuild: RebuildSettings,
+    tag: TagSettings,
+    parsers: Annotated[
+        int,
+        typer.Option(
+            "--workers",
+            min=1,
+            envvar="SENSESTREAM_WORKERS",
+            show_envvar=False,
+            help="Parse workers to run.",
+        ),
+    ] = 1,
+) -> None:
+    """Run all four workers, and start any that dies again."""
+    from sensestream.workers.runtime import Config
+    from sensestream.workers.supervisor import supervise
+
+    supervise(Config(home, kafka, topics, running, fields, parse, rebuild, tag), parsers)
+
+
+@command("Stream")
+def worker(
+    kind: Annotated[Kind, typer.Argument(help="Which worker to be.")],
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    running: WorkerSettings,
+    fields: FieldSettings,
+    parse: ParseSettings,
+    rebuild: RebuildSettings,
+    tag: TagSettings,
+) -> None:
+    """Run one worker: parse, count, rebuild or disambiguate."""
+    from sensestream.workers.runtime import Config
+    from sensestream.workers.supervisor import run_worker
+
+    run_worker(kind, Config(home, kafka, topics, running, fields, parse, rebuild, tag))
