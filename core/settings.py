@@ -7,11 +7,12 @@ sensestream.toml.
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
 DEFAULT_DIR = Path("sensestream-data")
+Location = str | os.PathLike[str]
 
 
 def setting(default: T, help: str, *, flag: str | None = None, secret: bool = False) -> T:
@@ -21,14 +22,14 @@ def setting(default: T, help: str, *, flag: str | None = None, secret: bool = Fa
 
 @dataclass(frozen=True)
 class Home:
-    """Where the store, the ledger and the models live."""
+    """Folders."""
 
     dir: Path = setting(DEFAULT_DIR, "The folder that holds the store and the models.")
     models: str | None = setting(None, "Keep models at this path or URL, not in DIR/models.")
 
     @classmethod
-    def of(cls, dir: "str | os.PathLike[str] | Self") -> Self:
-        return dir if isinstance(dir, cls) else cls(Path(dir))  # type: ignore[arg-type]
+    def of(cls, dir: "Location | Home") -> "Home":
+        return dir if isinstance(dir, Home) else cls(Path(dir))
 
     @property
     def models_url(self) -> str:

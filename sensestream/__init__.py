@@ -1,1 +1,46 @@
-"""Word senses from a stream of text."""
+"""Word senses from a stream of text: learn them, look them up, and tag with them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sensestream.api import forget as forget
+    from sensestream.api import learn as learn
+    from sensestream.api import rebuild as rebuild
+    from sensestream.core.errors import SenseStreamError as SenseStreamError
+    from sensestream.core.errors import UnknownWordError as UnknownWordError
+    from sensestream.core.learn.settings import LearnSettings as LearnSettings
+    from sensestream.core.messages import Annotation as Annotation
+    from sensestream.core.messages import Context as Context
+    from sensestream.core.messages import Document as Document
+    from sensestream.core.messages import Mention as Mention
+    from sensestream.core.messages import Sense as Sense
+    from sensestream.core.model.settings import TagSettings as TagSettings
+    from sensestream.core.reading.settings import ReadSettings as ReadSettings
+    from sensestream.core.senses.settings import RebuildSettings as RebuildSettings
+    from sensestream.core.settings import Home as Home
+    from sensestream.model import Model as Model
+
+# Loaded on first use, so that a quick command does not pay for spaCy and Numba.
+_MODULES = {
+    "api": "forget learn rebuild",
+    "core.errors": "SenseStreamError UnknownWordError",
+    "core.learn.settings": "LearnSettings",
+    "core.messages": "Annotation Context Document Mention Sense",
+    "core.model.settings": "TagSettings",
+    "core.reading.settings": "ReadSettings",
+    "core.senses.settings": "RebuildSettings",
+    "core.settings": "Home",
+    "model": "Model",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sensestream' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"sensestream.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,14 +1,14 @@
 """Reads documents, skips those that the store already holds, and parses and counts the rest."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sensestream.core.learn.jobs import Job
 from sensestream.core.learn.pool import run_jobs
 from sensestream.core.learn.settings import LearnSettings
+from sensestream.core.messages import Document, ModelNotice
 from sensestream.core.progress import SILENT, Progress
-from sensestream.core.messages import Document
 from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
 from sensestream.core.store.layout import Head
 from sensestream.core.store.store import Store
@@ -19,6 +19,7 @@ from sensestream.core.text.settings import DEFAULT_PIPELINE
 
 _JOB_CHARACTERS = 400_000  # about a second's parsing
 _JOB_DOCUMENTS = 4000
+_PROBLEMS_KEPT = 100
 
 
 @dataclass
@@ -29,7 +30,9 @@ class Learnt(Summary):
     replaced: int = 0
     unchanged: int = 0
     tokens: int = 0
-    model: int | None = None
+    model: ModelNotice | None = None
+    problems: list[str] = field(default_factory=list)
+    """The first of the rejected records and skipped files."""
 
 
 def take_in(
@@ -81,7 +84,7 @@ class _Intake:
         for item in items:
             if not isinstance(item, Read):
                 self.learnt.add(item)
-                self._progress.warn(str(item))
+                self._report(item)
             elif stamp := self._admit(item):
                 if item.parse is not None:
                     job.given[len(job.documents)] = item.parse
@@ -127,5 +130,10 @@ class _Intake:
         self.learnt.add(clash)
         if item.source not in self._clashed:
             self._clashed.add(item.source)
-            self._progress.warn(str(clash))
+            self._report(clash)
         return True
+
+    def _report(self, problem: Rejected | Skipped) -> None:
+        self._progress.warn(str(problem))
+        if len(self.learnt.problems) < _PROBLEMS_KEPT:
+            self.learnt.problems.append(str(problem))

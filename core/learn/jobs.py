@@ -67,7 +67,9 @@ def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
         for index, t in enumerate(parse)
     ]
     tokens = np.array(rows, TOKEN)
-    after_break = (i for i in range(1, len(parse)) if "\n" in text[parse[i - 1].end : parse[i].start])
+    after_break = (
+        i for i in range(1, len(parse)) if "\n" in text[parse[i - 1].end : parse[i].start]
+    )
     mark_starts(tokens, [0, *after_break])
     return lexicon.pack(tokens, np.array([0, len(tokens)]))[0]
 

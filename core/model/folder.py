@@ -27,10 +27,12 @@ class Basis(msgspec.Struct):
 
     pipeline: str
     settings: dict[str, Any]
+    origin: str = ""
     digest: str = ""
     revision: int = 0
     numbered: int = 0
     """It knows the store's documents up to this number."""
+    documents: int = 0
     tokens: int = 0
     pipeline_folder: str | None = None
     """Where the pipeline is, if it is one that cannot be had by name."""
@@ -123,7 +125,9 @@ def write_folder(path: Path, notice: ModelNotice, basis: Basis, parts: Parts) ->
             os.fsync(file.fileno())
         checksums[name] = xxhash.xxh3_128_hexdigest(_map(target))
     with (path / "manifest.new").open("wb") as file:
-        file.write(msgspec.json.format(msgspec.json.encode(Manifest(FORMAT, notice, basis, checksums))))
+        file.write(
+            msgspec.json.format(msgspec.json.encode(Manifest(FORMAT, notice, basis, checksums)))
+        )
         file.flush()
         os.fsync(file.fileno())
     (path / "manifest.new").rename(path / MANIFEST)

@@ -14,6 +14,12 @@ from sensestream.core.model.folder import Blobs, Folder
 from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, spell, unspell
 
 _POS_NAMES = {word_class: pos for pos, word_class in CLASSES.items()}
+_AMPLE = 100
+
+
+def about(number: float) -> int:
+    """To two figures."""
+    return int(float(f"{number:.2g}"))
 
 
 class Retired(msgspec.Struct):
@@ -145,11 +151,17 @@ class Inventory:
                 f'"{name}" has no senses: its {count:,} uses are in too few different documents '
                 "and sentences."
             )
-        more = int(float(f"{self.basis.tokens * (needed / count - 1):.2g}"))
+        more = about(self.basis.tokens * (needed / count - 1))
         return (
             f'"{name}" has no senses: it was seen {count} times, and needs {needed}. '
             f"That takes about {more:,} more words of such text."
         )
+
+    def why_one(self, name: str) -> str:
+        count = int(self.counts[self.row(name)])
+        if count < _AMPLE:
+            return f"One sense: in {count:,} uses, a second would not yet stand out from chance."
+        return f"One sense: its {count:,} uses are alike. A finer rebuild may tell more apart."
 
     def neighbours(self, row: int, most: int | None = None) -> list[Neighbour]:
         bounds = self.folder["thesaurus.bounds"]

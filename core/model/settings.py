@@ -8,10 +8,16 @@ from sensestream.core.settings import setting
 
 
 @dataclass(frozen=True)
-class TagSettings:
-    """Tagging."""
+class ModelChoice:
+    """Model."""
 
     model: int | None = setting(None, "Use this model and not the newest.")
+
+
+@dataclass(frozen=True)
+class TagSettings(ModelChoice):
+    """Tagging."""
+
     min_confidence: float = setting(0.0, "Give no sense where the confidence is lower.")
     explain: bool = setting(False, "Add the clues that decided each mention.")
     only: tuple[str, ...] = setting((), "Keep only the mentions of this sense. May be repeated.")

@@ -126,7 +126,9 @@ class Tagger:
         if not len(ambiguous):
             return probabilities, bounds, informed, {}
         verdicts = self._classifier.classify(
-            passages, Targets(*(column[ambiguous] for column in targets)), explain=self.settings.explain
+            passages,
+            Targets(*(column[ambiguous] for column in targets)),
+            explain=self.settings.explain,
         )
         informed[ambiguous] = verdicts.informed
         judged = np.repeat(verdicts.informed, sizes[ambiguous])
@@ -135,7 +137,12 @@ class Tagger:
             informed |= share_discourse(
                 probabilities, bounds, shares, _groups(passages, targets), informed
             )
-        return probabilities, bounds, informed, dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False))
+        return (
+            probabilities,
+            bounds,
+            informed,
+            dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False)),
+        )
 
     def judge(self, passages: Passages, targets: Targets, spans: Sequence[Span]) -> list[Mention]:
         """A mention for each span. Targets past the last span only lend their evidence."""

@@ -80,7 +80,9 @@ class Finder:
             heads = passages.heads[first : last + 1]
             leaves = (heads < first) | (heads > last) | (heads == np.arange(first, last + 1))
             if not context.word and not any(self._known[self._row(name)] for name in lemmas):
-                first = last = first + int(np.argmax(leaves * (1 + (passages.classes[first : last + 1] > 0))))
+                first = last = first + int(
+                    np.argmax(leaves * (1 + (passages.classes[first : last + 1] > 0)))
+                )
                 lemmas = [passages.string("lemma", last), passages.string("form", last)]
         word, row = self._identify(passages, context, first, last, lemmas)
         return Request(index, span, word, first, last, row)

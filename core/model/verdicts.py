@@ -39,7 +39,9 @@ def share_discourse(
 
 
 @kernel
-def _share(probabilities: Array, bounds: Array, shares: Array, groups: Array, order: Array, informed: Array) -> Array:
+def _share(
+    probabilities: Array, bounds: Array, shares: Array, groups: Array, order: Array, informed: Array
+) -> Array:
     accompanied, bound, end = np.zeros(len(order), np.bool_), _ONE_SENSE_PER_DISCOURSE, 0
     while end < len(order):
         start = end

@@ -29,9 +29,16 @@ def assemble(induced: Induced, previous: Inventory | None, lineage: Lineage) -> 
             shares += previous.folder["senses.shares"][own].tolist()
         else:
             word = induced.words[row]
-            old = unpack_senses(previous.entries[earlier.pop(row)]) if previous and row in earlier else []
+            old = (
+                unpack_senses(previous.entries[earlier.pop(row)])
+                if previous and row in earlier
+                else []
+            )
             lineage.name(names[row], old, word)
-            entries[row], outline = pack_senses(word.senses), [(s.sense, s.label) for s in word.senses]
+            entries[row], outline = (
+                pack_senses(word.senses),
+                [(s.sense, s.label) for s in word.senses],
+            )
             shares += [sense.share for sense in word.senses]
         sizes[row] = len(outline)
         numbers += [int(id.rpartition("#")[2]) for id, _ in outline]
@@ -64,7 +71,9 @@ def _earlier_rows(induced: Induced, previous: Inventory | None) -> dict[int, int
         return {}
     old_rows = np.flatnonzero(np.diff(previous.sense_bounds))
     rows = induced.vocabulary.index.find(previous.folder["words.ids"][old_rows])
-    return dict(zip(np.where(rows < 0, -1 - old_rows, rows).tolist(), old_rows.tolist(), strict=True))
+    return dict(
+        zip(np.where(rows < 0, -1 - old_rows, rows).tolist(), old_rows.tolist(), strict=True)
+    )
 
 
 def _order(names: Iterable[bytes]) -> Array:

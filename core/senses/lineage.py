@@ -80,7 +80,9 @@ class Lineage:
         if int(number) > self._last.get(word, 0):
             self._last[word] = self.last_senses[word] = int(number)
 
-    def _report_fate(self, old: Sense, heirs: list[Sense], new: WordSenses, rows: list[int]) -> None:
+    def _report_fate(
+        self, old: Sense, heirs: list[Sense], new: WordSenses, rows: list[int]
+    ) -> None:
         into = [heir.sense for heir in heirs]
         if into == [old.sense]:
             return
@@ -117,7 +119,14 @@ class Lineage:
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
     ) -> SenseEvent:
         event = SenseEvent(
-            kind, sense.word, sense.sense, sense.label, self._model, self._time, before, after,
+            kind,
+            sense.word,
+            sense.sense,
+            sense.label,
+            self._model,
+            self._time,
+            before,
+            after,
             sense.examples,
         )
         self.events.append(event)

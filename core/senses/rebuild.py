@@ -74,7 +74,9 @@ def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
         pipeline=totals.pipeline or "",
         pipeline_folder=totals.pipeline_folder,
         settings=settings.shaping(),
+        origin=totals.origin,
         digest=totals.digest,
+        documents=totals.documents,
         revision=totals.revision if totals.pipeline else 0,
         numbered=totals.numbered,
         tokens=totals.tokens,
@@ -83,7 +85,9 @@ def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
 
 def _is_current(previous: Inventory | None, basis: Basis, shelf: Shelf) -> bool:
     """A damaged newest model is no reason to rest."""
-    return bool(previous and previous.basis == basis and previous.notice.model == shelf.numbers()[-1])
+    return bool(
+        previous and previous.basis == basis and previous.notice.model == shelf.numbers()[-1]
+    )
 
 
 def _induce(

@@ -9,13 +9,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
 from sensestream.core.senses.contexts import CONTEXT, Stream, content_stream, contexts_of
+from sensestream.core.senses.factoring import Matrix
+from sensestream.core.senses.hypernyms import kinds
 from sensestream.core.senses.survey import DOCUMENT, Repeats, describe_documents, sentence_ids
 from sensestream.core.senses.vocabulary import Vocabulary
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.snapshot import Batch
+from sensestream.core.text.collapse import Edges, collapse
 from sensestream.core.text.features import Dependencies, dependency_features
 from sensestream.core.text.hashing import mix
 from sensestream.core.text.index import Index
@@ -66,6 +70,8 @@ class Sample:
     passages: Ints
     """(start, end) in the stream of each passage that is drawn for word vectors."""
     phrase_features: Block
+    kinds: Matrix
+    """How often one word (the row) is said to be a kind of another."""
 
     def of(self, word: int) -> Array:
         return self.uses[self.bounds[2 * word] : self.bounds[2 * word + 2]]
@@ -106,6 +112,7 @@ class Sampler:
         self._uses, self._documents = [np.empty(0, USE)], [np.empty(0, DOCUMENT)]
         self._stream, self._passages = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
         self._features: list[Block] = []
+        self._kinds = [np.empty((2, 0), np.int32)]
         self._streamed = self._read = self._pending = 0
 
     def draw(self, batches: Iterable[Batch]) -> Sample:
@@ -116,6 +123,7 @@ class Sampler:
         self._trim()
         (uses,) = self._uses
         cells = np.arange(2 * len(self._vocabulary) + 1, dtype=np.uint64) << _DRAW_BITS
+        pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
             uses,
             np.searchsorted(uses["key"], cells),
@@ -124,6 +132,7 @@ class Sampler:
             np.concatenate(self._stream),
             np.concatenate(self._passages),
             merge(self._features),
+            sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
         )
 
     def _add(self, batch: Batch) -> None:
@@ -151,7 +160,8 @@ class Sampler:
         drawn = drawn[_few_a_document(keys[drawn], passages.documents[last[drawn]])]
         first, last = first[drawn], last[drawn]
 
-        dependencies = dependency_features(passages)
+        edges = collapse(passages)
+        dependencies = dependency_features(passages, edges)
         uses = _locate(passages, first, last)
         uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
         uses["document"] = self._read + passages.documents[last]
@@ -159,6 +169,9 @@ class Sampler:
         surveyed = documents["draw"] < self._share
         self._keep_passages(passages, stream, uses, first, surveyed)
         self._count_phrases(passages, dependencies, within, surveyed)
+        rows = np.full(len(passages), -1, np.int32)
+        rows[stream.tokens] = words[: len(stream.tokens)]
+        self._count_kinds(passages, edges, rows, within, surveyed)
         self._uses.append(uses)
         self._documents.append(documents)
         self._read += len(documents)
@@ -178,7 +191,9 @@ class Sampler:
         rows, places = np.unique(words[unnamed], return_index=True)
         first, last = first[unnamed[places]], last[unnamed[places]]
         lemmas = passages.strings("lemma", last)
-        for row, lemma, a, b in zip(rows.tolist(), lemmas, first.tolist(), last.tolist(), strict=True):
+        for row, lemma, a, b in zip(
+            rows.tolist(), lemmas, first.tolist(), last.tolist(), strict=True
+        ):
             self._vocabulary.lemmas[row] = lemma if a == b else spell_run(passages, a, b)
         self._unnamed[rows] = False
 
@@ -194,7 +209,9 @@ class Sampler:
         sizes = np.diff(bounds) * kept
         ends = self._streamed + np.cumsum(sizes)
         uses["context"]["left"] += (ends - bounds[1:])[holder]
-        self._stream.append(self._topic_lemmas.find(stream.lemmas[np.repeat(kept, np.diff(bounds))]))
+        self._stream.append(
+            self._topic_lemmas.find(stream.lemmas[np.repeat(kept, np.diff(bounds))])
+        )
         self._passages.append(np.column_stack([ends - sizes, ends])[for_vectors & (sizes > 1)])
         self._streamed += int(sizes.sum())
 
@@ -206,6 +223,14 @@ class Sampler:
         outward &= surveyed[passages.documents[dependencies.tokens]]
         ids = self._vocabulary.ids[phrase[outward]]
         self._features.append(Block(dependencies.ids[outward], ids, np.ones(len(ids), np.int32)))
+
+    def _count_kinds(
+        self, passages: Passages, edges: Edges, rows: Ints, within: Ints, surveyed: Mask
+    ) -> None:
+        lower, upper = kinds(passages, edges)
+        pairs = np.array([np.where(within[lower] >= 0, within[lower], rows[lower]), rows[upper]])
+        pairs = pairs[:, (pairs >= 0).all(axis=0) & surveyed[passages.documents[lower]]]
+        self._kinds.append(pairs)
 
     def _trim(self) -> None:
         self._documents = [np.concatenate(self._documents)]

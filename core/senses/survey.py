@@ -100,7 +100,9 @@ def survey(batches: Iterable[Batch], vocabulary: Vocabulary, share: float, token
             )
         )
     sentences, ranks, *compounds = (np.concatenate(column) for column in zip(*seen, strict=True))
-    return Survey(Repeats.among(sentences, ranks), *_phrases(*compounds, share=share, tokens=tokens))
+    return Survey(
+        Repeats.among(sentences, ranks), *_phrases(*compounds, share=share, tokens=tokens)
+    )
 
 
 _NOTHING_SEEN = tuple(np.empty(0, kind) for kind in ("u8", "u8", "u8", "u4", "u4", "f4", "u1"))

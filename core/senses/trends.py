@@ -56,7 +56,10 @@ def movement(documents: Ints, of_documents: Ints) -> Literal["emerged", "faded"]
     """
     for kind, (low, high) in (("emerged", (0, 1)), ("faded", (1, 0))):
         count, of, other, of_other = (
-            int(documents[high]), int(of_documents[high]), int(documents[low]), int(of_documents[low])
+            int(documents[high]),
+            int(of_documents[high]),
+            int(documents[low]),
+            int(of_documents[low]),
         )
         if (
             count >= MIN_DOCUMENTS

@@ -32,6 +32,8 @@ class Tables(NamedTuple):
 
 
 class Totals(msgspec.Struct):
+    origin: str = ""
+    """Random, and new after a restore: document numbers compare only within one origin."""
     documents: int = 0
     tokens: int = 0
     digest: str = "0" * 32

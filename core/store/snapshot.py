@@ -70,7 +70,9 @@ class Snapshot:
         if own:
             yield make_batch(own, versions)
 
-    def _documents(self, numbers: Iterable[int] | None, after: int) -> Iterator[tuple[int, Version]]:
+    def _documents(
+        self, numbers: Iterable[int] | None, after: int
+    ) -> Iterator[tuple[int, Version]]:
         if numbers is not None:
             yield from ((n, version) for n in numbers if (version := self.document(n)))
             return

@@ -1,5 +1,6 @@
 """One write transaction: documents, their counts and a worker's offsets change together."""
 
+import secrets
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -84,7 +85,9 @@ class Writer(Snapshot):
     def erase(self, ids: Iterable[str]) -> Applied:
         """Erase these documents as of now, and whatever older versions are still on their way."""
         heads = ((id, self.head(id)) for id in ids)
-        return self.apply([erasure(id, Stamp.now(head.stamp if head else None)) for id, head in heads])
+        return self.apply(
+            [erasure(id, Stamp.now(head.stamp if head else None)) for id, head in heads]
+        )
 
     def expire(self, numbers: Iterable[int]) -> Applied:
         """Drop these documents, but let any later version of them in, however long on its way."""
@@ -141,6 +144,7 @@ class Writer(Snapshot):
             self._txn.drop(getattr(self._tables, table), delete=False)
         held = self.totals
         self.totals = Totals(
+            origin=held.origin or secrets.token_hex(8),
             revision=held.revision + 1,
             numbered=held.numbered,
             pipeline=held.pipeline,

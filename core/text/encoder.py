@@ -95,7 +95,9 @@ def _add_normalised(pieces: Array, bias: Array, gain: Array, shift: Array, out: 
         a, b, c = pieces[row], pieces[row, width:], pieces[row, 2 * width :]
         mean = variance = np.float32(0)
         for j in range(width):
-            best[j] = np.maximum(np.maximum(a[j] + bias[0, j], b[j] + bias[1, j]), c[j] + bias[2, j])
+            best[j] = np.maximum(
+                np.maximum(a[j] + bias[0, j], b[j] + bias[1, j]), c[j] + bias[2, j]
+            )
             mean += best[j]
         mean /= np.float32(width)
         for j in range(width):

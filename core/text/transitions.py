@@ -45,7 +45,9 @@ class ArcEager:
         slots = (self._reduce(encoded) @ self._slots).reshape(len(encoded), 8, -1)
         heads, labels = np.empty((2, sizes.sum()), np.int64)
         network = self._empty, self._bias, self._upper, self._upper_bias
-        _parse_all(slots, starts, sizes, network, self._kinds, self._arcs, self._halves, heads, labels)
+        _parse_all(
+            slots, starts, sizes, network, self._kinds, self._arcs, self._halves, heads, labels
+        )
         return heads, labels
 
 

@@ -1,0 +1,145 @@
+"""Everything that `grounded` reads from the store: from scratch, or on top of the last model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ints, Mask
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.progress import Progress
+from sensestream.core.senses.embedding import learn_space, topic_lemmas
+from sensestream.core.senses.sampling import Sample, Sampler, Strata
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.senses.space import Space
+from sensestream.core.senses.staleness import Carried, Epoch, bereft, grown, surprising
+from sensestream.core.senses.survey import SURVEYED_TOKENS, Repeats, is_dated, survey
+from sensestream.core.senses.trends import recent_since
+from sensestream.core.senses.vocabulary import Vocabulary, commonest, count_words
+from sensestream.core.store.snapshot import Batch, Snapshot
+from sensestream.core.text.index import Index
+from sensestream.core.text.words import unspell
+
+_USES, _RECENT_USES, _NEW_USES = 1500, 500, 300
+_MOST_WORDS, _MOST_USES = 80_000, 12_000_000
+"""Of a very large store, each word gets a smaller sample, so that memory stops growing."""
+
+
+@dataclass
+class Evidence:
+    vocabulary: Vocabulary
+    eligible: Mask
+    """The words that are frequent enough to have senses."""
+    sample: Sample
+    """Of the words that are to be done now."""
+    space: Space
+    repeats: Repeats
+    since: int | None
+    """Where the recent stretch starts, if the documents make a history."""
+    epoch: Epoch
+    carried: Carried | None
+    kept: Mask
+    """The words whose senses stand as they were."""
+
+
+def gather(
+    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
+) -> Evidence:
+    reader = _Reader(snapshot, settings, progress)
+    if previous and not settings.full and previous.basis.settings == settings.shaping():
+        epoch = Epoch.load(previous)
+        if epoch.lasts_until(reader.epoch) and (evidence := reader.on_top_of(previous, epoch)):
+            return evidence
+    return reader.from_scratch(previous)
+
+
+class _Reader:
+    def __init__(self, snapshot: Snapshot, settings: RebuildSettings, progress: Progress) -> None:
+        self._snapshot, self._settings, self._progress = snapshot, settings, progress
+        self._since = recent_since(snapshot.times()[0], settings.recent_window)
+        self._share = min(1, SURVEYED_TOKENS / max(snapshot.totals.tokens, 1))
+        self.epoch = Epoch.of(snapshot.totals, self._since is not None)
+        with progress.stage("Counting words"):
+            self._words = count_words(snapshot)
+
+    def from_scratch(self, previous: Inventory | None) -> Evidence:
+        batches = self._batches("Finding phrases and repeats")
+        found = survey(batches, self._words, self._share, self._snapshot.totals.tokens)
+        vocabulary = self._words
+        if self._settings.phrases:
+            vocabulary = vocabulary.with_phrases(found.phrases, found.phrase_counts)
+        eligible = self._eligible(vocabulary)
+        lemma_ids, lemma_shares = topic_lemmas(vocabulary)
+        sample = self._draw(vocabulary, eligible, Index(lemma_ids), found.repeats)
+        with self._progress.stage("Learning vectors"):
+            space = learn_space(sample, vocabulary, lemma_ids, lemma_shares, self._settings.seed)
+        carried = Carried.of(previous, vocabulary) if previous else None
+        kept = np.zeros(len(vocabulary), np.bool_)
+        return Evidence(
+            vocabulary,
+            eligible,
+            sample,
+            space,
+            found.repeats,
+            self._since,
+            self.epoch,
+            carried,
+            kept,
+        )
+
+    def on_top_of(self, previous: Inventory, epoch: Epoch) -> Evidence | None:
+        """None if a word has been erased altogether: any other word's senses may name it."""
+        folder, tokens = previous.folder, self._snapshot.totals.tokens
+        phrases = folder["words.phrases"]
+        vocabulary = self._words.with_phrases(
+            folder["words.ids"][phrases], previous.counts[phrases]
+        )
+        carried = Carried.of(previous, vocabulary)
+        if carried.had_senses.sum() < previous.notice.words:
+            return None
+        for row in np.flatnonzero(vocabulary.is_phrase).tolist():
+            vocabulary.lemmas[row] = unspell(previous.name(carried.rows[row]))[0]
+        space, eligible = carried.tables.space, self._eligible(vocabulary)
+        new = self._snapshot.batches(after=epoch.numbered)
+        repeats = Repeats(folder["grounded.repeats"], folder["grounded.keepers"])
+        repeats = repeats.joined(survey(new, self._words, 1, tokens).repeats)
+        strata = Strata(lambda documents: np.zeros(len(documents), np.int64), (_NEW_USES, 0))
+        sampler = Sampler(vocabulary, carried.had_senses, space.lemma_index, repeats, strata)
+        new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
+        stale = grown(carried, vocabulary) | surprising(carried, vocabulary, new_uses)
+        stale |= bereft(carried, vocabulary, self._snapshot)
+        sample = self._draw(vocabulary, eligible & stale, space.lemma_index, repeats)
+        kept = carried.had_senses & eligible & ~stale
+        return Evidence(
+            vocabulary, eligible, sample, space, repeats, self._since, epoch, carried, kept
+        )
+
+    def _eligible(self, vocabulary: Vocabulary) -> Mask:
+        counts = vocabulary.counts * np.isin(vocabulary.classes, self._settings.classes)
+        eligible = np.zeros(len(vocabulary), np.bool_)
+        eligible[commonest(counts, _MOST_WORDS)] = True
+        return eligible & (counts >= self._settings.min_uses)  # type: ignore[no-any-return]
+
+    def _draw(
+        self, vocabulary: Vocabulary, wanted: Mask, lemmas: Index, repeats: Repeats
+    ) -> Sample:
+        counts, quota = vocabulary.counts[self._eligible(vocabulary)], _USES
+        while np.minimum(counts, quota).sum() > _MOST_USES:
+            quota = quota * 9 // 10
+        recent = 0 if self._since is None else quota * _RECENT_USES // _USES
+        strata = Strata(self._stratum, (quota - recent, recent))
+        sampler = Sampler(vocabulary, wanted, lemmas, repeats, strata, share=self._share)
+        return sampler.draw(self._batches("Drawing uses"))
+
+    def _stratum(self, documents: Array) -> Ints:
+        """Undated documents are background, with the older ones."""
+        if self._since is None:
+            return np.zeros(len(documents), np.int64)
+        return (is_dated(documents["time"]) & (documents["time"] >= self._since)).astype(np.int64)
+
+    def _batches(self, stage: str, after: int = 0) -> Iterator[Batch]:
+        totals = self._snapshot.totals
+        with self._progress.stage(stage, min(totals.documents, totals.numbered - after)) as advance:
+            for batch in self._snapshot.batches(after=after):
+                yield batch
+                advance(len(batch.versions))

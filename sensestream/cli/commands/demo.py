@@ -1,0 +1,52 @@
+"""The `demo` command."""
+
+from pathlib import Path
+
+from rich.text import Text
+
+from sensestream.cli.app import command
+from sensestream.cli.commands.learn import show_learnt
+from sensestream.cli.output import Bars, out
+from sensestream.cli.views import show_annotation, show_senses
+from sensestream.core.settings import DEFAULT_DIR, Home
+
+SAMPLE = Path(__file__).parents[2] / "sample" / "sample.jsonl"
+
+_WORD = "bass"
+_SENTENCES = "She plays bass in a jazz band.", "We caught a bass near the reeds of the lake."
+
+
+@command("Learn")
+def demo(home: Home) -> None:
+    """Learn from a small bundled sample, show a word's senses and tag two sentences."""
+    from sensestream import Model, learn
+    from sensestream.core.errors import StoreError
+    from sensestream.core.reading.documents import Read, read_documents
+    from sensestream.core.store.store import Store
+
+    documents = [item.value for item in read_documents([SAMPLE]) if isinstance(item, Read)]
+    if Store.exists(home.dir):
+        with Store.open(home.dir).read() as snapshot:
+            ours = sum(bool((head := snapshot.head(d.id)) and head.number) for d in documents)
+            if snapshot.totals.documents > ours:
+                raise StoreError(
+                    f"{home.dir} holds your own documents, and the sample would mix with them. "
+                    'Run "sensestream demo --dir ANOTHER".'
+                )
+    _heading(f"Learning from {len(documents)} short model-written texts")
+    show_learnt(learn(documents, dir=home, progress=Bars()), home)
+    model = Model.open(home)
+    _heading(f'The senses of "{_WORD}"')
+    show_senses(model.senses(_WORD))
+    _heading("Two new sentences")
+    for sentence in _SENTENCES:
+        show_annotation(sentence, model.tag(sentence, word=_WORD))
+    where = "" if home.dir == DEFAULT_DIR else f" --dir {home.dir}"
+    _heading("Next")
+    out.print(f"sensestream senses bank{where}")
+    out.print("sensestream learn YOUR_FILES --dir my-senses")
+
+
+def _heading(title: str) -> None:
+    out.print()
+    out.rule(Text(title, "bold"), align="left", style="dim")

@@ -1,0 +1,81 @@
+"""Commands that fill the store and make models."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sensestream.cli.app import Json, command
+from sensestream.cli.output import Bars, note, out, print_json
+from sensestream.core.learn.settings import LearnSettings
+from sensestream.core.messages import ModelNotice
+from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.settings import Home
+
+if TYPE_CHECKING:
+    from sensestream.core.learn.intake import Learnt
+
+_FEW_WORDS = 30
+
+
+@command("Learn")
+def learn(
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs, URLs, or - .")],
+    home: Home,
+    settings: LearnSettings,
+    reading: ReadSettings,
+    rebuilding: RebuildSettings,
+    rebuild: Annotated[bool, typer.Option(help="Publish a model afterwards.")] = True,
+    json: Json = False,
+) -> None:
+    """Parse and count files on all cores, then make a model."""
+    from sensestream import api
+
+    learnt = api.learn(
+        paths,
+        dir=home,
+        rebuild=rebuild and rebuilding,
+        reading=reading,
+        settings=settings,
+        progress=Bars(),
+    )
+    if json:
+        print_json([learnt])
+    else:
+        show_learnt(learnt, home)
+    if not learnt.read and not learnt.rejected:
+        note("There was no text to learn from.", "red")
+    if learnt.rejected or not learnt.read:
+        raise typer.Exit(1)
+
+
+@command("Learn")
+def rebuild(home: Home, settings: RebuildSettings, json: Json = False) -> None:
+    """Make a new model from the store."""
+    from sensestream import api
+
+    notice = api.rebuild(home, settings, progress=Bars())
+    if json:
+        print_json([notice])
+    else:
+        _show_model(notice, home)
+
+
+def show_learnt(learnt: "Learnt", home: Home) -> None:
+    counts = {"new": learnt.added, "replaced": learnt.replaced, "unchanged": learnt.unchanged}
+    fates = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
+    out.print(f"Documents: {learnt}.", soft_wrap=True)
+    if fates:
+        out.print(f"Store: {fates}; {learnt.tokens:,} tokens parsed.", soft_wrap=True)
+    if learnt.model:
+        _show_model(learnt.model, home)
+
+
+def _show_model(notice: ModelNotice, home: Home) -> None:
+    out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
+    if notice.words < _FEW_WORDS:
+        from sensestream.core.model.inventory import Inventory
+        from sensestream.core.model.shelf import Shelf
+        from sensestream.core.model.sufficiency import too_little_text
+
+        note(too_little_text(Inventory(Shelf(home).choose(notice.model))), "yellow")

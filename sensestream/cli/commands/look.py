@@ -1,0 +1,80 @@
+"""Commands that look into a model."""
+
+from typing import Annotated
+
+import typer
+
+from sensestream.cli.app import Json, command
+from sensestream.cli.output import note, out, plain, print_json, table
+from sensestream.cli.views import bar, show_senses
+from sensestream.core.messages import Pos
+from sensestream.core.model.settings import ModelChoice, TagSettings
+from sensestream.core.settings import Home
+
+Word = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
+PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By default, noun.")]
+
+
+@command("Look")
+def senses(
+    word: Annotated[str, typer.Argument(help="A word such as bass, or a sense such as bass#2.")],
+    home: Home,
+    choice: ModelChoice,
+    pos: PosOption = None,
+    examples: Annotated[int, typer.Option(min=0, help="Example sentences a sense.")] = 1,
+    json: Json = False,
+) -> None:
+    """Show a word's senses."""
+    from sensestream.model import Model
+
+    model = Model.open(home, TagSettings(model=choice.model))
+    found = model.senses(word, pos=pos)
+    if json:
+        print_json(found)
+    else:
+        show_senses(found, examples)
+    if len(found) == 1 and found[0].share == 1:
+        note(model.inventory.why_one(found[0].word), "dim")
+
+
+@command("Look")
+def similar(
+    word: Word,
+    home: Home,
+    choice: ModelChoice,
+    pos: PosOption = None,
+    top: Annotated[int, typer.Option(min=1, help="How many neighbours.")] = 20,
+    json: Json = False,
+) -> None:
+    """Show a word's nearest neighbours in the thesaurus."""
+    from sensestream.model import Model
+
+    neighbours = Model.open(home, TagSettings(model=choice.model)).similar(word, top=top, pos=pos)
+    if json:
+        print_json(neighbours)
+        return
+    rows = table("word", "similarity", "", right=["similarity"])
+    for neighbour in neighbours:
+        share = neighbour.score / (neighbours[0].score or 1)
+        rows.add_row(plain(neighbour.word), f"{neighbour.score:.3f}", bar(share))
+    out.print(rows)
+
+
+@command("Look")
+def status(home: Home, json: Json = False) -> None:
+    """Show what the store and the newest model hold."""
+    from sensestream.core.model.status import status_of
+
+    found = status_of(home)
+    if json:
+        print_json([found])
+        return
+    rows = table("", "")
+    rows.show_header = False
+    rows.add_row("documents", f"{found.documents:,}")
+    rows.add_row("tokens", f"{found.tokens:,}")
+    rows.add_row("digest", found.digest)
+    rows.add_row("model", str(found.model or "none yet"))
+    rows.add_row("words", f"{found.words:,}")
+    rows.add_row("senses", f"{found.senses:,}")
+    out.print(rows)

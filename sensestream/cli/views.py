@@ -1,0 +1,58 @@
+"""How senses and annotations look on a terminal."""
+
+from collections.abc import Sequence
+
+from rich.padding import Padding
+from rich.text import Text
+
+from sensestream.cli.output import marked, out, plain, table
+from sensestream.core.messages import Annotation, Mention, Sense
+
+_BAR = 10
+
+
+def bar(share: float, width: int = _BAR) -> Text:
+    filled = max(round(share * width), share > 0)
+    return Text.assemble(("━" * filled, "cyan"), ("─" * (width - filled), "dim"))
+
+
+def show_senses(senses: Sequence[Sense], examples: int = 1) -> None:
+    width = max(len(sense.sense) for sense in senses)
+    for sense in senses:
+        title = [plain(sense.sense.ljust(width), "bold cyan"), "  ", bar(sense.share)]
+        title += [f" {sense.share:4.0%}  ", plain(sense.label, "bold")]
+        if sense.is_a:
+            title.append(plain(f"  ({sense.is_a})", "italic"))
+        out.print(Text.assemble(*title))  # type: ignore[arg-type]
+        details = [plain(f"near: {', '.join(sense.clues)}", "dim")] if sense.clues else []
+        details += [
+            Text.assemble("“", marked(e.text, e.span), "”") for e in sense.examples[:examples]
+        ]
+        for line in details:
+            out.print(Padding(line, (0, 0, 0, 2), expand=False))
+
+
+def show_annotation(text: str, annotation: Annotation) -> None:
+    line = plain(text)
+    for mention in annotation.mentions:
+        line.stylize("bold cyan" if mention.sense else "underline", *mention.span)
+    out.print(line)
+    if not annotation.mentions:
+        out.print(Text("  no known word", "dim"))
+        return
+    rows = table("word", "sense", "confidence", "meaning", right=["confidence"])
+    for mention in annotation.mentions:
+        rows.add_row(
+            plain(text[slice(*mention.span)]),
+            plain(mention.sense or "–", "cyan"),
+            f"{mention.confidence:.0%}" if mention.scores else "",
+            _meaning(mention),
+        )
+    out.print(Padding(rows, (0, 0, 0, 2), expand=False))
+
+
+def _meaning(mention: Mention) -> Text:
+    notes = [f"({mention.reason})"] if mention.reason else []
+    notes += [f"← {', '.join(mention.clues)}"] if mention.clues else []
+    parts = [plain(mention.label)] if mention.label else []
+    return Text("  ").join([*parts, *(plain(note, "dim") for note in notes)])

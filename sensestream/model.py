@@ -1,0 +1,86 @@
+"""A published model, from Python."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.settings import DEFAULT_DIR, Home, Location
+
+if TYPE_CHECKING:
+    from sensestream.core.model.tagger import Tagger
+
+_BATCH_CHARACTERS, _BATCH_CONTEXTS = 200_000, 2000
+
+
+class Model:
+    """One immutable model. It opens in milliseconds; spaCy loads at the first `tag`."""
+
+    def __init__(self, inventory: Inventory, settings: TagSettings | None = None) -> None:
+        self.inventory, self.settings = inventory, settings or TagSettings()
+        self._tagging = threading.Lock()
+
+    @classmethod
+    def open(cls, dir: Location | Home = DEFAULT_DIR, settings: TagSettings | None = None) -> Self:
+        """The newest model in `dir`, or the one that `settings.model` names."""
+        folder = Shelf(Home.of(dir)).choose(settings.model if settings else None)
+        return cls(Inventory(folder), settings)
+
+    @property
+    def number(self) -> int:
+        return self.inventory.notice.model
+
+    @cached_property
+    def tagger(self) -> "Tagger":
+        from sensestream.core.model.tagger import Tagger
+
+        return Tagger(self.inventory, self.settings)
+
+    def senses(self, word: str, *, pos: Pos | None = None) -> list[Sense]:
+        """A word's senses, commonest first. UnknownWordError says why it has none."""
+        return self.inventory.senses(word, pos)
+
+    def similar(self, word: str, *, top: int = 20, pos: Pos | None = None) -> list[Neighbour]:
+        """A word's nearest neighbours in the thesaurus."""
+        return self.inventory.similar(word, top, pos)
+
+    def tag(
+        self,
+        text: str | Context,
+        *,
+        span: Span | None = None,
+        word: str | None = None,
+        pos: Pos | None = None,
+    ) -> Annotation:
+        """Tag the word at `span`, every use of `word`, or else every known noun."""
+        context = Context(text, span=span, word=word, pos=pos) if isinstance(text, str) else text
+        return self.tag_many([context])[0]
+
+    def tag_many(self, contexts: Iterable[str | Context]) -> list[Annotation]:
+        """The same as `tag` of each, and several times faster for short texts."""
+        return list(self.tag_stream(contexts))
+
+    def tag_stream(self, contexts: Iterable[str | Context]) -> Iterator[Annotation]:
+        """`tag_many`, lazily and in bounded memory."""
+        batch: list[Context] = []
+        size = 0
+        for given in contexts:
+            batch.append(Context(given) if isinstance(given, str) else given)
+            size += len(batch[-1].text)
+            if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_CONTEXTS:
+                yield from self._tag(batch)
+                batch, size = [], 0
+        if batch:
+            yield from self._tag(batch)
+
+    def _tag(self, batch: list[Context]) -> list[Annotation]:
+        with self._tagging:
+            return self.tagger.tag_many(batch)
+
+    def __repr__(self) -> str:
+        notice = self.inventory.notice
+        return f"<Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words>"
