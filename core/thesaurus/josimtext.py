@@ -1,8 +1,6 @@
 """A thesaurus from JoSimText's counts, with its scores and in its format."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,28 +9,24 @@ import pyarrow.compute as pc
 
 from sensestream.core.arrays import Ints, bounds_of
 from sensestream.core.paper.settings import ThesaurusSettings
-from sensestream.core.thesaurus.counts import Counts, read_counts
+from sensestream.core.thesaurus.counts import Counts
 from sensestream.core.thesaurus.lmi import Pairs, Profiles, salient_features
 from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus
 
 _LINES_AT_ONCE = 1 << 18
 
 
-def thesaurus_lines(folder: Path, settings: ThesaurusSettings) -> Iterator[memoryview]:
+def thesaurus_lines(counts: Counts, settings: ThesaurusSettings) -> Iterator[memoryview]:
     """Stretches of UTF-8 lines: word, neighbour, shared features / `features_per_word`.
 
     As in JoSimText, a word is the first of its own neighbours.
     """
-    with ThreadPoolExecutor() as pool:
-        reading = pool.submit(read_counts, folder, min_count=settings.min_count)
-        _start_numba()
-        counts = reading.result()
     profiles = profiles_of(counts, settings)
     thesaurus = build_thesaurus(profiles, neighbours=settings.neighbours - 1)
     return _lines(counts.spellings, _with_selves(thesaurus, np.diff(profiles.bounds)), settings)
 
 
-def _start_numba() -> None:
+def start_numba() -> None:
     """Its first call takes a third of a second, which can pass while the files are read."""
     one = Profiles(bounds_of([1]), np.zeros(1, np.uint64), np.zeros(1, np.float32))
     build_thesaurus(one, neighbours=1)

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.thesaurus import Agreement, agreement, compare, entries
 from sensestream.core.errors import InputError
 from sensestream.core.paper.settings import ThesaurusSettings
+from sensestream.core.thesaurus.counts import read_counts
 from sensestream.core.thesaurus.josimtext import thesaurus_lines
 
 PAIRS = {
@@ -44,7 +45,9 @@ def folder(tmp_path):
 
 
 def text_of(folder, **settings):
-    return b"".join(thesaurus_lines(folder, ThesaurusSettings(**settings))).decode()
+    settings = ThesaurusSettings(**settings)
+    counts = read_counts(folder, min_count=settings.min_count)
+    return b"".join(thesaurus_lines(counts, settings)).decode()
 
 
 def test_a_word_leads_its_own_entry_and_scores_are_shares_of_p(folder):

@@ -20,9 +20,18 @@ def thesaurus(
     json: Json = False,
 ) -> None:
     """Print the thesaurus of JoSimText's count files, in its format."""
-    from sensestream.core.thesaurus.josimtext import thesaurus_lines
+    from concurrent.futures import ThreadPoolExecutor
 
-    for lines in thesaurus_lines(folder, settings):
+    from sensestream.core.thesaurus.counts import read_counts
+
+    # Numba loads while the files are read. The reader needs the interpreter often, but briefly.
+    sys.setswitchinterval(1e-4)
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(read_counts, folder, min_count=settings.min_count)
+        from sensestream.core.thesaurus.josimtext import start_numba, thesaurus_lines
+
+        start_numba()
+    for lines in thesaurus_lines(reading.result(), settings):
         if not json and not sys.stdout.isatty():
             sys.stdout.buffer.write(lines)
             continue
