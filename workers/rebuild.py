@@ -39,7 +39,7 @@ def work(runtime: Runtime) -> None:
 
 def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
     config, progress = runtime.config, _Timing(runtime, metrics)
-    _await_text(runtime, metrics)
+    _store = _await_text(runtime, metrics)  # kept open, for each rebuild to share
     while True:
         started = time.monotonic()
         try:
@@ -62,17 +62,22 @@ def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
         runtime.idle(config.worker.rebuild_seconds)
 
 
-def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> None:
+def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> Store:
     """Hold the first rebuild until text has come and paused, or has come for one whole interval."""
     dir, interval = runtime.config.home.dir, runtime.config.worker.rebuild_seconds
     seen, waited = 0, 0.0
+    while not Store.exists(dir):
+        metrics.last_success.set_to_current_time()
+        runtime.idle(1)
+    store = Store.open(dir)
     while waited < interval:
         metrics.last_success.set_to_current_time()
-        revision = Store.open(dir).totals().revision if Store.exists(dir) else 0
+        revision = store.totals().revision
         if revision and revision == seen:
-            return
+            break
         runtime.idle(min(interval, LULL))
         seen, waited = revision, waited + LULL * bool(revision)
+    return store
 
 
 class _Event(msgspec.Struct):

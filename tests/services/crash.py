@@ -10,6 +10,7 @@ import signal
 import sys
 
 from sensestream.cli import main
+from sensestream.core.store import tally
 
 MERGING = "sensestream.core.store.tally:Tally._take"
 UNCOMMITTED = "sensestream.workers.bookmark:Bookmark.save"
@@ -37,5 +38,6 @@ def _arm(target):
 
 
 if __name__ == "__main__":
+    tally.INBOX_ENTRIES = 2000  # so that a little text brings on a merge
     _arm(sys.argv.pop(1))
     main()

@@ -11,6 +11,7 @@ import urllib.error
 import urllib.request
 import uuid
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -140,6 +141,10 @@ class Deployment:
 
         return until(answered)
 
+    @cached_property
+    def store(self):
+        return Store.open(self.dir)
+
     def start(self, kind, *flags, through=("sensestream",)):
         """Start a worker, or `up`. `through` is the module to run, with its own arguments."""
         words = ["up"] if kind == "up" else ["worker", kind]
@@ -197,7 +202,7 @@ class Deployment:
         """The store's totals, once every document sent so far is in them."""
         self.drained("parse", "documents", seconds)
         self.drained("count", "features", seconds)
-        return Store.open(self.dir).totals()
+        return self.store.totals()
 
     def answers(self):
         """The last annotation of each id, once every context sent so far has one."""

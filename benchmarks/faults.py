@@ -1,0 +1,213 @@
+"""Feed text through real workers and a real broker while things fail, then check the guarantees.
+
+The counts must equal those of a clean `learn`, and every context must have its answer.
+
+    python -m benchmarks.faults corpus.jsonl --kills 200 --seed 1
+"""
+
+import argparse
+import json
+import random
+import signal
+import tempfile
+import time
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.kafka_rig import documents_of, write_lines
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.settings import Home
+from sensestream.core.store.store import Store
+from sensestream.workers.records import Message
+from tests.services import crash
+from tests.services.deployment import Deployment, until
+from tests.services.kafka import Broker
+
+KINDS = ("parse", "count", "rebuild", "disambiguate")
+AIMED = [
+    ("count", crash.UNCOMMITTED),
+    ("rebuild", crash.HALF_PUBLISHED),
+    ("count", crash.MERGING),
+    ("rebuild", crash.UNSETTLED),
+    ("rebuild", crash.UNMARKED),
+]
+
+
+class Traffic:
+    """Adds, replacements, erasures and contexts. Each goes twice, and old ones come back late."""
+
+    def __init__(self, deployment, texts, chance):
+        self.survivors, self.asked = {}, set()
+        self._deployment, self._texts, self._chance = deployment, cycle(texts), chance
+        self._history = []
+        self._clock = time.time_ns() // 1_000_000
+
+    def send(self, documents):
+        changes = [self._change() for _ in range(documents)]
+        self._history += changes
+        late = self._chance.choices(self._history, k=documents // 4)
+        self._deployment.deliver([*changes, *changes, *late])
+        contexts = [
+            {"id": f"q{len(self.asked) + number}", "text": next(self._texts)[:300]}
+            for number in range(documents)
+        ]
+        self._deployment.send("contexts", *contexts)
+        self.asked |= {context["id"] for context in contexts}
+
+    def _change(self):
+        self._clock += 1
+        luck, id = self._chance.random(), f"d{self._clock}"
+        if luck < 0.25 and self._history:
+            id = self._chance.choice(self._history).key.decode()
+        if luck < 0.1:
+            self.survivors.pop(id, None)
+            return Message("documents", id.encode(), None, self._clock)
+        self.survivors[id] = {"id": id, "text": next(self._texts)}
+        return Message(
+            "documents", id.encode(), json.dumps(self.survivors[id]).encode(), self._clock
+        )
+
+
+class Ordeal:
+    def __init__(self, deployment, texts, seed, burst):
+        self.deployment, self.chance, self.burst = deployment, random.Random(seed), burst
+        self.traffic = Traffic(deployment, texts, self.chance)
+        self.suffered = Counter()
+        self.traffic.send(max(burst, 50))
+        self.workers = {kind: self._start(kind) for kind in KINDS}
+        self._extra = None
+        self._aims = cycle(AIMED)
+
+    def _start(self, kind, **options):
+        return self.deployment.start(
+            kind, "--connect-timeout", 120, "--session-timeout", 4, **options
+        )
+
+    def kill(self, kind):
+        """Mostly in the thick of its work; now and then while it starts."""
+        worker = self.workers[kind]
+        if self.chance.random() < 0.85:
+            worker.ready()
+        self.traffic.send(self.burst)
+        time.sleep(self.chance.expovariate(1 / (0.6 if kind in ("count", "rebuild") else 0.1)))
+        assert worker.running, f"{kind} died by itself:\n{worker.log}"
+        how = self.chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM])
+        assert worker.stop(how) in (0, -how), worker.log
+        self.workers[kind] = self._start(kind)
+        self.suffered[f"{how.name} of {kind}"] += 1
+
+    def kill_at_worst_moment(self):
+        kind, moment = next(self._aims)
+        self.workers[kind].stop()
+        doomed = self._start(kind, through=crash.crashing(moment))
+        while doomed.running:
+            self.traffic.send(self.burst)
+            self.deployment.drained("parse", "documents")
+        assert doomed.ended() == -signal.SIGKILL, doomed.log
+        self.workers[kind] = self._start(kind)
+        self.suffered[f"SIGKILL after {moment.partition(':')[2]}"] += 1
+
+    def restart_broker(self):
+        """One worker starts while there is no broker; the others must sit it out."""
+        kind = self.chance.choice(KINDS)
+        for worker in self.workers.values():
+            worker.said("Connected")
+        self.traffic.send(self.burst)
+        self.deployment.broker.stop(self.chance.choice([signal.SIGKILL, signal.SIGTERM]))
+        self.workers[kind].stop(signal.SIGKILL)
+        self.workers[kind] = self._start(kind)
+        time.sleep(2)
+        self.deployment.broker.start()
+        self.suffered["broker restart"] += 1
+
+    def join_or_leave(self):
+        self.traffic.send(self.burst)
+        if self._extra:
+            self._extra.stop()
+            self._extra = None
+        else:
+            self._extra = self._start(self.chance.choice(["parse", "disambiguate"]))
+        self.suffered["worker joining or leaving"] += 1
+
+    def add_partitions(self):
+        cluster = self.deployment.cluster
+        for topic in ("documents", "features", "contexts"):
+            wanted = len(self.deployment.extent(topic).end) + 1
+            cluster.admin.create_partitions({cluster.topics.name(topic): wanted})
+        self.deployment.reconnect()
+        self.traffic.send(self.burst)
+        self.suffered["partitions added"] += 1
+
+    def repeat_features(self):
+        """Old versions arrive after newer ones and after their erasure."""
+        records = self.deployment.records("features")
+        again = self.chance.sample(records, min(len(records), 200))
+        self.deployment.deliver(Message("features", record.key, record.value) for record in again)
+        self.suffered["old features sent again"] += 1
+
+    def endure(self, kills, upsets, aimed):
+        """`upsets` of each other kind of fault, and `aimed` more kills, fall among the `kills`."""
+        others = [
+            self.restart_broker,
+            self.join_or_leave,
+            self.add_partitions,
+            self.repeat_features,
+        ]
+        faults = [*islice(cycle(KINDS), kills), *others * upsets]
+        faults += [self.kill_at_worst_moment] * aimed
+        self.chance.shuffle(faults)
+        for fault in faults:
+            self.kill(fault) if isinstance(fault, str) else fault()
+
+    def verify(self):
+        deployment, traffic = self.deployment, self.traffic
+        clean = deployment.folder / "clean"
+        survivors = write_lines(deployment.folder / "survivors.jsonl", traffic.survivors.values())
+        deployment.run("learn", survivors, "--dir", clean, "--no-rebuild", timeout=None)
+        expected, found = Store.open(clean).totals(), deployment.counted()
+        assert (found.documents, found.digest) == (expected.documents, expected.digest)
+        with deployment.store.snapshot() as snapshot:
+            assert snapshot.recount_digest() == expected.digest
+
+        answers = deployment.answers()
+        assert answers.keys() == traffic.asked
+        assert not any("error" in answer for answer in answers.values())
+        assert deployment.values("dead-letters") == []
+
+        shelf = Shelf(Home(deployment.dir))
+        until(lambda: shelf.manifest(shelf.numbers()[-1]).basis.digest == expected.digest)
+        for number in shelf.numbers():
+            shelf.open(number, verify=True)
+        used = {answer["model"] for answer in answers.values()} | set(shelf.numbers())
+        until(lambda: used <= {notice["model"] for notice in deployment.values("models")})
+        assert all(worker.running for worker in self.workers.values())
+        return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="Documents to take the text from.")
+    parser.add_argument("--kills", type=int, default=200, help="At random moments.")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--folder", type=Path, help="Keep the logs and the store here.")
+    arguments = parser.parse_args()
+    texts = [document["text"][:500] for document in islice(documents_of([arguments.corpus]), 5000)]
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.folder or Path(scratch)
+        with Broker(folder / "broker") as broker, Deployment(broker, folder) as deployment:
+            ordeal = Ordeal(deployment, texts, arguments.seed, burst=12)
+            ordeal.endure(arguments.kills, max(1, arguments.kills // 40), aimed=2 * len(AIMED))
+            totals = ordeal.verify()
+    for fault, times in sorted(ordeal.suffered.items()):
+        print(f"{times:5}  {fault}")
+    print(
+        f"{totals.documents:,} documents of {totals.tokens:,} tokens counted as a clean run counts "
+        f"them; all {len(ordeal.traffic.asked):,} contexts answered; "
+        f"{time.monotonic() - started:.0f} s."
+    )
+
+
+if __name__ == "__main__":
+    main()
