@@ -24,8 +24,7 @@ def thesaurus(
 
     from sensestream.core.thesaurus.counts import read_counts
 
-    # Numba loads while the files are read. The reader needs the interpreter often, but briefly.
-    sys.setswitchinterval(1e-4)
+    # Numba loads while the files are read.
     with ThreadPoolExecutor() as pool:
         reading = pool.submit(read_counts, folder, min_count=settings.min_count)
         from sensestream.core.thesaurus.josimtext import start_numba, thesaurus_lines
