@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,3 +18,46 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the shared data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_dir(tmp_path_factory):
+    """A store and first model of the bundled sample. Shared: do not write to it."""
+    from sensestream import learn
+    from sensestream.cli.commands.demo import SAMPLE
+
+    folder = tmp_path_factory.mktemp("demo")
+    learn(SAMPLE, dir=folder)
+    return folder
+
+
+@pytest.fixture
+def demo_copy(demo_dir, tmp_path):
+    return Path(shutil.copytree(demo_dir, tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def parser():
+    from sensestream.core.text.parser import Parser
+
+    return Parser()
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run the command line in a scratch folder, and require this exit code of it."""
+
+    def run(*arguments, code=0, input=None, env=None):
+        result = subprocess.run(
+            [sys.executable, "-m", "sensestream", *map(str, arguments)],
+            cwd=tmp_path,
+            input=input,
+            env=os.environ | {"COLUMNS": "120"} | (env or {}),
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == code, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run

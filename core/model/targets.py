@@ -105,7 +105,7 @@ class Finder:
         return (self._inventory.name(best), best) if self._known[best] else (name, self._row(name))
 
     def has_senses(self, rows: Ints) -> Mask:
-        return self._known[rows]  # type: ignore[no-any-return]
+        return self._known[rows]
 
 
 def written_as(passages: Passages, document: int, word: str) -> list[tuple[int, int]]:
