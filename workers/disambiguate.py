@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
+from sensestream.core.arrays import Ids
 from sensestream.core.errors import InputError, ModelError, UsageError
 from sensestream.core.messages import Annotation, Context
 from sensestream.core.model.enrich import enrich
@@ -13,6 +15,8 @@ from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.model.tagger import Tagger
 from sensestream.core.reading.fields import to_context
+from sensestream.core.text.passages import Passages
+from sensestream.core.text.words import NOUN
 from sensestream.workers.agent import run_agent, watch_group
 from sensestream.workers.decoding import decode, isolating_failures
 from sensestream.workers.letters import Rejection, Unusable
@@ -22,8 +26,8 @@ from sensestream.workers.records import Message, Record
 from sensestream.workers.runtime import Config, Runtime
 
 LOOK_EVERY = 1.0
-RETRY_AFTER = 10.0
-"""Seconds until a refused model is tried again: it may have been only half copied."""
+LONGEST_PAUSE = 60.0
+"""A refused model may be only half copied, so it is tried again, ever more rarely."""
 
 
 def work(runtime: Runtime) -> None:
@@ -46,6 +50,8 @@ def work(runtime: Runtime) -> None:
 class Serving(NamedTuple):
     number: int
     tagger: Tagger
+    known: Ids
+    """The words that have senses, in order."""
 
 
 class Models:
@@ -54,6 +60,7 @@ class Models:
     def __init__(self, config: Config, metrics: DisambiguateMetrics) -> None:
         self.serving: Serving | None = None
         self._shelf, self._settings, self._metrics = Shelf(config.home), config.tag, metrics
+        self._refused_at: dict[int, float] = {}
         self._retry_at: dict[int, float] = {}
         self._listing_failed = False
 
@@ -98,7 +105,8 @@ class Models:
         tagger = Tagger(inventory, self._settings, parser)
         if parser is None:  # compile now, not while the first context waits
             tagger.tag_many([Context("The people of the city drink water from the river.")])
-        self.serving = Serving(number, tagger)
+        known = inventory.folder["words.ids"][np.diff(inventory.sense_bounds) > 0]
+        self.serving = Serving(number, tagger, known)
         self._metrics.show_model(inventory.notice)
         log.info(f"Tagging with model {number}.", extra=fields(model=number))
 
@@ -109,10 +117,12 @@ class Models:
             log.warning(f"Model {number} cannot be spared from pruning. {describe(error)}")
 
     def _refuse(self, number: int, error: Exception) -> None:
-        if number not in self._retry_at:
+        now = time.monotonic()
+        if number not in self._refused_at:
+            self._refused_at[number] = now
             self._metrics.refused_models.inc()
             log.error(f"Refused model {number}. {describe(error)}", extra=fields(model=number))
-        self._retry_at[number] = time.monotonic() + RETRY_AFTER
+        self._retry_at[number] = now + min(now - self._refused_at[number], LONGEST_PAUSE)
 
 
 class _Question(NamedTuple):
@@ -129,10 +139,13 @@ class TagStage:
 
     def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
         assert self._models.serving is not None
-        model, tagger = self._models.serving  # one model for the whole batch
+        model, tagger, known = self._models.serving  # one model for the whole batch
 
         def answer(questions: Sequence[_Question]) -> list[Message]:
-            annotations = tagger.tag_many([question.context for question in questions])
+            contexts = [question.context for question in questions]
+            passages = Passages(tagger.parser.parse([context.text for context in contexts]))
+            annotations = tagger.tag_parsed(passages, contexts)
+            self._observe_nouns(passages, known)
             return [self._encode(*pair) for pair in zip(questions, annotations, strict=True)]
 
         readings = [self._read(record) for record in records]
@@ -179,6 +192,12 @@ class TagStage:
             if message.size <= self._room:
                 return message
         raise InputError("The id is too long for the annotations topic.")
+
+    def _observe_nouns(self, passages: Passages, known: Ids) -> None:
+        nouns = passages.words[passages.classes == NOUN]
+        found = known.searchsorted(nouns, "right") - known.searchsorted(nouns, "left")
+        self._metrics.nouns.inc(len(nouns))
+        self._metrics.unknown_nouns.inc(len(nouns) - int(found.sum()))
 
     def _observe(self, annotation: Annotation) -> None:
         metrics = self._metrics

@@ -10,6 +10,7 @@ from sensestream.core.errors import SenseStreamError
 from sensestream.workers.settings import WorkerSettings
 
 log = logging.getLogger(__name__)  # not the package's, under which our Faust subclasses log
+_SOURCE = str(Path(__file__).parents[1])
 
 
 def fields(**values: object) -> dict[str, object]:
@@ -21,7 +22,11 @@ def describe(error: BaseException) -> str:
     """Our own errors in full. Others may quote a document, so only their type and place."""
     if isinstance(error, SenseStreamError | OSError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    every = traceback.extract_tb(error.__traceback__)
+    frames = [
+        *[frame for frame in every[:-2] if frame.filename.startswith(_SOURCE)][-3:],
+        *every[-2:],
+    ]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[::-1])
     return f"Unexpected {type(error).__name__} at {places or 'an unknown place'}."
 

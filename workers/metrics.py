@@ -142,6 +142,8 @@ class DisambiguateMetrics(ConsumerMetrics):
         self.mentions = self._counters(
             "mentions_total", "Words asked about.", "outcome", ["tagged", "unsure", "unknown"]
         )
+        self.nouns = self._counter("nouns_total", "Nouns in the contexts.")
+        self.unknown_nouns = self._counter("unknown_nouns_total", "Those that have no senses.")
         self.confidence = self._histogram(
             "mention_confidence", "Confidence on words with several senses.", CONFIDENCE
         )

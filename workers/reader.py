@@ -21,9 +21,10 @@ class Reader:
 
     def seek(self, offsets: Offsets) -> None:
         """Read just these partitions, from these offsets."""
-        self._consumer.assign([TopicPartition(self._name, partition) for partition in offsets])
-        for partition, offset in offsets.items():
-            self._consumer.seek(TopicPartition(self._name, partition), offset)
+        with self._cluster.asking(f"read {self._name}"):
+            self._consumer.assign([TopicPartition(self._name, partition) for partition in offsets])
+            for partition, offset in offsets.items():
+                self._consumer.seek(TopicPartition(self._name, partition), offset)
 
     def poll(self, seconds: float) -> list[Record]:
         with self._cluster.asking(f"read {self._name}"):
@@ -35,7 +36,8 @@ class Reader:
 
     def position(self) -> Offsets:
         """Past the last message, and past any transaction markers after it."""
-        return {p.partition: self._consumer.position(p) for p in self._consumer.assignment()}
+        with self._cluster.asking(f"read {self._name}"):
+            return {p.partition: self._consumer.position(p) for p in self._consumer.assignment()}
 
     def partitions(self) -> set[int]:
         with self._cluster.asking(f"describe {self._name}"):

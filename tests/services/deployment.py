@@ -75,6 +75,8 @@ class Worker:
                 return response.status, response.read().decode()
         except urllib.error.HTTPError as error:
             return error.code, error.read().decode()
+        except OSError as error:
+            raise AssertionError(f"{self.kind} does not answer:\n{self.log}") from error
 
     def ready(self):
         self.wait_for(lambda: self.get("/ready")[0] == 200)

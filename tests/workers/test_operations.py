@@ -64,6 +64,7 @@ def test_metrics_tell_what_each_worker_did(fitted):
     assert parse.metric("dead_letters_total", reason="not-json") == 1
     assert tagger.metric("contexts_total") == 1
     assert tagger.metric("mentions_total", outcome="tagged") >= 1
+    assert tagger.metric("nouns_total") == 3 > tagger.metric("unknown_nouns_total")
     assert tagger.metric("message_latency_seconds_count") == 2
     assert count.metric("store_size_bytes") > 0
     rebuild.wait_for(lambda: rebuild.metric("rebuilds_total", outcome="unchanged"))
