@@ -1,7 +1,7 @@
 """A published model, from Python."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +12,10 @@ from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 
 if TYPE_CHECKING:
+    from sensestream.core.arrays import Floats, Ints
     from sensestream.core.model.tagger import Tagger
+    from sensestream.core.model.targets import Targets
+    from sensestream.core.text.passages import Passages
 
 _BATCH_CHARACTERS, _BATCH_CONTEXTS = 200_000, 2000
 
@@ -76,6 +79,16 @@ class Model:
                 batch, size = [], 0
         if batch:
             yield from self._tag(batch)
+
+    def tag_parsed(self, passages: "Passages", contexts: Sequence[Context]) -> list[Annotation]:
+        """Tag what is parsed already. `passages` holds one document a context."""
+        with self._tagging:
+            return self.tagger.tag_parsed(passages, contexts)
+
+    def weigh(self, passages: "Passages", targets: "Targets") -> tuple["Floats", "Ints"]:
+        """The probabilities of each target's senses, end to end, and the targets' bounds."""
+        with self._tagging:
+            return self.tagger.weigh(passages, targets)[:2]
 
     def _tag(self, batch: list[Context]) -> list[Annotation]:
         with self._tagging:

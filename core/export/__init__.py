@@ -1,0 +1,1 @@
+"""Counts, thesaurus and senses in the formats of other tools."""

@@ -1,0 +1,1 @@
+"""What the stored text says of a word: its uses, their history, and changes."""

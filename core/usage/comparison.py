@@ -1,0 +1,157 @@
+"""Ranks the senses of all words by how far their shares differ between two stretches of time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Floats, Ints
+from sensestream.core.errors import InputError, UsageError
+from sensestream.core.messages import Prevalence
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.targets import Finder, Targets
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.senses.sampling import PER_DOCUMENT
+from sensestream.core.senses.survey import describe_documents, sentence_ids
+from sensestream.core.senses.trends import fisher_p, movement
+from sensestream.core.store.snapshot import Batch, Snapshot
+from sensestream.core.store.versions import from_ms
+from sensestream.core.usage.finding import Weigh
+from sensestream.core.usage.messages import Candidate
+from sensestream.core.usage.stretches import Stretch
+from sensestream.core.usage.timeline import Timeline
+
+_USES, _MOST_USES = 3000, 6_000_000
+"""About how many uses are drawn from each stretch: of one word, and of all."""
+_LEAST_DOCUMENTS, _LEAST_RATIO, _MOST_P = 2, 1.5, 0.2
+
+_TAGGED = np.dtype(
+    [("key", "<u8"), ("rank", "<u8"), ("document", "<i8"), ("sense", "<i4"), ("side", "u1")]
+)
+"""`key` is equal for the same word at the same place of the same sentence, in any document."""
+
+
+def rank_changes(
+    snapshot: Snapshot,
+    timeline: Timeline,
+    inventory: Inventory,
+    weigh: Weigh,
+    stretches: tuple[Stretch, Stretch],
+    progress: Progress = SILENT,
+    row: int | None = None,
+) -> list[Candidate]:
+    """Alerts first, then the rest, each by its p. One pass over the two stretches' documents.
+
+    As in a rebuild, documents are counted and not uses, and a sentence counts only in the
+    earliest document that has it. `row` narrows the search to one word.
+    """
+    sides = _documents(timeline, stretches)
+    wanted = np.diff(inventory.sense_bounds) > 1
+    if row is not None:
+        wanted &= np.arange(len(wanted)) == row
+    finder, parts = Finder(inventory), [np.empty(0, _TAGGED)]
+    with progress.stage("Comparing", sum(map(len, sides))) as advance:
+        for side, numbers in enumerate(sides):
+            expected = inventory.counts * wanted * (len(numbers) / snapshot.totals.documents)
+            quota = _USES
+            while np.minimum(expected, quota).sum() > _MOST_USES:
+                quota = quota * 9 // 10
+            rates = wanted * quota / np.maximum(expected, 1)
+            for batch in snapshot.batches(np.sort(numbers).tolist()):
+                parts.append(_tag(batch, finder, inventory, weigh, rates))
+                parts[-1]["side"] = side
+                advance(len(batch.versions))
+    tagged = np.concatenate(parts)
+    tagged = tagged[np.lexsort([tagged["rank"], tagged["key"]])]
+    tagged = tagged[np.append(True, np.diff(tagged["key"]) != 0)[: len(tagged)]]
+    return sorted(_candidates(tagged, inventory), key=_merit)
+
+
+def _documents(timeline: Timeline, stretches: tuple[Stretch, Stretch]) -> list[Ints]:
+    before, after = stretches
+    if before.end > after.start:
+        raise UsageError("--before must end before --after starts, as in 2020..2024 and 2025.")
+    if not len(timeline.times):
+        raise InputError("No document has a time, so there are no stretches to compare.")
+    sides = [timeline.numbers_in(stretch) for stretch in stretches]
+    for flag, numbers in zip(("--before", "--after"), sides, strict=True):
+        if not len(numbers):
+            first, last = (from_ms(time).date() for time in timeline.times[[0, -1]])
+            raise InputError(f"{flag} holds no document: they are dated {first} to {last}.")
+    return sides
+
+
+def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates: Floats) -> Array:
+    passages, documents = batch.passages, describe_documents(batch)
+    words, runs = finder.known_words(passages, phrases=False), finder.known_words(passages)
+    phrases = runs.first < runs.last
+    first, last, rows = (np.append(a, b[phrases]) for a, b in zip(words, runs, strict=True))
+    owners, sentences = passages.documents[last], passages.sentences[last]
+    drawn = np.flatnonzero(documents["draw"][owners] < rates[rows])
+    place = rows.astype(np.uint64) << np.uint64(16)
+    place |= (last - passages.sentence_bounds[sentences]).astype(np.uint64)
+    keys = (sentence_ids(passages)[sentences] + place) * np.uint64(0x9E3779B97F4A7C15)
+    groups = owners.astype(np.int64) << 32 | rows
+    drawn = drawn[np.lexsort([keys[drawn], groups[drawn]])]
+    ordinals = np.arange(len(drawn)) - np.searchsorted(groups[drawn], groups[drawn])
+    drawn = drawn[ordinals < PER_DOCUMENT]
+    tagged = np.zeros(len(drawn), _TAGGED)
+    if len(drawn):
+        probabilities, bounds = weigh(passages, Targets(first[drawn], last[drawn], rows[drawn]))
+        tops = np.repeat(np.maximum.reduceat(probabilities, bounds[:-1]), np.diff(bounds))
+        best = np.flatnonzero(probabilities == tops)
+        best = best[np.searchsorted(best, bounds[:-1])] - bounds[:-1]
+        tagged["key"], tagged["sense"] = keys[drawn], inventory.sense_bounds[rows[drawn]] + best
+        tagged["rank"] = documents["rank"][owners[drawn]]
+        tagged["document"] = documents["number"][owners[drawn]]
+    return tagged
+
+
+def _candidates(tagged: Array, inventory: Inventory) -> Iterator[Candidate]:
+    bounds = inventory.sense_bounds
+    row_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+    def tally(items: Ints, size: int) -> tuple[Ints, Ints]:
+        """Uses and documents, each (items, 2)."""
+        cells = 2 * items.astype(np.int64) + tagged["side"]
+        pairs = np.sort(cells << 40 | tagged["document"])
+        distinct = pairs[np.diff(pairs, prepend=-1) != 0] >> 40
+        uses, documents = (np.bincount(c, minlength=2 * size) for c in (cells, distinct))
+        return uses.reshape(-1, 2), documents.reshape(-1, 2)
+
+    uses, documents = tally(tagged["sense"], len(row_of))
+    of_uses, of_documents = (t[row_of] for t in tally(row_of[tagged["sense"]], len(bounds) - 1))
+    rates = documents / np.maximum(of_documents, 1)
+    moved = rates.max(axis=1) >= _LEAST_RATIO * rates.min(axis=1)
+    moved &= of_documents.all(axis=1) & (documents.max(axis=1) >= _LEAST_DOCUMENTS)
+    by_word: dict[int, list[Candidate]] = {}
+    for sense in np.flatnonzero(moved).tolist():
+        counts, of, row = documents[sense].tolist(), of_documents[sense].tolist(), row_of[sense]
+        high = int(rates[sense].argmax())
+        p = fisher_p(counts[high], of[high], counts[1 - high], of[1 - high])
+        if p > _MOST_P:
+            continue
+        shares = (uses[sense] / of_uses[sense]).round(4).tolist()
+        before, after = map(Prevalence, shares, counts, of)
+        change = movement(documents[sense], of_documents[sense]) or ("rose" if high else "fell")
+        id, label = inventory.outline(row)[sense - bounds[row]]
+        candidate = Candidate(change, inventory.name(row), id, label, p, before, after, None)
+        by_word.setdefault(row, []).append(candidate)
+    # When one sense rises the others must fall, which is no second piece of news.
+    for own in by_word.values():
+        yield from [c for c in own if _is_alert(c)] or [
+            min(own, key=lambda c: c.p / _ratio(c) ** 2)
+        ]
+
+
+def _is_alert(candidate: Candidate) -> bool:
+    return candidate.change in ("emerged", "faded")
+
+
+def _ratio(candidate: Candidate) -> float:
+    sides = candidate.before, candidate.after
+    low, high = sorted((side.documents + 0.5) / (side.of_documents + 1) for side in sides)
+    return high / low
+
+
+def _merit(candidate: Candidate) -> tuple[bool, float, float, str]:
+    return not _is_alert(candidate), candidate.p, -_ratio(candidate), candidate.sense

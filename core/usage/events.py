@@ -1,0 +1,27 @@
+"""The sense events that rebuilds have raised."""
+
+from sensestream.core.messages import SenseEvent
+from sensestream.core.model.ledger import FILE, Ledger
+from sensestream.core.settings import Home
+from sensestream.core.store.versions import to_ms
+from sensestream.core.text.words import NOUN, spell, unspell
+from sensestream.core.usage.stretches import Moment, Stretch
+
+
+def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:
+    """Oldest first. `word` may be a sense id: then, the events of that sense or that lead to it."""
+    start, name, sense = Stretch.between(since, None).start, None, None
+    if word is not None:
+        typed, _, number = word.strip().rpartition("#")
+        lemma, word_class = unspell(typed if typed and number else word)
+        name = spell(lemma, word_class or NOUN)
+        sense = f"{name}#{number}" if typed and number else None
+    if not (home.dir / FILE).exists():
+        return []
+    with Ledger(home) as ledger:
+        events = ledger.events(word=name).values()
+    return [
+        event
+        for event in events
+        if to_ms(event.time) >= start and sense in (None, event.sense, *(event.into or ()))
+    ]

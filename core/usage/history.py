@@ -1,0 +1,77 @@
+"""How often each of a word's senses was used, period by period."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.versions import from_ms
+from sensestream.core.usage.finding import Subject, Weigh, find_uses, shuffled
+from sensestream.core.usage.messages import History, Period, SenseCount, SenseName
+from sensestream.core.usage.periods import Step, period_bounds, usual_step
+from sensestream.core.usage.timeline import Timeline
+
+_DOCUMENTS, _LEAST_A_PERIOD = 1200, 50
+"""A word in more documents than this is tagged in a sample of each period's."""
+
+
+def history(
+    snapshot: Snapshot, timeline: Timeline, subject: Subject, weigh: Weigh, period: str | None
+) -> History:
+    """`subject` has senses. The totals of a single word are exact, even where it is sampled."""
+    shown = [i for i in range(len(subject.senses)) if subject.only in (None, i)]
+    names = [SenseName(*subject.senses[i]) for i in shown]
+    step, documents = Step.parse(period) if period else None, snapshot.totals.documents
+    if not len(timeline.times):
+        reason = "No document has a time. Give each a time field, or name one with --time-field."
+        return History(subject.word, period, names, [], documents, reason)
+    if not (step := step or usual_step(timeline.times)):
+        reason = "The documents' times lie within one hour, which is no history."
+        return History(subject.word, period, names, [], documents, reason)
+    bounds = period_bounds(timeline.times, step)
+    edges = np.searchsorted(timeline.times, bounds)
+    tokens = [timeline.tokens_of(snapshot, timeline.numbers[a:b]).sum() for a, b in pairwise(edges)]
+    counts, estimated = _count(snapshot, timeline, subject._replace(only=None), weigh, bounds)
+    periods = []
+    for at, (start, end) in enumerate(pairwise(bounds.tolist())):
+        own, size = counts[at].tolist(), int(tokens[at])
+        senses = [
+            SenseCount(
+                subject.senses[i][0],
+                round(own[i] / sum(own), 4) if sum(own) else None,
+                round(own[i]),
+                round(1e6 * own[i] / max(size, 1), 2),
+            )
+            for i in shown
+        ]
+        when = step.title(start), from_ms(start), from_ms(end)
+        periods.append(Period(*when, size, round(sum(own)), bool(estimated[at]), senses))
+    left_out = documents - int(edges[-1] - edges[0])
+    return History(subject.word, step.name, names, periods, left_out, None)
+
+
+def _count(
+    snapshot: Snapshot, timeline: Timeline, subject: Subject, weigh: Weigh, bounds: Ints
+) -> tuple[Floats, Mask]:
+    """(periods, senses), and which periods were sampled."""
+    size = len(bounds) - 1
+
+    def period_of(documents: Ints) -> Ints:
+        return np.searchsorted(bounds, timeline.times_of(documents), "right") - 1
+
+    subject = subject.among(shuffled(subject.documents))
+    subject = subject.among(np.isin(period_of(subject.documents), np.arange(size)))
+    subject = subject.among(np.argsort(period_of(subject.documents), kind="stable"))
+    periods = period_of(subject.documents)
+    ranks = np.arange(len(periods)) - np.searchsorted(periods, periods)
+    # Few of a noun's documents have any one phrase, so a sample of them would say little.
+    budget = len(periods) if len(subject.modifiers) else _DOCUMENTS
+    cut = np.sort(ranks)[budget] if len(periods) > budget else len(periods)
+    drawn = ranks < max(cut, _LEAST_A_PERIOD)
+    counts = np.zeros((size, len(subject.senses)))
+    for found in find_uses(snapshot, subject.among(drawn), weigh):
+        np.add.at(counts, (period_of(found.documents), found.senses), 1)
+    whole = np.bincount(periods, subject.counts, size)
+    read = np.bincount(periods[drawn], subject.counts[drawn], size)
+    return counts * (whole / np.maximum(read, 1))[:, None], read < whole

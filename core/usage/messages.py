@@ -1,0 +1,102 @@
+"""What the stored text says of a word, in the same shapes for the command line, HTTP and Python."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from sensestream.core.messages import Example, Prevalence, Span
+
+Order = Literal["newest", "oldest", "confidence", "doubt", "sense", "left", "right"]
+"""`doubt` is the least confident first; `left` and `right` go by the words on that side."""
+
+
+class Use(Struct):
+    """One line of a concordance: a sentence of a stored document, with the word at `span`."""
+
+    document: str
+    time: datetime | None
+    meta: dict[str, Any]
+    text: str
+    span: Span
+    word: str
+    sense: str | None
+    label: str | None
+    confidence: float | None
+
+
+class Concordance(Struct):
+    """A page of uses."""
+
+    word: str
+    uses: list[Use]
+    more: bool
+    """Whether there is a next page."""
+    total: int | None
+    """The uses on all pages. For a sense or a phrase, null until the last page."""
+
+
+class SenseCount(Struct):
+    """One sense in one period."""
+
+    sense: str
+    share: float | None
+    """Null when the period has no use of the word."""
+    count: int
+    per_million: float
+
+
+class Period(Struct):
+    name: str
+    start: datetime
+    end: datetime
+    tokens: int
+    """In all the period's documents."""
+    uses: int
+    estimated: bool
+    """Whether the senses' counts are scaled up from a sample of the word's documents."""
+    senses: list[SenseCount]
+
+
+class SenseName(Struct):
+    sense: str
+    label: str
+
+
+class History(Struct):
+    """A word's senses over time. With no `periods`, `reason` says why."""
+
+    word: str
+    period: str | None
+    senses: list[SenseName]
+    periods: list[Period]
+    left_out: int
+    """Documents that are undated, or dated far from all the others."""
+    reason: str | None
+
+
+class Candidate(Struct):
+    """A sense whose share differs between two stretches of time."""
+
+    change: Literal["emerged", "faded", "rose", "fell"]
+    """`rose` and `fell` are below the threshold of an alert."""
+    word: str
+    sense: str
+    label: str
+    p: float
+    """By Fisher's exact test on the documents."""
+    before: Prevalence
+    after: Prevalence
+    earliest: Example | None
+
+
+class Fate(Struct):
+    """What became of a retired sense id."""
+
+    sense: str
+    word: str
+    label: str
+    retired_in: int
+    """The first model without it."""
+    into: list[str]
+    """Today's senses that have its uses; none if it faded."""

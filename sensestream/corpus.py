@@ -1,0 +1,156 @@
+"""The stored text, read through a model, from Python."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self, get_args
+
+from sensestream.core.errors import UsageError
+from sensestream.core.messages import Annotation, Context, Example, Pos, SenseEvent
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.settings import DEFAULT_DIR, Home, Location
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.store import Store
+from sensestream.core.usage.events import read_events
+from sensestream.core.usage.messages import Candidate, Concordance, History, Order
+from sensestream.core.usage.stretches import Moment, Stretch
+from sensestream.model import Model
+
+if TYPE_CHECKING:
+    from sensestream.core.usage.timeline import Timeline
+
+_SURE = 0.9
+
+
+class Corpus:
+    """Thread-safe. Each call sees the store as it then is; none parses anything.
+
+    A time is a datetime, or text such as "2025", "2025-03-01" or "30d" (ago). Keep one Corpus
+    for many calls: it remembers the documents' times and lengths.
+    """
+
+    def __init__(self, home: Location | Home, model: Model) -> None:
+        self.home, self.model = Home.of(home), model
+        self._store: Store | None = None
+        self._timeline: Timeline | None = None
+        self._dating = threading.Lock()
+
+    @classmethod
+    def open(cls, dir: Location | Home = DEFAULT_DIR, settings: TagSettings | None = None) -> Self:
+        """The store in `dir`, with the model that `Model.open` gives."""
+        return cls(dir, Model.open(dir, settings))
+
+    def uses(
+        self,
+        word: str,
+        since: Moment = None,
+        until: Moment = None,
+        sort: Order = "newest",
+        sample: int | None = None,
+        limit: int | None = 50,
+        offset: int = 0,
+        *,
+        pos: Pos | None = None,
+        seed: int = 0,
+    ) -> Concordance:
+        """The uses of a word, phrase or sense id; or of a random `sample` of so many of them."""
+        from sensestream.core.usage.concordance import Concordancer
+        from sensestream.core.usage.finding import identify
+
+        if sort not in get_args(Order):
+            raise UsageError(f'--sort is "{sort}"; choose among {", ".join(get_args(Order))}.')
+        if min(limit or 0, offset, seed, 0 if sample is None else sample - 1) < 0:
+            raise UsageError("A limit, offset or seed must be 0 or more, and a sample 1 or more.")
+        stretch = Stretch.between(since, until)
+        with self._reading() as (snapshot, timeline):
+            subject = identify(snapshot, self.model.inventory, word, pos)
+            subject = subject.among(timeline.within(subject.documents, stretch))
+            concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, sort)
+            return concordancer.page(offset, limit, sample, seed)
+
+    def history(self, word: str, period: str | None = None, *, pos: Pos | None = None) -> History:
+        """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
+        from sensestream.core.usage.finding import identify
+        from sensestream.core.usage.history import history
+
+        self.model.senses(word, pos=pos)  # says why, if it has none
+        with self._reading() as (snapshot, timeline):
+            subject = identify(snapshot, self.model.inventory, word, pos)
+            return history(snapshot, timeline, subject, self.model.weigh, period)
+
+    def changes(self, since: Moment = None, word: str | None = None) -> list[SenseEvent]:
+        """The events that rebuilds have raised, oldest first: all, or a word's, or a sense's."""
+        return read_events(self.home, since, word)
+
+    def compare(
+        self,
+        before: str,
+        after: str,
+        *,
+        word: str | None = None,
+        limit: int | None = 20,
+        earliest: bool = True,
+        progress: Progress = SILENT,
+    ) -> list[Candidate]:
+        """The senses whose shares differ most between two stretches: "2020..2024", "2025..".
+
+        It reads all their documents. Finding each candidate's `earliest` use reads its word's.
+        """
+        from sensestream.core.usage.comparison import rank_changes
+
+        inventory, row = self.model.inventory, None
+        stretches = Stretch.parse(before, "--before"), Stretch.parse(after, "--after")
+        if word is not None:
+            row = inventory.row(inventory.senses(word)[0].word)
+        with self._reading(long=True) as (snapshot, timeline):
+            weigh = self.model.weigh
+            ranked = rank_changes(snapshot, timeline, inventory, weigh, stretches, progress, row)
+            for candidate in ranked[:limit] if earliest else ():
+                candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, stretches)
+        return ranked[:limit]
+
+    def tag_stored(self) -> Iterator[tuple[Context, Annotation]]:
+        """Every stored document with its senses, in the order of arrival."""
+        with self._open().snapshot() as snapshot:
+            for batch in snapshot.batches():
+                contexts = [Context(v.text, v.id, meta=v.meta) for v in batch.versions]
+                annotations = self.model.tag_parsed(batch.passages, contexts)
+                yield from zip(contexts, annotations, strict=True)
+
+    def _earliest(
+        self, snapshot: Snapshot, timeline: "Timeline", sense: str, within: tuple[Stretch, Stretch]
+    ) -> Example | None:
+        """The first use that the model is sure of, so that a slip does not antedate the sense."""
+        from sensestream.core.usage.concordance import Concordancer
+        from sensestream.core.usage.finding import identify
+
+        subject = identify(snapshot, self.model.inventory, sense, None)
+        before, after = (timeline.within(subject.documents, stretch) for stretch in within)
+        subject = subject.among(before | after)
+        concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, "oldest")
+        best = None
+        for hit in concordancer.in_order(100):
+            best = best if best and best.confidence >= hit.confidence else hit
+            if hit.confidence >= _SURE:
+                break
+        if best is None:
+            return None
+        (use,) = concordancer.quote([best])
+        return Example(use.document, use.time, use.meta, use.text, use.span)
+
+    def _open(self) -> Store:
+        self._store = Store.open(self.home.dir)  # held, or LMDB would be opened for every call
+        return self._store
+
+    @contextmanager
+    def _reading(self, *, long: bool = False) -> Iterator[tuple[Snapshot, "Timeline"]]:
+        from sensestream.core.usage.timeline import Timeline
+
+        store = self._open()
+        with store.snapshot() if long else store.read() as snapshot:
+            with self._dating:
+                if self._timeline is None or self._timeline.totals != snapshot.totals:
+                    self._timeline = Timeline(snapshot, self._timeline)
+                timeline = self._timeline
+            yield snapshot, timeline
