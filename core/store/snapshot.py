@@ -10,7 +10,6 @@ from sensestream.core.store.layout import (
     NUMBER,
     TIME_BIAS,
     Head,
-    Tables,
     Totals,
     decode_head,
     decode_totals,
@@ -21,6 +20,7 @@ from sensestream.core.store.versions import Version, parses_of
 
 if TYPE_CHECKING:
     from sensestream.core.store.counting import Table
+    from sensestream.core.store.store import Store
     from sensestream.core.store.tally import Tally
     from sensestream.core.text.passages import Passages
 
@@ -38,9 +38,10 @@ class Batch(NamedTuple):
 class Snapshot:
     """Modules with kernels load on first need, so that `status` starts quickly."""
 
-    def __init__(self, txn: Any, tables: Tables) -> None:
-        self._txn, self._tables = txn, tables
-        stored = txn.get(b"totals", db=tables.state)
+    def __init__(self, txn: Any, store: "Store") -> None:
+        # The store is held too: while its environment lives, nobody may open it again.
+        self._txn, self._store, self._tables = txn, store, store.tables
+        stored = txn.get(b"totals", db=self._tables.state)
         self.totals = decode_totals(stored) if stored else Totals()
 
     def state(self, key: str) -> bytes | None:
@@ -50,6 +51,10 @@ class Snapshot:
     def head(self, id: str) -> Head | None:
         stored = self._txn.get(id_key(id), db=self._tables.heads)
         return decode_head(stored) if stored else None
+
+    def holds(self, id: str) -> bool:
+        head = self.head(id)
+        return bool(head and head.number)
 
     def document(self, number: int) -> Version | None:
         stored = self._txn.get(NUMBER.pack(number), db=self._tables.documents)

@@ -32,7 +32,7 @@ class Store:
             self._env = lmdb.open(
                 str(path), map_size=_MAP_SIZE, max_dbs=16, max_readers=1024, mode=0o666
             )
-            self._tables = self._open_tables()
+            self.tables = self._open_tables()
 
     @classmethod
     def open(cls, dir: str | os.PathLike[str], *, create: bool = False) -> "Store":
@@ -80,13 +80,13 @@ class Store:
         with self._explaining():
             self._env.reader_check()  # a killed reader would pin its pages for ever
             with self._env.begin(write=True, buffers=True) as txn:
-                yield Writer(txn, self._tables, may_merge=unread)
+                yield Writer(txn, self, may_merge=unread)
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
         """A view for a quick look."""
         with self._explaining(), self._env.begin(buffers=True) as txn:
-            yield Snapshot(txn, self._tables)
+            yield Snapshot(txn, self)
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:

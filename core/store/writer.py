@@ -4,7 +4,7 @@ import secrets
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sensestream.core.errors import StoreError
 from sensestream.core.store.counting import TABLES, add_to_digest, count
@@ -13,7 +13,6 @@ from sensestream.core.store.layout import (
     TIME_BIAS,
     TIME_KEY,
     Head,
-    Tables,
     Totals,
     decode_version,
     encode,
@@ -22,6 +21,9 @@ from sensestream.core.store.layout import (
 from sensestream.core.store.snapshot import Batch, Snapshot, make_batch
 from sensestream.core.store.versions import Stamp, Version, erasure
 from sensestream.core.text import features
+
+if TYPE_CHECKING:
+    from sensestream.core.store.store import Store
 
 _PART = struct.Struct(">QQQ")  # a stamp, biased so that bytes sort as stamps do
 
@@ -39,8 +41,8 @@ class Applied:
 
 
 class Writer(Snapshot):
-    def __init__(self, txn: Any, tables: Tables, *, may_merge: bool) -> None:
-        super().__init__(txn, tables)
+    def __init__(self, txn: Any, store: "Store", *, may_merge: bool) -> None:
+        super().__init__(txn, store)
         self._may_merge = may_merge
         if self.totals.features != features.VERSION:
             self._recount()
