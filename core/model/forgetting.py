@@ -1,5 +1,6 @@
 """Erases documents, and what the ledger quotes of them."""
 
+import os
 from collections.abc import Sequence
 
 from sensestream.core.messages import Example
@@ -13,11 +14,17 @@ def forget(home: Home, ids: Sequence[str]) -> list[str]:
     """Returns the ids that the store did not hold. Their erasure is noted all the same."""
     store = Store.open(home.dir)
     with store.write() as writer:
-        unknown = [id for id in ids if not ((head := writer.head(id)) and head.number)]
-        writer.erase(ids)
+        # A text file is known by its full path, however that was typed.
+        meant = [id if writer.holds(id) or not writer.holds(_path(id)) else _path(id) for id in ids]
+        unknown = [id for id in meant if not writer.holds(id)]
+        writer.erase(meant)
     with Ledger(home) as ledger:
         drop_erased_examples(ledger, store)
     return unknown
+
+
+def _path(id: str) -> str:
+    return id if "\0" in id else os.path.realpath(id)
 
 
 def drop_erased_examples(ledger: Ledger, store: Store) -> None:
