@@ -1,0 +1,192 @@
+"""The routes of the JSON API. Their docstrings are its reference."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import FastAPI, HTTPException, Query, Request
+
+from sensestream.core.errors import InputError
+from sensestream.core.messages import (
+    Annotation,
+    Context,
+    EventKind,
+    Neighbour,
+    Pos,
+    Sense,
+    SenseEvent,
+    Status,
+)
+from sensestream.core.model.enrich import enrich as enriched
+from sensestream.core.reading.fields import FieldSettings, to_context
+from sensestream.core.store.store import Store
+from sensestream.core.usage.events import read_events
+from sensestream.core.usage.messages import Concordance, History, Order
+from sensestream.corpus import Corpus
+from sensestream.web.guard import read_body
+from sensestream.web.replies import Json, Schemas
+from sensestream.web.service import Service, WordPage
+from sensestream.web.words import Entry, complete, entry
+from sensestream.workers.decoding import decode
+from sensestream.workers.letters import Unusable
+from sensestream.workers.records import Record
+
+_MOST, _LONGEST = 1000, 500
+
+Word = Annotated[str, Query(max_length=_LONGEST, description="Such as bass, bank.v or a phrase.")]
+WordOrSense = Annotated[
+    str, Query(max_length=_LONGEST, description="A word, or a sense's id: bass%232 for bass#2.")
+]
+Part = Annotated[Pos | None, Query(description="Its part of speech. By default, noun.")]
+Top = Annotated[int, Query(ge=1, le=_MOST, description=f"How many; at most {_MOST:,}.")]
+Skip = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
+Time = Annotated[
+    str | None, Query(max_length=_LONGEST, description="Such as 2025, 2025-03-01, or 30d (ago).")
+]
+
+
+def add_routes(app: FastAPI, schemas: Schemas, service: Service, max_request: int) -> None:
+    _add_tagging(app, schemas, service, max_request)
+    _add_words(app, schemas, service)
+    _add_store(app, schemas, service)
+
+
+async def _reply_from(threads: Executor, work: Callable[[], Any]) -> Json:
+    return await asyncio.wrap_future(threads.submit(lambda: Json(work())))
+
+
+def _contexts_in(content: Any, fields: FieldSettings) -> list[Context]:
+    if not isinstance(content, list):
+        return [to_context(content, fields)]
+    contexts = []
+    for index, record in enumerate(content):
+        try:
+            contexts.append(to_context(record, fields))
+        except InputError as error:
+            raise InputError(f"At index {index}: {error}") from None
+    return contexts
+
+
+def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: int) -> None:
+    thread, usual = ThreadPoolExecutor(1, "tag"), service.settings
+
+    @app.post("/api/tag", **schemas.route(Annotation | list[Annotation], Context | list[Context]))
+    async def tag(
+        request: Request,
+        explain: Annotated[bool, Query(description="Add the clues.")] = usual.explain,
+        min_confidence: Annotated[
+            float, Query(ge=0, le=1, description="Give no sense below it.")
+        ] = usual.min_confidence,
+        enrich: Annotated[
+            bool, Query(description="Answer with the record that was sent, with its senses added.")
+        ] = usual.enrich,
+    ) -> Json:
+        """Tag a context, or each of a list. Spans count code points."""
+        record = Record("", 0, 0, 0, None, await read_body(request, max_request))
+        settings = replace(usual, explain=explain, min_confidence=min_confidence)
+        edition = service.edition
+
+        def answer() -> Any:
+            try:
+                contexts, sent = decode(record, _contexts_in, FieldSettings())
+            except Unusable as why:
+                raise InputError(why.error) from None
+            several = isinstance(sent, list)
+            answers: list[Any] = edition.tag(contexts, settings)
+            if enrich:
+                answers = list(map(enriched, sent if several else [sent], answers))
+            return answers if several else answers[0]
+
+        return await _reply_from(thread, answer)
+
+
+def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
+    """These read only the model, in a few milliseconds, and so need no thread."""
+
+    @app.get("/api/senses", **schemas.route(list[Sense]))
+    async def senses(word: WordOrSense, pos: Part = None) -> Json:
+        """A word's senses, commonest first. A 404 says why it has none."""
+        return Json(service.edition.inventory.senses(word, pos))
+
+    @app.get("/api/similar", **schemas.route(list[Neighbour]))
+    async def similar(word: Word, pos: Part = None, top: Top = 20) -> Json:
+        """A word's nearest neighbours in the thesaurus."""
+        return Json(service.edition.inventory.similar(word, top, pos))
+
+    @app.get("/api/word", **schemas.route(WordPage))
+    async def word(word: Word, pos: Part = None) -> Json:
+        """A word's senses and its ego network, laid out. `stored` says whether there is a store."""
+        return Json(service.edition.page(word, pos))
+
+    @app.get("/api/words", **schemas.route(list[Entry]))
+    async def words(
+        prefix: Annotated[str, Query(max_length=_LONGEST, description="How they start.")],
+        top: Top = 10,
+    ) -> Json:
+        """Completions: the words with senses first, and the commonest first."""
+        return Json(complete(service.edition.inventory, prefix, top))
+
+    @app.get("/api/ambiguous", **schemas.route(list[Entry]))
+    async def ambiguous(top: Top = 20) -> Json:
+        """The common words whose uses are the most divided among senses, by entropy."""
+        edition = service.edition
+        return Json([entry(edition.inventory, row) for row in edition.ambiguous[:top].tolist()])
+
+
+def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
+    threads = ThreadPoolExecutor(4, "store")  # few: each holds a batch of documents
+
+    def corpus() -> Corpus:
+        if not Store.exists(service.home.dir):
+            raise HTTPException(404, "This server has a model and no store, which holds the text.")
+        return service.edition.corpus
+
+    @app.get("/api/uses", **schemas.route(Concordance))
+    async def uses(
+        word: WordOrSense,
+        pos: Part = None,
+        since: Time = None,
+        until: Time = None,
+        sort: Order = "newest",
+        sample: Annotated[
+            int | None, Query(ge=1, le=10**9, description="Draw so many uses at random.")
+        ] = None,
+        seed: Annotated[int, Query(ge=0, description="For another sample.")] = 0,
+        top: Top = 50,
+        offset: Skip = 0,
+    ) -> Json:
+        """A page of the concordance, also for a word too rare to have senses."""
+        asked = word, since, until, sort, sample, top, offset
+        return await _reply_from(threads, lambda: corpus().uses(*asked, pos=pos, seed=seed))
+
+    @app.get("/api/history", **schemas.route(History))
+    async def history(
+        word: WordOrSense,
+        pos: Part = None,
+        period: Annotated[
+            str | None, Query(max_length=_LONGEST, description="Such as week, month, year or 10d.")
+        ] = None,
+    ) -> Json:
+        """Each sense's share of a word's uses, period by period."""
+        return await _reply_from(threads, lambda: corpus().history(word, period, pos=pos))
+
+    @app.get("/api/changes", **schemas.route(list[SenseEvent]))
+    def changes(
+        word: Annotated[
+            str | None, Query(max_length=_LONGEST, description="Only this word's or sense's.")
+        ] = None,
+        kind: EventKind | None = None,
+        since: Time = None,
+        top: Top = 100,
+        offset: Skip = 0,
+    ) -> Json:
+        """Sense events, newest first."""
+        events = reversed(read_events(service.home, since, word))
+        return Json([event for event in events if kind in (None, event.event)][offset:][:top])
+
+    @app.get("/api/status", **schemas.route(Status))
+    def status() -> Json:
+        """What the store holds, and the model in use."""
+        return Json(service.status())

@@ -1,0 +1,69 @@
+"""The ASGI application: the API, the explorer's files, and errors as JSON."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from sensestream.core.errors import InputError, SenseStreamError, UnknownWordError, UsageError
+from sensestream.web.api import add_routes
+from sensestream.web.guard import Guard
+from sensestream.web.replies import Json, Schemas, failure
+from sensestream.web.service import Service
+from sensestream.workers.logs import describe, log
+
+_STATIC = Path(__file__).with_name("static")
+_DESCRIPTION = (
+    "Everything that the explorer shows, as JSON. Contexts, annotations and sense events have "
+    "the same shapes as on the topics."
+)
+
+
+def make_app(service: Service, names: Collection[str] | None, max_request: int) -> ASGIApp:
+    """`names` are the host names to answer to, besides localhost; None is any."""
+    app = FastAPI(
+        title="sensestream",
+        version=version("sensestream"),
+        description=_DESCRIPTION,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's own pages load scripts from the network
+        redoc_url=None,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for kind in (HTTPException, RequestValidationError, SenseStreamError, Exception):
+        app.add_exception_handler(kind, _explain)
+    schemas = Schemas()
+    add_routes(app, schemas, service, max_request)
+    app.add_route("/", _explorer, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    document = app.openapi() | {"components": {"schemas": dict(sorted(schemas.components.items()))}}
+    app.openapi = lambda: document  # type: ignore[method-assign]
+    return Guard(app, names)
+
+
+async def _explorer(request: Request) -> Response:
+    return FileResponse(_STATIC / "index.html")
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            return failure(error.status_code, error.detail, error.headers)
+        case RequestValidationError():
+            problems = (f'"{problem["loc"][1]}": {problem["msg"]}.' for problem in error.errors())
+            return failure(400, " ".join(problems))
+        case InputError() | UsageError():
+            return failure(400, str(error))
+        case UnknownWordError():
+            return failure(404, str(error))
+        case SenseStreamError():
+            return failure(503, str(error))
+    log.error(f"{request.url.path} failed. {describe(error)}")
+    return failure(500, "The server failed. Its log says where.", {"Connection": "close"})

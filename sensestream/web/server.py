@@ -1,0 +1,58 @@
+"""Runs the application: the socket, the log, and the thread that follows new models."""
+
+import ipaddress
+import socket
+import threading
+
+import uvicorn
+
+from sensestream.core.errors import UsageError
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.settings import Home
+from sensestream.web.app import make_app
+from sensestream.web.service import Service
+from sensestream.web.settings import ServeSettings
+from sensestream.workers.logs import log, start_logging
+from sensestream.workers.settings import WorkerSettings
+
+
+def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
+    """Returns when interrupted."""
+    start_logging("serve", WorkerSettings())
+    with _listen(settings) as listener:
+        service = Service(home, tag)
+        threading.Thread(target=service.follow, daemon=True).start()
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        if not bound.is_loopback:
+            log.warning("There is no login: whoever reaches this port can read the stored text.")
+        checked = bound.is_loopback or settings.allow_host
+        names = [settings.host, *settings.allow_host] if checked else None
+        app = make_app(service, names, settings.max_request)
+        shown = "localhost" if bound.is_unspecified else f"[{bound}]" if ":" in address else bound
+        log.info(f"The explorer is at http://{shown}:{port}/ (Ctrl+C stops it).")
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_keep_alive=75,  # longer than a proxy's or a client's, so that they close first
+            timeout_graceful_shutdown=5,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(settings: ServeSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host.strip("[]"), settings.port), family=family)
+    except (OSError, TypeError) as error:
+        raise UsageError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error}. "
+            "Choose another --host or --port."
+        ) from None
+    # asyncio leaves Nagle's algorithm on for such a socket, which holds each answer for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

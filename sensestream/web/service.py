@@ -1,0 +1,108 @@
+"""What the server answers from: the newest model that loads, and the store if there is one."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+
+import msgspec
+
+from sensestream.core.arrays import Ints
+from sensestream.core.errors import ModelError, UnknownWordError
+from sensestream.core.export.ego import EgoNetwork, ego_network
+from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.tagger import Tagger
+from sensestream.core.reading.fields import FieldSettings
+from sensestream.core.senses.settings import RebuildSettings
+from sensestream.core.settings import Home
+from sensestream.core.store.layout import Totals
+from sensestream.core.store.store import Store
+from sensestream.core.text.settings import ParseSettings
+from sensestream.corpus import Corpus
+from sensestream.model import Model
+from sensestream.web.words import by_ambiguity
+from sensestream.workers.disambiguate import Models
+from sensestream.workers.metrics import DisambiguateMetrics
+from sensestream.workers.runtime import Config
+from sensestream.workers.settings import KafkaSettings, TopicSettings, WorkerSettings
+
+
+class WordPage(msgspec.Struct):
+    """What the model knows of a word. With one sense or none, `note` says why."""
+
+    word: str
+    model: int
+    count: int
+    senses: list[Sense]
+    network: EgoNetwork | None
+    note: str | None
+    stored: bool
+
+
+class Edition:
+    """One model. A request keeps its edition to the end, whatever is published meanwhile."""
+
+    def __init__(self, home: Home, tagger: Tagger) -> None:
+        self.tagger, self.inventory = tagger, tagger.inventory
+        # With a tagger of its own, so that a long concordance holds up no tagging.
+        self.corpus = Corpus(home, Model(tagger.inventory, tagger.settings))
+
+    @cached_property
+    def ambiguous(self) -> Ints:
+        return by_ambiguity(self.inventory)
+
+    def tag(self, contexts: Sequence[Context], settings: TagSettings) -> list[Annotation]:
+        """Call it from one thread only: all editions share a parser."""
+        tagger = copy.copy(self.tagger)
+        tagger.settings = settings
+        return tagger.tag_many(contexts) if contexts else []
+
+    def page(self, word: str, pos: Pos | None) -> WordPage:
+        """A word that the model lacks has a page too: the store may have its uses."""
+        inventory, stored = self.inventory, Store.exists(self.corpus.home.dir)
+        page = WordPage(word, inventory.notice.model, 0, [], None, None, stored)
+        try:
+            row = inventory.resolve(word, pos)
+            page.word, page.count = inventory.name(row), int(inventory.counts[row])
+            page.senses = inventory.senses(word, pos)
+        except UnknownWordError as error:
+            page.note = str(error)
+            return page
+        page.network = ego_network(inventory, word, pos=pos)
+        page.note = inventory.why_one(page.word) if len(page.senses) == 1 else None
+        return page
+
+
+class Service:
+    """Follows new models just as the disambiguate worker does, and by the same code."""
+
+    def __init__(self, home: Home, settings: TagSettings) -> None:
+        self.home, self.settings = home, settings
+        if not home.models and not Store.exists(home.dir):
+            shelf = Shelf(home)
+            if not shelf.numbers():
+                shelf.choose()  # raises: no model is on its way, so --dir is probably wrong
+        unused = KafkaSettings(), TopicSettings(), WorkerSettings(), FieldSettings()
+        config = Config(home, *unused, ParseSettings(), RebuildSettings(), settings)
+        self._models = Models(config, DisambiguateMetrics())
+        self._models.refresh()
+        self._edition: Edition | None = None
+        self.follow = self._models.follow
+
+    @property
+    def edition(self) -> Edition:
+        serving, edition = self._models.serving, self._edition
+        if serving is None:
+            raise ModelError('There is no usable model yet. "sensestream rebuild" makes one.')
+        if edition is None or edition.tagger is not serving.tagger:
+            edition = self._edition = Edition(self.home, serving.tagger)
+        return edition
+
+    def status(self) -> Status:
+        """Of the model in use, which is not the newest if that is damaged."""
+        dir, serving = self.home.dir, self._models.serving
+        totals = Store.open(dir).totals() if Store.exists(dir) else Totals()
+        notice = serving.tagger.inventory.notice if serving else None
+        model = (notice.model, notice.words, notice.senses) if notice else (None, 0, 0)
+        return Status(totals.documents, totals.tokens, totals.digest, *model)

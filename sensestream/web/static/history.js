@@ -1,0 +1,64 @@
+// Each sense's share over time, as stacked bars.
+
+import { get } from "./client.js";
+import { fitted, h, put, svg } from "./dom.js";
+import { count, heading, percent, suffix } from "./parts.js";
+
+const [LEFT, TOP, PLOT, BOTTOM] = [36, 6, 120, 20];
+const FEW_USES = 5;
+
+function reading({ name, uses, estimated, senses }, colour) {
+  const shares = senses.filter(({ share }) => share).map(({ sense, share }) =>
+    h("span", { "--c": colour(sense) }, h("span.dot"), h("bdi", `#${suffix(sense)}`), ` ${percent(share)}`));
+  return [h("span", h("b", name), ` · ${count(uses, "use")}${estimated ? ", sampled" : ""}`), shares];
+}
+
+function chart(periods, colour, width, onpoint) {
+  const step = (width - LEFT) / periods.length;
+  const gap = Math.min(step / 6, 10);
+  const labelEvery = Math.ceil((periods[0].name.length * 6.5 + 14) / step);
+  const grid = [0, 0.5, 1].map((share) => {
+    const y = TOP + PLOT * (1 - share);
+    return [
+      svg("line", { x1: LEFT, x2: width, y1: y, y2: y }),
+      svg("text", { x: LEFT - 6, y: y + 4, "text-anchor": "end" }, percent(share)),
+    ];
+  });
+  const bars = periods.map((period, index) => {
+    const x = LEFT + index * step;
+    let y = TOP + PLOT;
+    const parts = period.senses.map(({ sense, share }) => {
+      const height = PLOT * (share ?? 0);
+      y -= height;
+      const opacity = period.uses < FEW_USES ? 0.4 : 0.9;
+      return svg("rect", { x: x + gap / 2, y, width: step - gap, height, opacity, "--c": colour(sense) });
+    });
+    const point = () => onpoint(period);
+    const shares = period.senses.map(({ sense, share }) => `${sense} ${percent(share ?? 0)}`);
+    const label = `${period.name}, ${count(period.uses, "use")}: ${shares.join(", ")}`;
+    return svg("g", { tabindex: 0, role: "img", "aria-label": label, onpointerenter: point, onfocus: point },
+      parts,
+      index % labelEvery === 0 && (index + labelEvery / 2 <= periods.length) &&
+        svg("text", { x: x + step / 2, y: TOP + PLOT + 15, "text-anchor": "middle" }, period.name),
+    );
+  });
+  return svg("svg", { width: "100%", height: TOP + PLOT + BOTTOM }, grid, bars);
+}
+
+export function historyCard(word, colour) {
+  const card = h("section.card.history", heading("Over time"));
+  const explain = (reason) => put(card, heading("Over time"), h("small", reason));
+  get("history", { word }).then(({ period, periods, reason }) => {
+    const last = periods.findLast(({ uses }) => uses);
+    if (!last) return explain(reason ?? "No dated document uses this word.");
+    const legend = h("small.reading", reading(last, colour));
+    const point = (chosen) => put(legend, reading(chosen, colour));
+    const faint = periods.some(({ uses }) => uses && uses < FEW_USES) ? `; faint under ${FEW_USES} uses` : "";
+    put(card,
+      heading("Over time", h("small", `Share of uses by ${period}${faint}`)),
+      fitted(h("div.figure.chart"), (width) => chart(periods, colour, width, point)),
+      legend,
+    );
+  }, (error) => explain(error.message));
+  return card;
+}

@@ -1,0 +1,64 @@
+// The ego network, as the server laid it out, fitted to the room that there is.
+
+import { wordAddress } from "./client.js";
+import { fitted, h, svg } from "./dom.js";
+import { heading } from "./parts.js";
+
+const LETTER = 6.2;
+const LINE = 25; // a dot above a name
+const LONGEST = 22;
+const AREA = 235_000;
+const TRIES = [0, 1, -1, 2, -2].flatMap((down) => [0, 1, -1, 2, -2].map((across) => [across * 14, down * 11]))
+  .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+
+/** Each node's place. The box is narrower than the layout's canvas, so some have to step aside. */
+function place(nodes, width, height) {
+  const taken = [];
+  const clash = (a, b) => Math.abs(a.x - b.x) < a.half + b.half && Math.abs(a.y - b.y) < LINE;
+  return nodes.map(({ word, x, y }) => {
+    const letters = [...word];
+    const name = letters.length > LONGEST ? `${letters.slice(0, LONGEST - 1).join("")}…` : word;
+    const half = (Math.min(letters.length, LONGEST) * LETTER) / 2 + 3;
+    const spots = TRIES.map(([across, down]) => ({
+      name,
+      half,
+      x: Math.min(Math.max(x * width + across, half), width - half),
+      y: Math.min(Math.max(y * height + down, 8), height - 18),
+    }));
+    const free = spots.find((spot) => !taken.some((other) => clash(spot, other)));
+    if (free) taken.push(free);
+    return free ?? { ...spots[0], crowded: true };
+  });
+}
+
+export function networkCard({ word, nodes, edges }, colour) {
+  let chosen;
+  const box = fitted(h("div.figure.network"), (width) => {
+    const height = Math.round(Math.min(Math.max(AREA / width, 400), 620) * Math.min(0.4 + nodes.length / 70, 1));
+    const at = place(nodes, width, height);
+    const lines = edges.map(({ source, target }) => {
+      const sense = nodes[source].sense === nodes[target].sense && nodes[source].sense;
+      const [a, b] = [at[source], at[target]];
+      return svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y, "--c": colour(sense), "data-sense": sense });
+    });
+    const dots = nodes.map(({ word: own, sense }, index) => {
+      const { x, y, name, crowded } = at[index];
+      return svg(crowded ? "a.crowded" : "a", { href: wordAddress(own), "--c": colour(sense), "data-sense": sense },
+        svg("title", sense ? `${own}, near ${sense}` : own),
+        svg("circle", { cx: x, cy: y, r: 5 }),
+        svg("text", { x, y: y + 16, "text-anchor": "middle" }, name),
+      );
+    });
+    const properties = { width: "100%", height, role: "group", "aria-label": `The neighbours of ${word}` };
+    return dim(svg("svg", properties, lines, dots));
+  });
+
+  function dim(within) {
+    for (const part of within.querySelectorAll("line, a")) {
+      part.classList.toggle("dim", Boolean(chosen) && part.dataset.sense !== chosen);
+    }
+    return within;
+  }
+  const card = h("section.card", heading("Neighbours", h("small", "Similar words, coloured by sense")), box);
+  return Object.assign(card, { highlight: (sense) => ((chosen = sense), dim(box)) });
+}

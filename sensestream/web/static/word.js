@@ -1,0 +1,91 @@
+// A word's page: its senses, their neighbours, their history and their uses.
+
+import { eventLine } from "./changes.js";
+import { get, remember, wordAddress } from "./client.js";
+import { concordance } from "./concordance.js";
+import { h, put } from "./dom.js";
+import { historyCard } from "./history.js";
+import { wordCard } from "./home.js";
+import { networkCard } from "./network.js";
+import { chips, count, example, heading, notice, palette, percent, spectrum, suffix } from "./parts.js";
+
+const CLASSES = { ".v": "verb", ".a": "adjective" };
+const EVENTS_SHOWN = 5;
+const NO_STORE = "This server has a model and no store. The concordance and the history need the stored text.";
+
+function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, onuses) {
+  return h("article.card.sense", { "--c": colour(sense), "data-sense": sense },
+    h("header",
+      h("bdi.id", { title: sense }, `#${suffix(sense)}`),
+      h("h2", h("span.label", label), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
+      h("span.share", { title: "Its share of the word's uses" }, percent(share)),
+    ),
+    h("dl",
+      related.length > 0 && [h("dt.caption", "Related"), h("dd", chips(related.map(({ word }) => word)))],
+      clues.length > 0 && [h("dt.caption", "Clues"), h("dd.clues", clues.join(", "))],
+    ),
+    examples.length > 0 && h("div.examples", examples.map(example)),
+    onuses && h("button.link", { type: "button", onclick: () => onuses(sense) }, `All uses of ${sense}`),
+  );
+}
+
+function headword({ word, count: uses, senses }, colour) {
+  const wordClass = CLASSES[word.slice(-2)];
+  const facts = [wordClass ?? "noun", senses.length && count(senses.length, "sense"), count(uses, "use")];
+  return h("div.headword",
+    h("div.heading",
+      h("h1", wordClass ? word.slice(0, -2) : word),
+      uses > 0 && h("span", facts.filter(Boolean).join(" · ")),
+    ),
+    senses.length > 0 && spectrum(senses, colour),
+  );
+}
+
+/** A section that appears if `coming` brings anything. */
+function optional(title, coming, draw) {
+  const section = h("section", { hidden: true });
+  coming.then((items) => (put(section, heading(title), draw(items)).hidden = !items.length), () => {});
+  return section;
+}
+
+export async function wordPage(state, typed) {
+  const [, name, id] = typed.match(/^(.+?)(#.+)?$/s) ?? [];
+  const page = await get("word", { word: name });
+  const { word, senses, note, network, stored } = page;
+  const colour = palette(senses.map(({ sense }) => sense));
+  if (id) state.sense = word + id;
+
+  // An old link may name a retired sense, and the server says what became of it.
+  let fate;
+  if (state.sense && !senses.some(({ sense }) => sense === state.sense)) {
+    fate = await get("senses", { word: state.sense }).then(() => null, (error) => error.message);
+    delete state.sense;
+  }
+
+  const neighbours = network?.nodes.length > 0 && networkCard(network, colour);
+  const uses = stored && concordance(page, colour, state, () => {
+    remember(wordAddress(word, state));
+    highlight();
+  });
+  const cards = senses.map((sense) => senseCard(sense, colour, stored && senses.length > 1 && uses.jumpTo));
+  function highlight() {
+    cards.forEach((card) => (card.ariaCurrent = card.dataset.sense === state.sense));
+    if (neighbours) neighbours.highlight(state.sense);
+  }
+  highlight();
+
+  const content = [
+    headword(page, colour),
+    [fate, note].map((message) => message && notice(message)),
+    senses.length
+      ? h("div.columns", h("div.stack", cards), h("div.stack.side", neighbours, stored && historyCard(word, colour)))
+      : optional("Words that start so", get("words", { prefix: word, top: 8 }).then(withSenses),
+        (words) => h("div.word-cards", words.map(wordCard))),
+    senses.length > 0 && optional("Changes", get("changes", { word, top: EVENTS_SHOWN }),
+      (events) => h("div.card.event-lines", events.map(eventLine))),
+    uses || h("section.concordance", heading("Concordance"), notice(NO_STORE)),
+  ];
+  return { title: word, content };
+}
+
+const withSenses = (words) => words.filter(({ senses }) => senses.length);

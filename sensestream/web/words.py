@@ -1,0 +1,64 @@
+"""Lists of words to choose from: completions, and the most ambiguous."""
+
+from bisect import bisect_left
+
+import msgspec
+import numpy as np
+
+from sensestream.core.arrays import Ints
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.text.words import unspell
+
+_COMMON_SHARE, _COMMON_AT_LEAST = 0.1, 500
+_LAST = "\U0010ffff"
+
+
+class Outline(msgspec.Struct):
+    """A sense without its evidence."""
+
+    sense: str
+    label: str
+    share: float
+
+
+class Entry(msgspec.Struct):
+    """A word in a list, with how often it was seen."""
+
+    word: str
+    count: int
+    senses: list[Outline]
+
+
+def entry(inventory: Inventory, row: int) -> Entry:
+    first, end = inventory.sense_bounds[row : row + 2]
+    shares = inventory.folder["senses.shares"][first:end].tolist()
+    senses = zip(inventory.outline(row), shares, strict=True)
+    return Entry(
+        inventory.name(row),
+        int(inventory.counts[row]),
+        [Outline(id, label, round(share, 4)) for (id, label), share in senses],
+    )
+
+
+def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
+    """The word itself, then longer ones: those with senses first, the commonest first."""
+    prefix, listed = unspell(prefix)[0], inventory.folder["words.alphabetical"]
+    # A slice, since one letter starts tens of thousands of words.
+    first, end = (bisect_left(listed, at, key=inventory.name) for at in (prefix, prefix + _LAST))
+    rows = listed[first:end]
+    known = inventory.sense_bounds[rows + 1] > inventory.sense_bounds[rows]
+    exact = known & (rows == inventory.row(prefix))
+    best = rows[np.lexsort((inventory.counts[rows], known, exact))[::-1][:top]]
+    return [entry(inventory, row) for row in best.tolist()]
+
+
+def by_ambiguity(inventory: Inventory) -> Ints:
+    """The rows of the common words with several senses, by the entropy of their shares."""
+    sizes = np.diff(inventory.sense_bounds)
+    shares = inventory.folder["senses.shares"]
+    surprise = -shares * np.log(np.maximum(shares, 1e-9))
+    entropy = np.bincount(np.repeat(np.arange(len(sizes)), sizes), surprise, len(sizes))
+    rows = np.flatnonzero(sizes > 1)
+    commonest = rows[np.argsort(inventory.counts[rows], kind="stable")[::-1]]
+    common = commonest[: max(int(_COMMON_SHARE * len(rows)), _COMMON_AT_LEAST)]
+    return common[np.argsort(-entropy[common], kind="stable")]
