@@ -1,0 +1,31 @@
+"""How a decision list looks on a terminal."""
+
+from sensestream.cli.output import note, out, plain, print_json, table
+from sensestream.core.messages import Pos
+from sensestream.core.model.inventory import Inventory
+
+_SHOWN = 40
+
+
+def show_rules(inventory: Inventory, word: str, json: bool, pos: Pos | None = None) -> None:
+    """A taught word's rules, strongest first. A terminal gets the top ones; a pipe gets all."""
+    *rules, default = inventory.rules(word, pos)
+    if json:
+        print_json([*rules, default])
+        return
+    shown = rules[:_SHOWN] if out.is_terminal else rules
+    rows = table("if", "then", "strength", "uses", right=["strength", "uses"])
+    for rule in shown:
+        strength, uses = f"{rule.strength:.2f}", f"{rule.uses:,}"
+        rows.add_row(plain(rule.test or ""), plain(rule.sense, "cyan"), strength, uses)
+    if len(shown) < len(rules):
+        rows.add_row(f"… {len(rules) - len(shown):,} more: pipe this to see all", style="dim")
+    rows.add_row("otherwise", plain(default.sense, "cyan"))
+    out.print(rows)
+    taught = inventory.catalogue.words[inventory.taught[inventory.resolve(word, pos)]]
+    if taught.classifier != "list":
+        note(
+            "Tagging weighs all such evidence together. To tag by this list alone, "
+            "teach with --classifier list.",
+            "dim",
+        )
