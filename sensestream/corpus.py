@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self, get_args
 
 from sensestream.core.errors import UsageError
-from sensestream.core.messages import Annotation, Context, Example, Pos, SenseEvent
+from sensestream.core.messages import Annotation, Context, Document, Example, Pos, SenseEvent
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
@@ -110,13 +110,16 @@ class Corpus:
                 candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, stretches)
         return ranked[:limit]
 
-    def tag_stored(self) -> Iterator[tuple[Context, Annotation]]:
-        """Every stored document with its senses, in the order of arrival."""
+    def tag_stored(
+        self, *, word: str | None = None, pos: Pos | None = None
+    ) -> Iterator[tuple[Document, Annotation]]:
+        """Every stored document with its senses, or only `word`'s, in the order of arrival."""
         with self._open().snapshot() as snapshot:
             for batch in snapshot.batches():
-                contexts = [Context(v.text, v.id, meta=v.meta) for v in batch.versions]
+                documents = [Document(v.text, v.id, v.time, v.meta) for v in batch.versions]
+                contexts = [Context(d.text, d.id, None, word, pos, d.meta) for d in documents]
                 annotations = self.model.tag_parsed(batch.passages, contexts)
-                yield from zip(contexts, annotations, strict=True)
+                yield from zip(documents, annotations, strict=True)
 
     def _earliest(
         self, snapshot: Snapshot, timeline: "Timeline", sense: str, within: tuple[Stretch, Stretch]

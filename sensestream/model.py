@@ -10,6 +10,8 @@ from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
+from sensestream.core.usage.messages import Fate
+from sensestream.core.usage.names import split_sense
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats, Ints
@@ -46,6 +48,13 @@ class Model:
     def senses(self, word: str, *, pos: Pos | None = None) -> list[Sense]:
         """A word's senses, commonest first. UnknownWordError says why it has none."""
         return self.inventory.senses(word, pos)
+
+    def fate(self, sense: str) -> Fate | None:
+        """What became of a sense id. None unless it has been retired."""
+        word, id = split_sense(sense)
+        if id is None or (retired := self.inventory.retired.get(id)) is None:
+            return None
+        return Fate(id, word, retired.label, retired.model, self.inventory.successors(id))
 
     def similar(self, word: str, *, top: int = 20, pos: Pos | None = None) -> list[Neighbour]:
         """A word's nearest neighbours in the thesaurus."""

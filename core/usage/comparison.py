@@ -22,7 +22,7 @@ from sensestream.core.usage.timeline import Timeline
 
 _USES, _MOST_USES = 3000, 6_000_000
 """About how many uses are drawn from each stretch: of one word, and of all."""
-_LEAST_DOCUMENTS, _LEAST_RATIO, _MOST_P = 2, 1.5, 0.2
+_LEAST_DOCUMENTS, _LEAST_RATIO, _LEAST_GROWTH, _MOST_P = 2, 1.5, 2.0, 0.2
 
 _TAGGED = np.dtype(
     [("key", "<u8"), ("rank", "<u8"), ("document", "<i8"), ("sense", "<i4"), ("side", "u1")]
@@ -49,6 +49,7 @@ def rank_changes(
     if row is not None:
         wanted &= np.arange(len(wanted)) == row
     finder, parts = Finder(inventory), [np.empty(0, _TAGGED)]
+    searched = np.zeros((len(wanted), 2))  # in how many documents each word is looked for
     with progress.stage("Comparing", sum(map(len, sides))) as advance:
         for side, numbers in enumerate(sides):
             expected = inventory.counts * wanted * (len(numbers) / snapshot.totals.documents)
@@ -56,6 +57,7 @@ def rank_changes(
             while np.minimum(expected, quota).sum() > _MOST_USES:
                 quota = quota * 9 // 10
             rates = wanted * quota / np.maximum(expected, 1)
+            searched[:, side] = np.minimum(rates, 1) * len(numbers)
             for batch in snapshot.batches(np.sort(numbers).tolist()):
                 parts.append(_tag(batch, finder, inventory, weigh, rates))
                 parts[-1]["side"] = side
@@ -63,7 +65,7 @@ def rank_changes(
     tagged = np.concatenate(parts)
     tagged = tagged[np.lexsort([tagged["rank"], tagged["key"]])]
     tagged = tagged[np.append(True, np.diff(tagged["key"]) != 0)[: len(tagged)]]
-    return sorted(_candidates(tagged, inventory), key=_merit)
+    return sorted(_candidates(tagged, searched, inventory), key=_merit)
 
 
 def _documents(timeline: Timeline, stretches: tuple[Stretch, Stretch]) -> list[Ints]:
@@ -106,7 +108,7 @@ def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates
     return tagged
 
 
-def _candidates(tagged: Array, inventory: Inventory) -> Iterator[Candidate]:
+def _candidates(tagged: Array, searched: Floats, inventory: Inventory) -> Iterator[Candidate]:
     bounds = inventory.sense_bounds
     row_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
@@ -123,7 +125,8 @@ def _candidates(tagged: Array, inventory: Inventory) -> Iterator[Candidate]:
     rates = documents / np.maximum(of_documents, 1)
     moved = rates.max(axis=1) >= _LEAST_RATIO * rates.min(axis=1)
     moved &= of_documents.all(axis=1) & (documents.max(axis=1) >= _LEAST_DOCUMENTS)
-    by_word: dict[int, list[Candidate]] = {}
+    frequencies = (documents + 0.5) / np.maximum(searched[row_of], 1e-9)
+    by_word: dict[int, list[tuple[Candidate, float]]] = {}
     for sense in np.flatnonzero(moved).tolist():
         counts, of, row = documents[sense].tolist(), of_documents[sense].tolist(), row_of[sense]
         high = int(rates[sense].argmax())
@@ -135,12 +138,20 @@ def _candidates(tagged: Array, inventory: Inventory) -> Iterator[Candidate]:
         change = movement(documents[sense], of_documents[sense]) or ("rose" if high else "fell")
         id, label = inventory.outline(row)[sense - bounds[row]]
         candidate = Candidate(change, inventory.name(row), id, label, p, before, after, None)
-        by_word.setdefault(row, []).append(candidate)
-    # When one sense rises the others must fall, which is no second piece of news.
+        growth = frequencies[sense, high] / frequencies[sense, 1 - high]
+        by_word.setdefault(row, []).append((candidate, growth))
     for own in by_word.values():
-        yield from [c for c in own if _is_alert(c)] or [
-            min(own, key=lambda c: c.p / _ratio(c) ** 2)
-        ]
+        yield from _news(own)
+
+
+def _news(moved: list[tuple[Candidate, float]]) -> list[Candidate]:
+    """When one sense's share rises, the others' must fall. The news is the one that itself moved.
+
+    Each comes with how many times commoner it is in all the text, on the side of its larger share.
+    """
+    enough = min(max(growth for _, growth in moved), _LEAST_GROWTH)
+    own = [candidate for candidate, growth in moved if growth >= enough]
+    return [c for c in own if _is_alert(c)] or [min(own, key=_merit)]
 
 
 def _is_alert(candidate: Candidate) -> bool:

@@ -4,18 +4,14 @@ from sensestream.core.messages import SenseEvent
 from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
-from sensestream.core.text.words import NOUN, spell, unspell
+from sensestream.core.usage.names import split_sense
 from sensestream.core.usage.stretches import Moment, Stretch
 
 
 def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:
     """Oldest first. `word` may be a sense id: then, the events of that sense or that lead to it."""
-    start, name, sense = Stretch.between(since, None).start, None, None
-    if word is not None:
-        typed, _, number = word.strip().rpartition("#")
-        lemma, word_class = unspell(typed if typed and number else word)
-        name = spell(lemma, word_class or NOUN)
-        sense = f"{name}#{number}" if typed and number else None
+    start = Stretch.between(since, None).start
+    name, sense = (None, None) if word is None else split_sense(word)
     if not (home.dir / FILE).exists():
         return []
     with Ledger(home) as ledger:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ids, Ints, Mask, bounds_of
+from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
 from sensestream.core.model.inventory import Inventory
@@ -14,6 +14,7 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import Passages, word_ids
 from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, spell, unspell
+from sensestream.core.usage.names import split_sense
 
 Weigh = Callable[[Passages, Targets], tuple[Floats, Ints]]
 """The targets' probabilities, and each target's bounds in them."""
@@ -25,7 +26,7 @@ class Subject(NamedTuple):
     word: str
     row: int
     senses: list[tuple[str, str]]
-    """Ids and labels, in the model's order. None for a word that is too rare."""
+    """Ids and labels, in the model's order. Empty for a word that is too rare."""
     only: int | None
     """The one of them that was asked for."""
     head: np.uint64
@@ -46,8 +47,7 @@ class Subject(NamedTuple):
 
 def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | None) -> Subject:
     """A word that the model lacks is a noun, unless the store has it only as something else."""
-    name, _, number = typed.strip().rpartition("#")
-    sense = inventory.senses(typed)[0] if name and number else None
+    sense = inventory.senses(typed)[0] if split_sense(typed)[1] else None
     lemma, named = unspell(sense.word if sense else typed)
     asked = named or NOUN if sense else CLASSES[pos] if pos else named
     rows = {c: inventory.row(spell(lemma, c)) for c in ([asked] if asked else SUFFIXES)}
@@ -98,14 +98,15 @@ class Found(NamedTuple):
     confidences: Floats
 
     def among(self, chosen: Ints | Mask) -> "Found":
-        return Found(self.passages, *(column[chosen] for column in self[1:]))
+        columns: tuple[Array, ...] = self[1:]
+        return Found(self.passages, *(column[chosen] for column in columns))
 
 
 def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[Found]:
     """In the order of the subject's documents, which are read a batch at a time."""
     for batch in snapshot.batches(subject.documents.tolist()):
         whole = batch.passages
-        last = np.flatnonzero(whole.words == subject.head)
+        last: Ints = np.flatnonzero(whole.words == subject.head)
         owners = np.searchsorted(whole.document_bounds, last, "right") - 1
         ordinals = np.arange(len(last)) - np.searchsorted(owners, owners)
         kept = np.ones(len(last), np.bool_)

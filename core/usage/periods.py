@@ -36,16 +36,16 @@ class Step(NamedTuple):
             return cls(text, months=12 * int(text[:-1]))
         return cls(text, ms=max(int(length.total_seconds() * 1000), 1))
 
-    def index(self, times: Ints) -> Ints:
+    def number(self, times: Ints) -> Ints:
         if not self.months:
             return (times - self.origin) // self.ms
         months = times.astype("M8[ms]").astype("M8[M]").astype(np.int64)
         return (months + _MONTHS_BEFORE_1970) // self.months
 
-    def start(self, indexes: Ints) -> Ints:
-        starts = indexes * self.ms + self.origin
+    def start(self, numbers: Ints) -> Ints:
+        starts = numbers * self.ms + self.origin
         if self.months:
-            months = indexes * self.months - _MONTHS_BEFORE_1970
+            months = numbers * self.months - _MONTHS_BEFORE_1970
             starts = months.astype("M8[M]").astype("M8[ms]").astype(np.int64)
         return starts.clip(*_REPRESENTABLE)
 
@@ -86,7 +86,7 @@ def usual_step(times: Ints) -> Step | None:
         return None
     most = min(_USUAL_PERIODS, max(len(times) // _DOCUMENTS_A_PERIOD, 4))
     steps = list(_STEPS.values())
-    sizes = [int(np.ptp(step.index(bulk))) + 1 for step in steps]
+    sizes = [int(np.ptp(step.number(bulk))) + 1 for step in steps]
     at = next((at for at, size in enumerate(sizes) if size <= most), len(steps) - 1)
     # A year's twelve months are better than a year alone, and years alone than their quarters.
     at -= at > 0 and sizes[at] < 3
@@ -96,13 +96,13 @@ def usual_step(times: Ints) -> Step | None:
 
 
 def _filled(step: Step, times: Ints) -> int:
-    return int(np.count_nonzero(np.diff(step.index(times)))) + 1
+    return int(np.count_nonzero(np.diff(step.number(times)))) + 1
 
 
 def period_bounds(times: Ints, step: Step) -> Ints:
     """Where each period starts and the last ends. They stop at a long gap outside the bulk."""
-    first, last = step.index(_bulk(times)).tolist()
-    filled = np.unique(step.index(times))
+    first, last = step.number(_bulk(times)).tolist()
+    filled = np.unique(step.number(times))
     gaps = np.flatnonzero(np.diff(filled) > max(3, (last - first) // 4))
     first = filled[gaps + 1][filled[gaps + 1] <= first].max(initial=filled[0])
     last = filled[gaps][filled[gaps] >= last].min(initial=filled[-1])

@@ -6,7 +6,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from sensestream.cli.output import marked, out, plain, table
-from sensestream.core.messages import Annotation, Mention, Sense
+from sensestream.core.messages import Annotation, Example, Mention, Sense
+from sensestream.core.usage.messages import Fate
 
 _BAR = 10
 
@@ -25,11 +26,22 @@ def show_senses(senses: Sequence[Sense], examples: int = 1) -> None:
             title.append(plain(f"  ({sense.is_a})", "italic"))
         out.print(Text.assemble(*title))  # type: ignore[arg-type]
         details = [plain(f"near: {', '.join(sense.clues)}", "dim")] if sense.clues else []
-        details += [
-            Text.assemble("“", marked(e.text, e.span), "”") for e in sense.examples[:examples]
-        ]
-        for line in details:
-            out.print(Padding(line, (0, 0, 0, 2), expand=False))
+        show_indented([*details, *map(quoted, sense.examples[:examples])])
+
+
+def show_fate(fate: Fate) -> None:
+    out.print(Text.assemble(plain(fate.sense, "bold cyan"), "  ", plain(fate.label, "bold")))
+    heirs = f"its uses are now {', '.join(fate.into)}" if fate.into else "no sense took its place"
+    show_indented([plain(f"retired in model {fate.retired_in}: {heirs}")])
+
+
+def quoted(example: Example) -> Text:
+    return Text.assemble("“", marked(example.text, example.span), "”")
+
+
+def show_indented(lines: Sequence[Text]) -> None:
+    for line in lines:
+        out.print(Padding(line, (0, 0, 0, 2), expand=False))
 
 
 def show_annotation(text: str, annotation: Annotation) -> None:

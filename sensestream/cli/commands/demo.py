@@ -7,6 +7,7 @@ from rich.text import Text
 from sensestream.cli.app import command
 from sensestream.cli.commands.learn import show_learnt
 from sensestream.cli.output import Bars, out
+from sensestream.cli.trends import show_event, show_sparklines
 from sensestream.cli.views import show_annotation, show_senses
 from sensestream.core.settings import DEFAULT_DIR, Home
 
@@ -18,11 +19,12 @@ _SENTENCES = "She plays bass in a jazz band.", "We caught a bass near the reeds 
 
 @command("Learn")
 def demo(home: Home) -> None:
-    """Learn from a small bundled sample, show a word's senses and tag two sentences."""
+    """Learn from a small bundled sample, show a word's senses, tag, and see a sense emerge."""
     from sensestream import Model, learn
     from sensestream.core.errors import StoreError
     from sensestream.core.reading.documents import Read, read_documents
     from sensestream.core.store.store import Store
+    from sensestream.corpus import Corpus
 
     documents = [item.value for item in read_documents([SAMPLE]) if isinstance(item, Read)]
     if Store.exists(home.dir):
@@ -41,9 +43,18 @@ def demo(home: Home) -> None:
     _heading("Two new sentences")
     for sentence in _SENTENCES:
         show_annotation(sentence, model.tag(sentence, word=_WORD))
+    corpus = Corpus(home, model)
+    for event in corpus.changes():
+        if event.event == "emerged" and not model.fate(event.sense):
+            _heading(f'A new sense of "{event.word}"')
+            show_sparklines(corpus.history(event.word))
+            out.print()
+            show_event(event)
     where = "" if home.dir == DEFAULT_DIR else f" --dir {home.dir}"
     _heading("Next")
     out.print(f"sensestream senses bank{where}")
+    out.print(f"sensestream uses bass#2{where}")
+    out.print(f"sensestream serve{where}")
     out.print("sensestream learn YOUR_FILES --dir my-senses")
 
 

@@ -6,28 +6,45 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import note, out, plain, print_json, table
-from sensestream.cli.views import bar, show_senses
+from sensestream.cli.pipes import reader_may_leave
+from sensestream.cli.views import bar, show_fate, show_senses
+from sensestream.core.errors import InputError
 from sensestream.core.messages import Pos
 from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
+from sensestream.core.usage.messages import History
+from sensestream.core.usage.settings import HistorySettings
 
 Word = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
 PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By default, noun.")]
 
 
 @command("Look")
+@reader_may_leave()
 def senses(
     word: Annotated[str, typer.Argument(help="A word such as bass, or a sense such as bass#2.")],
     home: Home,
     choice: ModelChoice,
+    over_time: HistorySettings,
     pos: PosOption = None,
     examples: Annotated[int, typer.Option(min=0, help="Example sentences a sense.")] = 1,
+    history: Annotated[
+        bool, typer.Option("--history", help="Show how often each was used, period by period.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Show a word's senses."""
+    """Show a word's senses, or what became of a retired one."""
     from sensestream.model import Model
 
     model = Model.open(home, TagSettings(model=choice.model))
+    if fate := model.fate(word):
+        print_json([fate]) if json else show_fate(fate)
+        return
+    if history:
+        from sensestream.corpus import Corpus
+
+        _show_history(Corpus(home, model).history(word, over_time.period, pos=pos), json)
+        return
     found = model.senses(word, pos=pos)
     if json:
         print_json(found)
@@ -37,7 +54,20 @@ def senses(
         note(model.inventory.why_one(found[0].word), "dim")
 
 
+def _show_history(history: History, json: bool) -> None:
+    from sensestream.cli.trends import show_history
+
+    if history.reason:
+        raise InputError(history.reason)
+    print_json([history]) if json else show_history(history)
+    if history.left_out:
+        note(
+            f"Left out: {history.left_out:,} documents, undated or dated far from the rest.", "dim"
+        )
+
+
 @command("Look")
+@reader_may_leave()
 def similar(
     word: Word,
     home: Home,
@@ -61,6 +91,7 @@ def similar(
 
 
 @command("Look")
+@reader_may_leave()
 def status(home: Home, json: Json = False) -> None:
     """Show what the store and the newest model hold."""
     from sensestream.core.model.status import status_of

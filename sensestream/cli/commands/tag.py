@@ -1,24 +1,42 @@
 """The `tag` command."""
 
-from collections import deque
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import complain, note, print_json
+from sensestream.cli.pipes import as_ready, reader_may_leave, write
 from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
-from sensestream.core.messages import Context, Pos
+from sensestream.core.export.inline import inline as with_ids
+from sensestream.core.messages import Annotation, Context, Pos
 from sensestream.core.model.enrich import enrich
 from sensestream.core.model.settings import TagSettings
-from sensestream.core.reading.records import Read, Rejected
+from sensestream.core.reading.fields import Record
+from sensestream.core.reading.records import Read, Rejected, Skipped
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 
+if TYPE_CHECKING:
+    from sensestream.model import Model
+
+Item = Read[Context] | Rejected | Skipped
+
+_BATCH_CHARACTERS, _OVERHEAD = 200_000, 100
+
+
+class Answer(NamedTuple):
+    """A context that was rejected has no record, and an annotation with an `error`."""
+
+    text: str
+    record: Record | None
+    annotation: Annotation
+
 
 @command("Tag")
+@reader_may_leave()
 def tag(
     home: Home,
     settings: TagSettings,
@@ -27,49 +45,52 @@ def tag(
     input: Annotated[
         list[str] | None, typer.Option(help="A file of contexts; - is standard input.")
     ] = None,
+    stored: Annotated[
+        bool, typer.Option("--stored", help="Tag the store's documents, with no parsing.")
+    ] = False,
     word: Annotated[str | None, typer.Option(help="Tag only this word.")] = None,
     span: Annotated[str | None, typer.Option(help="Tag only the word at START,END.")] = None,
     pos: Annotated[Pos | None, typer.Option(help="The word's part of speech.")] = None,
+    inline: Annotated[
+        bool, typer.Option("--inline", help="Print the text with senses in place, as bass_2.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Tag each known noun of a text with its sense. Files are answered in JSON Lines."""
     from sensestream.core.reading.documents import read_contexts
     from sensestream.model import Model
 
-    if (text is None) == (not input):
-        raise UsageError("Give tag either a TEXT or --input FILE.")
-    if span and input:
+    if (text is not None) + bool(input) + stored != 1:
+        raise UsageError("Give tag one of a TEXT, --input FILE or --stored.")
+    if span and text is None:
         raise UsageError("--span goes with a TEXT. In a file, give each context its own span.")
     model = Model.open(home, settings)
-    items = read_contexts(input, reading) if input else [_typed(text or "", span)]
-    waiting: deque[Read[Context]] = deque()
-    rejected = 0
-
-    def contexts() -> Iterator[Context]:
-        nonlocal rejected
-        for item in items:
-            if isinstance(item, Read):
-                item.value.word, item.value.pos = item.value.word or word, item.value.pos or pos
-                waiting.append(item)
-                yield item.value
-            else:
-                rejected += isinstance(item, Rejected)
-                note(str(item), "yellow")
-
-    answers = ((waiting.popleft(), annotation) for annotation in model.tag_stream(contexts()))
-    if settings.enrich:
-        print_json(enrich(item.record, annotation) for item, annotation in answers)
-    elif json or input:
-        print_json(annotation for _, annotation in answers)
+    if stored:
+        batches = _stored(home, model, word, pos)
     else:
-        for item, annotation in answers:
-            show_annotation(item.value.text, annotation)
+        items = read_contexts(input, reading) if input else [_typed(text or "", span)]
+        batches = (
+            _answer(model, own, word, pos) for own in as_ready(items, _size, _BATCH_CHARACTERS)
+        )
+    rejected = 0
+    for answers in batches:
+        rejected += sum(answer.record is None for answer in answers)
+        if inline and json:
+            print_json(_inlined(answer) for answer in answers)
+        elif inline:
+            write(" ".join(with_ids(a.text, a.annotation).splitlines()) + "\n" for a in answers)
+        elif settings.enrich:
+            print_json(enrich(record, own) if record else own for _, record, own in answers)
+        elif json or text is None:
+            print_json(answer.annotation for answer in answers)
+        else:
+            show_annotation(answers[0].text, answers[0].annotation)
     if rejected:
         complain(f"{rejected:,} rejected; the rest were tagged.")
         raise typer.Exit(1)
 
 
-def _typed(text: str, span: str | None) -> Read[Context]:
+def _typed(text: str, span: str | None) -> Item:
     from sensestream.core.reading.fields import FieldSettings, to_context
 
     record = {"text": text, "span": span} if span else {"text": text}
@@ -77,3 +98,41 @@ def _typed(text: str, span: str | None) -> Read[Context]:
         return Read(to_context(record, FieldSettings()), "", 1, record)
     except InputError as error:
         raise UsageError(str(error)) from None
+
+
+def _size(item: Item) -> int:
+    return _OVERHEAD + (len(item.value.text) if isinstance(item, Read) else 0)
+
+
+def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None) -> list[Answer]:
+    """A rejected context is answered too, so that the output keeps step with the input."""
+    contexts = [item.value for item in items if isinstance(item, Read)]
+    for context in contexts:
+        context.word, context.pos = context.word or word, context.pos or pos
+    annotations, answers = model.tag_stream(contexts), []
+    for item in items:
+        if isinstance(item, Read):
+            answers.append(Answer(item.value.text, item.record, next(annotations)))
+            continue
+        note(str(item), "yellow")
+        if isinstance(item, Rejected):
+            answers.append(Answer("", None, Annotation(None, model.number, {}, [], [], str(item))))
+    return answers
+
+
+def _stored(
+    home: Home, model: "Model", word: str | None, pos: Pos | None
+) -> Iterator[list[Answer]]:
+    from msgspec.structs import asdict
+
+    from sensestream.corpus import Corpus
+
+    for document, annotation in Corpus(home, model).tag_stored(word=word, pos=pos):
+        yield [Answer(document.text, asdict(document), annotation)]
+
+
+def _inlined(answer: Answer) -> object:
+    text, record, annotation = answer
+    if record is None:
+        return annotation
+    return {"id": annotation.id, "text": with_ids(text, annotation), "meta": annotation.meta}

@@ -1,0 +1,53 @@
+"""The `changes` command."""
+
+from typing import Annotated
+
+import typer
+
+from sensestream.cli.app import Json, command
+from sensestream.cli.output import Bars, note, print_json
+from sensestream.cli.pipes import reader_may_leave
+from sensestream.cli.trends import show_candidate, show_event
+from sensestream.core.errors import UsageError
+from sensestream.core.model.settings import ModelChoice, TagSettings
+from sensestream.core.settings import Home
+
+
+@command("Look")
+@reader_may_leave()
+def changes(
+    home: Home,
+    choice: ModelChoice,
+    since: Annotated[
+        str | None, typer.Option(help="Events raised from this time on: 2025-03-01, or 30d (ago).")
+    ] = None,
+    word: Annotated[str | None, typer.Option(help="Only this word or sense.")] = None,
+    before: Annotated[
+        str | None, typer.Option(help="Compare this stretch of time, such as 2020..2024-06, …")
+    ] = None,
+    after: Annotated[str | None, typer.Option(help="… with this one, such as 2025.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many candidates a comparison shows.")] = 20,
+    json: Json = False,
+) -> None:
+    """Show the senses that emerged, faded, split or merged; or compare two stretches of time."""
+    from sensestream.corpus import Corpus
+
+    if (before is None) != (after is None) or (before is not None and since is not None):
+        raise UsageError("To compare, give both --before and --after, and no --since.")
+    corpus = Corpus.open(home, TagSettings(model=choice.model))
+    if before is not None and after is not None:
+        candidates = corpus.compare(before, after, word=word, limit=top, progress=Bars())
+        if json:
+            print_json(candidates)
+        for candidate in () if json else candidates:
+            show_candidate(candidate)
+        if not candidates:
+            note("No sense's share differs much between these stretches.", "dim")
+        return
+    events = corpus.changes(since, word)
+    if json:
+        print_json(events)
+    for event in () if json else events:
+        show_event(event)
+    if not events:
+        note("No events. To see smaller changes, compare with --before and --after.", "dim")

@@ -1,0 +1,120 @@
+"""The `export` command."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from sensestream.cli.app import command
+from sensestream.cli.output import Bars, note
+from sensestream.cli.pipes import reader_may_leave, write
+from sensestream.core.errors import UsageError
+from sensestream.core.model.settings import ModelChoice
+from sensestream.core.settings import Home
+
+if TYPE_CHECKING:
+    from sensestream.core.model.inventory import Inventory
+
+What = Literal["senses", "thesaurus", "counts", "ego"]
+Format = Literal["jsonl", "csv", "josimtext", "twsi", "svg", "graphml"]
+
+_FORMATS: dict[What, tuple[Format, ...]] = {
+    "senses": ("jsonl", "csv", "josimtext", "twsi"),
+    "thesaurus": ("josimtext",),
+    "counts": ("josimtext",),
+    "ego": ("svg", "graphml", "jsonl"),
+}
+_BY_SUFFIX = {"json": "jsonl", "tsv": "josimtext"}
+
+
+@command("Look")
+@reader_may_leave()
+def export(
+    what: Annotated[What, typer.Argument(help="What to export.")],
+    home: Home,
+    choice: ModelChoice,
+    word: Annotated[str | None, typer.Argument(help="Only this word. An ego needs one.")] = None,
+    format: Annotated[
+        Format | None,
+        typer.Option(help="For senses: jsonl, csv, josimtext, twsi. For ego: svg, graphml, jsonl."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A file, whose name may tell the format; or a folder."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, max=200, help="Neighbours in an ego network.")] = 48,
+    trigrams: Annotated[
+        bool, typer.Option("--trigrams", help="Count trigram features, not dependencies.")
+    ] = False,
+) -> None:
+    """Write senses, the thesaurus, counts or a word's ego network for other tools."""
+    from sensestream.core.model.inventory import Inventory
+    from sensestream.core.model.shelf import Shelf
+
+    suffix = output.suffix[1:].lower() if output else ""
+    named = (own for own in _FORMATS[what] if own == _BY_SUFFIX.get(suffix, suffix))
+    format = format or next(named, _FORMATS[what][0])
+    if format not in _FORMATS[what]:
+        raise UsageError(f"--format is {format}; for {what}, choose {', '.join(_FORMATS[what])}.")
+    if what == "counts":
+        if output is None or word is not None:
+            raise UsageError(
+                "The counts of all words go to three files: give only --output FOLDER."
+            )
+        _counts(home, output, trigrams)
+        return
+    inventory = Inventory(Shelf(home).choose(choice.model))
+    if what == "ego":
+        pieces = _ego(inventory, word, format, top)
+    else:
+        pieces = _senses(inventory, word, format) if what == "senses" else _similar(inventory, word)
+    if output is None:
+        write(pieces)
+        return
+    first = list(islice(pieces, 1))  # an unknown word must not cost the user an older file
+    with output.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(chain(first, pieces))
+    note(f"Wrote {output}.", "dim")
+
+
+def _counts(home: Home, folder: Path, trigrams: bool) -> None:
+    from sensestream.core.export.counts import write_counts
+    from sensestream.core.store.store import Store
+
+    with Store.open(home.dir).snapshot() as snapshot:
+        write_counts(snapshot, "trigrams" if trigrams else "dependencies", folder, Bars())
+
+
+def _senses(inventory: "Inventory", word: str | None, format: Format) -> Iterator[str]:
+    from sensestream.core.export import inventories, sheets
+
+    writers = {
+        "jsonl": inventories.json_lines,
+        "csv": sheets.senses_csv,
+        "josimtext": inventories.josimtext_senses,
+        "twsi": inventories.twsi_senses,
+    }
+    senses = inventories.all_senses(inventory) if word is None else inventory.senses(word)
+    return writers[format](senses)
+
+
+def _similar(inventory: "Inventory", word: str | None) -> Iterator[str]:
+    from sensestream.core.export.inventories import josimtext_thesaurus
+
+    rows = inventory.starting_with("") if word is None else [inventory.resolve(word)]
+    return josimtext_thesaurus(inventory, rows)
+
+
+def _ego(inventory: "Inventory", word: str | None, format: Format, top: int) -> Iterator[str]:
+    from sensestream.core.export.ego import ego_network
+    from sensestream.core.export.graphs import to_graphml, to_svg
+    from sensestream.core.export.inventories import json_lines
+
+    if word is None:
+        raise UsageError('Name the word, as in "sensestream export ego bass".')
+    network = ego_network(inventory, word, size=top)
+    if format == "jsonl":
+        return json_lines([network])
+    return iter([to_svg(network) if format == "svg" else to_graphml(network)])

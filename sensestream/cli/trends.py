@@ -1,0 +1,86 @@
+"""How change over time looks on a terminal."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from sensestream.cli.output import out, plain, table
+from sensestream.cli.views import bar, quoted, show_indented
+from sensestream.core.messages import Prevalence, SenseEvent
+from sensestream.core.usage.messages import Candidate, History, Period
+
+_LEVELS = "▁▂▃▄▅▆▇█"
+_STYLES = {"emerged": "bold green", "faded": "bold red", "rose": "green", "fell": "red"}
+_SENSE_COLUMNS = 34
+
+
+def show_event(event: SenseEvent) -> None:
+    _headline(event.event, event.sense, event.label)
+    when = f"since {event.since.date()}, " if event.since else ""
+    details = [plain(f"into {', '.join(event.into)}")] if event.into else []
+    details.append(_shift(event.before, event.after))
+    details.append(Text(f"{when}raised by model {event.model} on {event.time.date()}", "dim"))
+    show_indented([*details, *map(quoted, event.examples[:2])])
+
+
+def show_candidate(candidate: Candidate) -> None:
+    _headline(candidate.change, candidate.sense, candidate.label)
+    chance = f"p = {candidate.p:.1g}" if candidate.p > 1e-99 else "p < 1e-99"
+    details = [_shift(candidate.before, candidate.after).append(f"  {chance}", "dim")]
+    if (first := candidate.earliest) and first.time:
+        details.append(Text.assemble((f"first on {first.time.date()}: ", "dim"), quoted(first)))
+    show_indented(details)
+
+
+def _headline(kind: str, sense: str, label: str) -> None:
+    word = kind, _STYLES.get(kind, "bold yellow")
+    out.print(Text.assemble(plain(sense, "bold cyan"), " ", word, "  ", plain(label, "bold")))
+
+
+def _shift(before: Prevalence, after: Prevalence) -> Text:
+    counts = [f"{p.documents:,} of {p.of_documents:,}" for p in (before, after) if p.of_documents]
+    documents = f", in {' → '.join(counts)} documents" if counts else ""
+    return Text(f"{before.share:.0%} → {after.share:.0%} of uses{documents}")
+
+
+def show_sparklines(history: History) -> None:
+    """Each sense's share in each period, a character a period."""
+    periods, width = history.periods, max(len(name.sense) for name in history.senses)
+    for index, name in enumerate(history.senses):
+        levels = "".join(_level(period.senses[index].share) for period in periods)
+        sense = plain(name.sense.ljust(width), "bold cyan")
+        out.print(Text.assemble(sense, "  ", (levels, "cyan"), "  ", plain(name.label, "bold")))
+    span = f"{periods[0].name} to {periods[-1].name}"
+    out.print(Text(f"{'':{width}}  share of uses by {history.period}, {span}", "dim"))
+
+
+def _level(share: float | None) -> str:
+    if share is None:
+        return " "
+    return _LEVELS[round(share * (len(_LEVELS) - 1))] if share else "·"
+
+
+def show_history(history: History) -> None:
+    show_sparklines(history)
+    abreast = max((out.width - len(history.periods[0].name) - 1) // _SENSE_COLUMNS, 1)
+    for start in range(0, len(history.senses), abreast):
+        out.print()
+        _show_counts(history.periods, slice(start, start + abreast))
+
+
+def _show_counts(periods: Sequence[Period], senses: slice) -> None:
+    rows = table("period")
+    rows.collapse_padding = True
+    for count in periods[0].senses[senses]:
+        rows.add_column(plain(count.sense, "cyan"))
+        rows.add_column("count", justify="right")
+        rows.add_column("per M", justify="right")
+    for period in periods:
+        cells, about = [Text(period.name)], "≈" * period.estimated
+        for count in period.senses[senses]:
+            share = count.share
+            cells.append(Text() if share is None else bar(share).append(f" {share:4.0%}"))
+            rate = f"{count.per_million:,.{int(0 < count.per_million < 100)}f}"
+            cells += [Text(f"{about}{count.count:,}"), Text(rate, "dim")]
+        rows.add_row(*cells)
+    out.print(rows)

@@ -1,0 +1,110 @@
+"""`nlp.add_pipe("sensestream", config={"dir": "data"})`: senses from a pipeline's own parse.
+
+spaCy imports this module for every pipeline that anyone loads, so the rest is imported on need.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+from spacy.util import minibatch
+
+from sensestream.core.errors import UsageError
+from sensestream.core.settings import DEFAULT_DIR
+
+if TYPE_CHECKING:
+    from sensestream.core.arrays import Array
+    from sensestream.core.text.packing import Lexicon
+
+_EXTENSIONS = "sense", "sense_label", "sense_confidence"
+
+
+class SenseTagger:
+    """Sets `token._.sense`, `sense_label` and `sense_confidence`, on every token of a phrase."""
+
+    def __init__(self, dir: str, model: int | None, min_confidence: float, language: str) -> None:
+        from sensestream.core.model.settings import TagSettings
+        from sensestream.model import Model
+
+        self.model = Model.open(dir, TagSettings(model=model, min_confidence=min_confidence))
+        self._arguments = dir, self.model.number, min_confidence, language
+        pipeline = self.model.inventory.basis.pipeline
+        learnt, published, _ = pipeline.partition("_")
+        if published and learnt != language:
+            raise UsageError(
+                f'The model in {dir} was learnt with {pipeline}, and this pipeline is "{language}".'
+            )
+        for name in _EXTENSIONS:
+            Token.set_extension(name, default=None, force=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same model for itself."""
+        return SenseTagger, self._arguments
+
+    def __call__(self, doc: Doc) -> Doc:
+        self._annotate([doc])
+        return doc
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):  # type: ignore[no-untyped-call]
+            self._annotate(batch)
+            yield from batch
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        import numpy as np
+
+        from sensestream.core.arrays import bounds_of
+        from sensestream.core.messages import Context
+        from sensestream.core.text.packing import Lexicon
+        from sensestream.core.text.passages import Passages
+
+        lexicon = Lexicon()
+        parts = [_tokens(doc, lexicon) for doc in docs]
+        packed = lexicon.pack(np.concatenate(parts), bounds_of([len(part) for part in parts]))
+        annotations = self.model.tag_parsed(Passages(packed), [Context("")] * len(docs))
+        for doc, annotation in zip(docs, annotations, strict=True):
+            for mention in annotation.mentions:
+                for token in doc.char_span(*mention.span) or ():
+                    token._.sense, token._.sense_label = mention.sense, mention.label
+                    token._.sense_confidence = mention.confidence
+
+
+def _tokens(doc: Doc, lexicon: "Lexicon") -> "Array":
+    """As our own parser would give them: in paragraphs, and with no whitespace among them."""
+    import numpy as np
+
+    from sensestream.core.text.cleaning import split_passages
+    from sensestream.core.text.tokens import doc_tokens, mark_starts
+
+    if not (doc.has_annotation("DEP") and doc.has_annotation("POS")):
+        raise UsageError(
+            'The "sensestream" component needs parts of speech and a parse. Add it last, to a '
+            "pipeline such as en_core_web_sm."
+        )
+    tokens = doc_tokens([doc], lexicon)
+    kept = np.array([not token.is_space for token in doc], np.bool_)
+    heads = np.arange(len(tokens)) + tokens["head"]
+    for orphan in np.flatnonzero(kept & ~kept[heads]).tolist():
+        heads[orphan] = next((t.i for t in doc[orphan].ancestors if not t.is_space), orphan)
+    tokens = tokens[kept]
+    tokens["head"] = (np.cumsum(kept) - 1)[heads[kept]] - np.arange(len(tokens))
+    starts = [
+        passage.offset + (0 if passage.spans is None else passage.spans[0, 0])
+        for passage in split_passages(doc.text)
+    ]
+    firsts = np.searchsorted(tokens["start"], [0, *starts[1:]])
+    mark_starts(tokens, firsts[firsts < len(tokens)])
+    return tokens
+
+
+@Language.factory(
+    "sensestream",
+    default_config={"dir": str(DEFAULT_DIR), "model": None, "min_confidence": 0.0},
+    requires=["token.pos", "token.lemma", "token.dep", "token.head"],
+    assigns=[f"token._.{name}" for name in _EXTENSIONS],
+)
+def make_component(
+    nlp: Language, name: str, dir: str, model: int | None, min_confidence: float
+) -> SenseTagger:
+    return SenseTagger(dir, model, min_confidence, nlp.lang or "")
