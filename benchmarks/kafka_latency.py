@@ -76,7 +76,7 @@ def main():
 
     assert np.isfinite(arrived).all() and models[-1] == notice.model
     swap, delays = int(np.argmax(models == notice.model)), 1000 * (arrived - sent)
-    around = delays[swap - 2 * rate : swap + 2 * rate]
+    around = delays[max(0, swap - 2 * rate) : swap + 2 * rate]
     for name, part in [("whole run", delays[warm:]), ("4 s around the swap", around)]:
         median, tail, worst = np.percentile(part, [50, 99, 100])
         print(f"{name:20}  median {median:5.1f} ms  99% {tail:5.1f} ms  worst {worst:5.1f} ms")

@@ -22,11 +22,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dir", type=Path, help="A folder with a model.")
     parser.add_argument("corpus", type=Path, help="Documents to join into one text.")
+    parser.add_argument("--largest", type=int, default=MAX_TEXT, help="Characters.")
     arguments = parser.parse_args()
-    book = "\n".join(d["text"] for d in up_to(MAX_TEXT // 5, documents_of([arguments.corpus])))
+    book = "\n".join(
+        d["text"] for d in up_to(arguments.largest // 5, documents_of([arguments.corpus]))
+    )
     line = " ".join(re.findall(r"\w+", book[:1_200_000]))[:1_000_000]
     texts = [("warm-up", book[:10_000]), ("one token", "x" * 100_000), ("no full stop", line)]
-    texts += [("book", book[: MAX_TEXT // part]) for part in (8, 4, 2, 1)]
+    texts += [("book", book[: arguments.largest // part]) for part in (8, 4, 2, 1)]
     texts += [("past the limit", "x " * (MAX_TEXT // 2 + 1))]
     print(f"{'':26}" + "".join(f"{kind:>18}" for kind in KINDS))
     with scratch_broker() as broker, deploy(broker, "sizes") as deployment:
