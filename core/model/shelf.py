@@ -1,5 +1,6 @@
 """Where models are published: a folder, or anything else that fsspec reaches."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -26,14 +27,17 @@ from sensestream.core.settings import Home, cache_dir
 
 _PINNED = "pinned"
 _CACHED_MODELS = 3
+_PATIENCE = 20.0
+"""Seconds for a listing or a manifest. A client's own retries can last for minutes."""
 
 
 class Shelf:
     """A numbered folder is a model from the moment that it has a manifest."""
 
     def __init__(self, home: Home) -> None:
-        self._home, self._url = home, home.models_url
-        self._place = _Remote(self._url) if "://" in self._url else _Local(Path(self._url))
+        url = home.models_url
+        self._home, self._url = home, _without_login(url)
+        self._place = _Remote(url) if "://" in url else _Local(Path(url))
 
     def numbers(self) -> list[int]:
         return self._holding(MANIFEST)
@@ -43,14 +47,7 @@ class Shelf:
 
     def open(self, number: int, *, verify: bool = True) -> Folder:
         """Without `verify`, each array is checked when it is first used."""
-        folder = Folder(self._place.fetch(_name(number), self._read_manifest(number)))
-        if verify:
-            try:
-                folder.verify()
-            except ModelError:
-                self._place.forget(folder.path)
-                raise
-        return folder
+        return self._place.open(_name(number), self._read_manifest(number), verify)
 
     def choose(self, number: int | None = None, *, verify: bool = False) -> Folder:
         """That model, or the newest."""
@@ -58,7 +55,7 @@ class Shelf:
             numbers, dir = self.numbers(), self._home.dir
             if not numbers:
                 raise ModelError(
-                    f"No model in {self._home.models or dir}. "
+                    f"No model in {self._url if self._home.models else dir}. "
                     f'Run "sensestream learn FILES --dir {dir}" first.'
                 )
             number = numbers[-1]
@@ -107,6 +104,10 @@ def _name(number: int) -> str:
     return f"{number:06d}"
 
 
+def _without_login(url: str) -> str:
+    return re.sub(r"://[^/]*@", "://", url)
+
+
 class _Local:
     """Apart from `_Remote` because importing fsspec would double a look-up's time."""
 
@@ -126,11 +127,11 @@ class _Local:
         (self._root / name / MANIFEST).unlink(missing_ok=True)
         shutil.rmtree(self._root / name, ignore_errors=True)
 
-    def fetch(self, name: str, manifest: bytes) -> Path:
-        return self._root / name
-
-    def forget(self, fetched: Path) -> None:
-        """Nothing was copied."""
+    def open(self, name: str, manifest: bytes, verify: bool) -> Folder:
+        folder = Folder(self._root / name)
+        if verify:
+            folder.verify()
+        return folder
 
     @contextmanager
     def staging(self, name: str) -> Iterator[Path]:
@@ -147,28 +148,41 @@ class _Remote:
     def __init__(self, url: str) -> None:
         import fsspec
 
-        self._url = url
+        self._url = _without_login(url)
         self._cache = cache_dir() / "models" / xxhash.xxh3_64_hexdigest(url.encode())
         try:
-            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise ModelError(
-                f"Cannot reach models at {url}: {error}. For S3, install sensestream[s3]."
-            ) from None
+            self._files, root = fsspec.url_to_fs(url, use_listings_cache=False)
+        except Exception as error:
+            lacks_extra = isinstance(error, ImportError) and url.startswith("s3")
+            raise self._unreachable("install sensestream[s3]" if lacks_extra else error) from None
+        self._root = root.rstrip("/")
+        self._briefly = {"timeout": _PATIENCE} if self._files.async_impl else {}
+
+    def _unreachable(self, cause: object) -> ModelError:
+        cause = _without_login(str(cause)).rstrip(".")
+        return ModelError(f"Cannot use the models at {self._url}: {cause}.")
 
     def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
         try:
             return getattr(self._files, method)(*arguments, **options)
         except FileNotFoundError:
             raise
+        except TimeoutError as error:
+            raise self._unreachable("the server does not answer") from error
         except Exception as error:  # each file system has errors of its own
-            raise ModelError(f"Cannot reach models at {self._url}: {error}") from error
+            raise self._unreachable(error) from error
 
     def holding(self, file: str) -> list[str]:
-        return [path.split("/")[-2] for path in self._call("glob", f"{self._root}/*/{file}")]
+        """One request, where a glob would make one a model and pass over a missing bucket."""
+        try:
+            paths = self._call("find", self._root, **self._briefly)
+        except FileNotFoundError as error:
+            raise self._unreachable(error) from error
+        inside = (path.removeprefix(f"{self._root}/").partition("/") for path in paths)
+        return [folder for folder, _, rest in inside if rest == file]
 
     def read(self, name: str) -> bytes:
-        return bytes(self._call("cat_file", f"{self._root}/{name}"))
+        return bytes(self._call("cat_file", f"{self._root}/{name}", **self._briefly))
 
     def touch(self, name: str) -> None:
         self._call("pipe_file", f"{self._root}/{name}", b"")
@@ -178,31 +192,43 @@ class _Remote:
             with suppress(FileNotFoundError):
                 self._call("rm", f"{self._root}/{path}", recursive=True)
 
-    def fetch(self, name: str, manifest: bytes) -> Path:
+    def open(self, name: str, manifest: bytes, verify: bool) -> Folder:
+        """A new copy is always checked, so that a bad one never stays in the cache."""
+        source = f"{self._url}/{name}"
+        arrays = read_manifest(manifest, source).checksums
         path = self._cache / f"{name}-{xxhash.xxh3_64_hexdigest(manifest)}"
         self._cache.mkdir(parents=True, exist_ok=True)
         with lock(self._cache / "lock"):
-            if not (path / MANIFEST).exists():
-                held = sorted(self._cache.glob("*-*"), key=lambda old: old.stat().st_mtime)
-                for old in held[: 1 - _CACHED_MODELS]:
-                    self.forget(old)
-                path.mkdir(exist_ok=True)
-                for array in read_manifest(manifest, f"{self._url}/{name}").checksums:
-                    source = f"{self._root}/{name}/{array}.npy"
-                    try:
-                        self._call("get_file", source, str(path / f"{array}.npy"))
-                    except FileNotFoundError:
-                        raise damaged(f"{self._url}/{name}", f"{array}.npy is missing") from None
-                (path / MANIFEST).write_bytes(manifest)
-        return path
+            fresh = not (path / MANIFEST).exists()
+            try:
+                if fresh:
+                    self._download(name, [f"{array}.npy" for array in arrays], path)
+                    (path / MANIFEST).write_bytes(manifest)
+                folder = Folder(path)
+                if fresh or verify:
+                    folder.verify()
+            except ModelError as error:
+                shutil.rmtree(path, ignore_errors=True)
+                raise type(error)(str(error).replace(str(path), source)) from error
+            path.touch()
+            by_use = sorted(self._cache.glob("*-*"), key=lambda copy: copy.stat().st_mtime)
+            for old in by_use[:-_CACHED_MODELS]:
+                shutil.rmtree(old, ignore_errors=True)
+        return folder
 
-    def forget(self, fetched: Path) -> None:
-        shutil.rmtree(fetched, ignore_errors=True)
+    def _download(self, name: str, files: list[str], path: Path) -> None:
+        path.mkdir(exist_ok=True)
+        for file in files:
+            try:
+                self._call("get_file", f"{self._root}/{name}/{file}", str(path / file))
+            except FileNotFoundError:
+                raise damaged(path, f"{file} is missing") from None
 
     @contextmanager
     def staging(self, name: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(scratch, name)
-            self._call("makedirs", f"{self._root}/{name}", exist_ok=True)
+            if not self._files.async_impl:  # object stores have no folders, and would make a bucket
+                self._call("makedirs", f"{self._root}/{name}", exist_ok=True)
             for file in sorted(Path(scratch, name).iterdir(), key=lambda f: f.name == MANIFEST):
                 self._call("put_file", str(file), f"{self._root}/{name}/{file.name}")

@@ -1,0 +1,170 @@
+import json
+import os
+import shutil
+import socket
+import uuid
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+import s3fs
+
+from sensestream.core.errors import DamagedModelError, ModelError
+from sensestream.core.messages import ModelNotice
+from sensestream.core.model import shelf as shelves
+from sensestream.core.model.folder import Basis
+from sensestream.core.model.shelf import Shelf
+from sensestream.core.settings import Home, cache_dir
+from tests.services.deployment import until
+from tests.services.seaweedfs import BUCKET, READER, SeaweedFS
+from tests.workers.texts import BASS
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        server = SeaweedFS(tmp_path_factory.mktemp("s3"))
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            patch.delenv(name)
+        for name, value in server.environment().items():
+            patch.setenv(name, value)
+        with server:
+            yield server
+
+
+@pytest.fixture
+def url(server):
+    s3fs.S3FileSystem.clear_instance_cache()  # a client keeps the credentials that it first found
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def shelf_at(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return lambda url: Shelf(Home(tmp_path / "data", url))
+
+
+def publish(shelf, number):
+    notice = ModelNotice(number, datetime.now(UTC), "grounded", 0, 0)
+    shelf.publish(notice, Basis("none", {}), {"a": np.arange(number), "z": np.ones(99)})
+
+
+def own_cache(folder):
+    """A cache of one worker's own, as on another host, with the spaCy pipeline already there."""
+    (folder / "sensestream").mkdir(parents=True)
+    if (cache_dir() / "pipelines").exists():
+        (folder / "sensestream" / "pipelines").symlink_to(cache_dir() / "pipelines")
+    return {"XDG_CACHE_HOME": str(folder)}
+
+
+def test_disambiguator_with_no_shared_disk_loads_and_swaps(server, url, deployment, demo_dir):
+    shutil.copytree(demo_dir / "store", deployment.dir / "store")
+    common, elsewhere = (
+        deployment.environment | {"SENSESTREAM_MODELS": url},
+        deployment.folder / "b",
+    )
+    deployment.environment = common | server.environment(READER) | own_cache(elsewhere)
+    tagger = deployment.start("disambiguate", "--dir", elsewhere / "data")
+    deployment.environment = common | own_cache(deployment.folder / "a")
+    deployment.start("rebuild", "--keep-models", 1)
+
+    def answer():
+        deployment.send("contexts", BASS | {"id": "q"})
+        return deployment.answers()["q"]
+
+    first = answer()
+    assert first["model"] == 1 and first["senses"][0].startswith("bass#")
+
+    deployment.run("forget", "sample-002")
+    tagger.said("Tagging with model 2")
+    second = answer()
+    assert (second["model"], second["senses"]) == (2, first["senses"])
+
+    until(lambda: Shelf(Home(models=url)).numbers() == [2])
+    assert not (deployment.dir / "models").exists() and not (elsewhere / "data").exists()
+    senses = deployment.run("senses", "bass", "--json", "--dir", elsewhere / "data").stdout
+    assert first["senses"][0] in [json.loads(line)["sense"] for line in senses.splitlines()]
+
+
+@pytest.mark.parametrize("form", ["{url}", "{url}/", "file://{folder}/new", "memory://{folder}"])
+def test_pruning_keeps_the_newest_and_the_pinned(form, url, shelf_at, tmp_path):
+    shelf = shelf_at(form.format(url=url, folder=tmp_path))
+    assert shelf.numbers() == []
+    for number in range(1, 5):
+        publish(shelf, number)
+    shelf.pin(2)
+    shelf.prune(1)
+    assert shelf.numbers() == [2, 4]
+    assert shelf.choose()["a"].tolist() == [0, 1, 2, 3]
+    with pytest.raises(ModelError, match=r"No model 3 in .*, which has: 2, 4"):
+        shelf.choose(3)
+
+
+def test_upload_cut_short_is_no_model_and_leaves_nothing_in_the_next(server, url, shelf_at):
+    shelf, files = shelf_at(url), server.client()
+    files.pipe_file(f"{url}/000001/half.npy", b"half")
+    assert shelf.numbers() == []
+    publish(shelf, 1)
+    names = [path.rpartition("/")[2] for path in files.find(url)]
+    assert names == ["a.npy", "manifest.json", "z.npy"]
+
+
+@pytest.mark.parametrize("content", [None, b"", b"something else"])
+def test_damaged_model_is_refused_by_its_url_and_loads_once_mended(content, server, url, shelf_at):
+    shelf, files, path = shelf_at(url), server.client(), f"{url}/000001/z.npy"
+    publish(shelf, 1)
+    sound = files.cat_file(path)
+    files.rm(path) if content is None else files.pipe_file(path, content)
+    with pytest.raises(DamagedModelError, match=f"The model in {url}/000001 is damaged"):
+        shelf.choose()
+    files.pipe_file(path, sound)
+    assert shelf.choose()["z"].sum() == 99
+
+
+def test_cache_keeps_the_models_last_used(server, url, shelf_at):
+    shelf = shelf_at(url)
+    for number in range(1, 5):
+        publish(shelf, number)
+    opened = {number: shelf.open(number) for number in (1, 2, 3, 1, 4)}
+    assert [number for number, folder in opened.items() if folder.path.exists()] == [1, 3, 4]
+    assert opened[2]["a"].tolist() == [0, 1], "a model in use outlives its copy"
+    server.client().rm(f"{url}/000004/z.npy")
+    assert shelf.open(4)["z"].sum() == 99, "and none is downloaded twice"
+
+
+def test_reader_cannot_publish_and_is_told_so(url, shelf_at, monkeypatch):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", READER)
+    with pytest.raises(ModelError, match="Access Denied"):
+        publish(shelf_at(url), 1)
+
+
+def test_wrong_secret_is_one_line_that_does_not_show_it(url, run):
+    error = run("status", "--models", url, env={"AWS_SECRET_ACCESS_KEY": "hunter2"}, code=1).stderr
+    assert "signature" in error and "hunter2" not in error and error.count("\n") == 1
+
+
+def test_missing_bucket_is_not_taken_for_an_empty_one(url, shelf_at):
+    with pytest.raises(ModelError, match=r"s3://misspelt/models: .*bucket does not exist"):
+        shelf_at("s3://misspelt/models").numbers()
+
+
+@pytest.mark.parametrize(
+    ("listens", "cause"), [(False, "Could not connect"), (True, "does not answer")]
+)
+def test_wrong_endpoint_is_named(listens, cause, url, shelf_at, monkeypatch):
+    with socket.socket() as mute:
+        mute.bind(("127.0.0.1", 0))
+        if listens:
+            mute.listen()
+            monkeypatch.setattr(shelves, "_PATIENCE", 0.5)
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{mute.getsockname()[1]}")
+        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+        with pytest.raises(ModelError, match=cause):
+            shelf_at(url).numbers()
+
+
+@pytest.mark.parametrize("scheme", ["memory", "unheard-of"])
+def test_password_in_a_url_is_not_shown(scheme, shelf_at):
+    with pytest.raises(ModelError, match=f"{scheme}://host/models") as caught:
+        shelf_at(f"{scheme}://user:hunter2@host/models").choose()
+    assert "hunter2" not in str(caught.value)

@@ -1,0 +1,59 @@
+"""Finds the programs that tests run: on PATH, or else from conda-forge, in the user's cache."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from sensestream.core.settings import cache_dir
+
+CONDA_PACKAGES = {
+    "docker-compose": "docker-compose=5.5",
+    "kubectl": "kubernetes-client=1.34",
+    "weed": "seaweedfs=4.18",
+}
+"""Each is one Go binary. Prometheus comes from the system: conda-forge's is years old."""
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+"""Opens our own servers' URLs, whatever proxy the environment names."""
+
+
+def unavailable(reason):
+    """Skip the test, but in CI fail it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(name):
+    if found := shutil.which(name):
+        return found
+    cached = cache_dir() / "programs" / name
+    if not cached.exists():
+        if name not in CONDA_PACKAGES:
+            unavailable(f"{name} is not on PATH.")
+        if not shutil.which("micromamba"):
+            unavailable(f"{name} is not on PATH, nor is micromamba, which could fetch it.")
+        _fetch(CONDA_PACKAGES[name], cached)
+    return str(cached)
+
+
+def _fetch(package, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        command = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--always-copy"]
+        command += ["--prefix", f"{scratch}/new", "--override-channels", "--channel", "conda-forge"]
+        result = subprocess.run([*command, package], capture_output=True, text=True)
+        if result.returncode:
+            unavailable(f"micromamba could not fetch {package}:\n{result.stderr[-1000:]}")
+        Path(scratch, "new", "bin", target.name).resolve().rename(target)
+
+
+def output_of(name, *arguments, **options):
+    """What a program prints. It must succeed."""
+    command = [program(name), *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
