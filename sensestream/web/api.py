@@ -28,7 +28,7 @@ from sensestream.corpus import Corpus
 from sensestream.web.guard import read_body
 from sensestream.web.replies import Json, Schemas
 from sensestream.web.service import Service, WordPage
-from sensestream.web.words import Entry, complete, entry
+from sensestream.web.words import Entry, complete, most_ambiguous
 from sensestream.workers.decoding import decode
 from sensestream.workers.letters import Unusable
 from sensestream.workers.records import Record
@@ -103,8 +103,7 @@ def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: 
 
 
 def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
-    """These read only the model, in a few milliseconds, and so need no thread."""
-
+    # A look-up takes a few milliseconds at most, so those that are async spare a thread's cost.
     @app.get("/api/senses", **schemas.route(list[Sense]))
     async def senses(word: WordOrSense, pos: Part = None) -> Json:
         """A word's senses, commonest first. A 404 says why it has none."""
@@ -117,7 +116,7 @@ def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
 
     @app.get("/api/word", **schemas.route(WordPage))
     async def word(word: Word, pos: Part = None) -> Json:
-        """A word's senses and its ego network, laid out. `stored` says whether there is a store."""
+        """A word's senses and its ego network, laid out. With no senses, a note says why."""
         return Json(service.edition.page(word, pos))
 
     @app.get("/api/words", **schemas.route(list[Entry]))
@@ -129,10 +128,9 @@ def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
         return Json(complete(service.edition.inventory, prefix, top))
 
     @app.get("/api/ambiguous", **schemas.route(list[Entry]))
-    async def ambiguous(top: Top = 20) -> Json:
+    def ambiguous(top: Top = 20) -> Json:
         """The common words whose uses are the most divided among senses, by entropy."""
-        edition = service.edition
-        return Json([entry(edition.inventory, row) for row in edition.ambiguous[:top].tolist()])
+        return Json(most_ambiguous(service.edition.inventory, top))
 
 
 def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -59,6 +60,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             problems = (f'"{problem["loc"][1]}": {problem["msg"]}.' for problem in error.errors())
             return failure(400, " ".join(problems))
+        case ClientDisconnect():
+            return failure(400, "The request broke off.")
         case InputError() | UsageError():
             return failure(400, str(error))
         case UnknownWordError():

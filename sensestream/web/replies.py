@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from starlette.responses import Response
+from starlette.responses import JSONResponse
 
 _REFERENCE = "#/components/schemas/{name}"
 
@@ -15,9 +15,7 @@ class Failure(msgspec.Struct):
     error: str
 
 
-class Json(Response):
-    media_type = "application/json"
-
+class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
         return msgspec.json.encode(content)
 

@@ -1,16 +1,18 @@
 """Runs the application: the socket, the log, and the thread that follows new models."""
 
 import ipaddress
+import signal
 import socket
 import threading
+from contextlib import suppress
 
 import uvicorn
 
 from sensestream.core.errors import UsageError
 from sensestream.core.model.settings import TagSettings
+from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home
-from sensestream.web.app import make_app
-from sensestream.web.service import Service
+from sensestream.core.store.store import Store
 from sensestream.web.settings import ServeSettings
 from sensestream.workers.logs import log, start_logging
 from sensestream.workers.settings import WorkerSettings
@@ -19,7 +21,12 @@ from sensestream.workers.settings import WorkerSettings
 def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     """Returns when interrupted."""
     start_logging("serve", WorkerSettings())
+    if not (home.models or Store.exists(home.dir) or Shelf(home).numbers()):
+        Shelf(home).choose()  # raises: with no store no model is on its way, so --dir is wrong
     with _listen(settings) as listener:
+        from sensestream.web.app import make_app  # seconds, so only once the port is ours
+        from sensestream.web.service import Service
+
         service = Service(home, tag)
         threading.Thread(target=service.follow, daemon=True).start()
         address, port = listener.getsockname()[:2]
@@ -30,7 +37,6 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
         names = [settings.host, *settings.allow_host] if checked else None
         app = make_app(service, names, settings.max_request)
         shown = "localhost" if bound.is_unspecified else f"[{bound}]" if ":" in address else bound
-        log.info(f"The explorer is at http://{shown}:{port}/ (Ctrl+C stops it).")
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -41,7 +47,11 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
             timeout_keep_alive=75,  # longer than a proxy's or a client's, so that they close first
             timeout_graceful_shutdown=5,
         )
-        uvicorn.Server(config).run([listener])
+        # uvicorn finishes the requests under way, then hands the signal on to us.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            log.info(f"The explorer is at http://{shown}:{port}/ (Ctrl+C stops it).")
+            uvicorn.Server(config).run([listener])
 
 
 def _listen(settings: ServeSettings) -> socket.socket:

@@ -2,16 +2,13 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cached_property
 
 import msgspec
 
-from sensestream.core.arrays import Ints
 from sensestream.core.errors import ModelError, UnknownWordError
 from sensestream.core.export.ego import EgoNetwork, ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
 from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.shelf import Shelf
 from sensestream.core.model.tagger import Tagger
 from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.senses.settings import RebuildSettings
@@ -21,11 +18,12 @@ from sensestream.core.store.store import Store
 from sensestream.core.text.settings import ParseSettings
 from sensestream.corpus import Corpus
 from sensestream.model import Model
-from sensestream.web.words import by_ambiguity
 from sensestream.workers.disambiguate import Models
 from sensestream.workers.metrics import DisambiguateMetrics
 from sensestream.workers.runtime import Config
 from sensestream.workers.settings import KafkaSettings, TopicSettings, WorkerSettings
+
+_FEWEST_NODES, _MOST_NODES = 20, 48
 
 
 class WordPage(msgspec.Struct):
@@ -48,10 +46,6 @@ class Edition:
         # With a tagger of its own, so that a long concordance holds up no tagging.
         self.corpus = Corpus(home, Model(tagger.inventory, tagger.settings))
 
-    @cached_property
-    def ambiguous(self) -> Ints:
-        return by_ambiguity(self.inventory)
-
     def tag(self, contexts: Sequence[Context], settings: TagSettings) -> list[Annotation]:
         """Call it from one thread only: all editions share a parser."""
         tagger = copy.copy(self.tagger)
@@ -69,7 +63,9 @@ class Edition:
         except UnknownWordError as error:
             page.note = str(error)
             return page
-        page.network = ego_network(inventory, word, pos=pos)
+        # In a small model, a long list of neighbours is most of the vocabulary.
+        size = min(max(inventory.notice.words // 10, _FEWEST_NODES), _MOST_NODES)
+        page.network = ego_network(inventory, word, size=size, pos=pos)
         page.note = inventory.why_one(page.word) if len(page.senses) == 1 else None
         return page
 
@@ -79,10 +75,6 @@ class Service:
 
     def __init__(self, home: Home, settings: TagSettings) -> None:
         self.home, self.settings = home, settings
-        if not home.models and not Store.exists(home.dir):
-            shelf = Shelf(home)
-            if not shelf.numbers():
-                shelf.choose()  # raises: no model is on its way, so --dir is probably wrong
         unused = KafkaSettings(), TopicSettings(), WorkerSettings(), FieldSettings()
         config = Config(home, *unused, ParseSettings(), RebuildSettings(), settings)
         self._models = Models(config, DisambiguateMetrics())

@@ -1,15 +1,16 @@
 """Lists of words to choose from: completions, and the most ambiguous."""
 
 from bisect import bisect_left
+from itertools import islice
 
 import msgspec
 import numpy as np
 
-from sensestream.core.arrays import Ints
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.text.words import unspell
+from sensestream.core.text.words import ADJ, spell, unspell
 
-_COMMON_SHARE, _COMMON_AT_LEAST = 0.1, 500
+_AMPLE = 300
+"""A word with this many uses counts half."""
 _LAST = "\U0010ffff"
 
 
@@ -52,13 +53,20 @@ def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
     return [entry(inventory, row) for row in best.tolist()]
 
 
-def by_ambiguity(inventory: Inventory) -> Ints:
-    """The rows of the common words with several senses, by the entropy of their shares."""
-    sizes = np.diff(inventory.sense_bounds)
+def most_ambiguous(inventory: Inventory, top: int) -> list[Entry]:
+    """By the entropy of their senses' shares, marked down where few uses bear it out."""
+    sizes, counts = np.diff(inventory.sense_bounds), inventory.counts
     shares = inventory.folder["senses.shares"]
     surprise = -shares * np.log(np.maximum(shares, 1e-9))
     entropy = np.bincount(np.repeat(np.arange(len(sizes)), sizes), surprise, len(sizes))
     rows = np.flatnonzero(sizes > 1)
-    commonest = rows[np.argsort(inventory.counts[rows], kind="stable")[::-1]]
-    common = commonest[: max(int(_COMMON_SHARE * len(rows)), _COMMON_AT_LEAST)]
-    return common[np.argsort(-entropy[common], kind="stable")]
+    scores = entropy[rows] * counts[rows] / (counts[rows] + _AMPLE)
+    ranked = map(int, rows[np.argsort(-scores, kind="stable")])
+    kept = (row for row in ranked if not _is_mostly_adjective(inventory, row))
+    return [entry(inventory, row) for row in islice(kept, top)]
+
+
+def _is_mostly_adjective(inventory: Inventory, row: int) -> bool:
+    """Such a noun is a piece of names, as in Great Lakes, with a sense for each kind of name."""
+    adjective = inventory.row(spell(inventory.name(row), ADJ))
+    return adjective >= 0 and bool(inventory.counts[adjective] * 4 > inventory.counts[row])

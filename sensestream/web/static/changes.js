@@ -26,9 +26,9 @@ export const eventLine = (event) =>
 
 const prevalence = (name, { share, documents, of_documents }) =>
   h("div.prevalence",
-    h("div.heading", h("span", name), h("strong", percent(share))),
+    h("div.heading", h("span", name), h("span", h("strong", percent(share)), " of uses")),
     meter(share),
-    h("small", `of uses; in ${number(documents)} of ${count(of_documents, "document")}`),
+    h("small", `In ${number(documents)} of ${count(of_documents, "document")} with the word`),
   );
 
 function eventCard(event) {

@@ -47,6 +47,7 @@ export function concordance({ word, senses, count: seen }, colour, state, onchan
     if (offset) lines.append(...rows);
     else put(body, rows.length ? [put(lines, rows), more] : notice("No use matches."));
     if (offset) rows[0]?.focus({ preventScroll: true });
+    if (page.uses.some(({ time }) => time)) dates.hidden = false;
     more.hidden = !page.more;
     body.ariaBusy = false;
     const shown = offset + rows.length;
@@ -78,7 +79,8 @@ export function concordance({ word, senses, count: seen }, colour, state, onchan
     Object.entries(ORDERS).map(([value, text]) => h("option", { value, selected: value === state.sort }, text)));
   const date = (name, text) =>
     h("label", text, h("input", { type: "date", value: state[name], onchange: ({ target }) => set(name, target.value) }));
-  const controls = h("div.controls", filter, h("div.options", date("since", "From"), date("until", "To"), order));
+  const dates = h("div.options", { hidden: !state.since && !state.until }, date("since", "From"), date("until", "To"));
+  const controls = h("div.controls", filter, h("div.options", dates, order));
   const section = h("section.concordance", heading("Concordance", tally), controls, body);
   load(0);
 

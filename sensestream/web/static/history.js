@@ -4,8 +4,8 @@ import { get } from "./client.js";
 import { fitted, h, put, svg } from "./dom.js";
 import { count, heading, percent, suffix } from "./parts.js";
 
-const [LEFT, TOP, PLOT, BOTTOM] = [36, 6, 120, 20];
-const FEW_USES = 5;
+const [LEFT, TOP, PLOT, VOLUME, BOTTOM] = [36, 6, 110, 28, 20];
+const FOOT = TOP + PLOT + VOLUME;
 
 function reading({ name, uses, estimated, senses }, colour) {
   const shares = senses.filter(({ share }) => share).map(({ sense, share }) =>
@@ -15,6 +15,7 @@ function reading({ name, uses, estimated, senses }, colour) {
 
 function chart(periods, colour, width, onpoint) {
   const step = (width - LEFT) / periods.length;
+  const most = Math.max(...periods.map(({ uses }) => uses));
   const gap = Math.min(step / 6, 10);
   const labelEvery = Math.ceil((periods[0].name.length * 6.5 + 14) / step);
   const grid = [0, 0.5, 1].map((share) => {
@@ -26,23 +27,26 @@ function chart(periods, colour, width, onpoint) {
   });
   const bars = periods.map((period, index) => {
     const x = LEFT + index * step;
+    const column = { x: x + gap / 2, width: step - gap };
     let y = TOP + PLOT;
     const parts = period.senses.map(({ sense, share }) => {
       const height = PLOT * (share ?? 0);
       y -= height;
-      const opacity = period.uses < FEW_USES ? 0.4 : 0.9;
-      return svg("rect", { x: x + gap / 2, y, width: step - gap, height, opacity, "--c": colour(sense) });
+      return svg("rect", { ...column, y, height, "--c": colour(sense) });
     });
+    const volume = Math.ceil(((VOLUME - 8) * period.uses) / most);
     const point = () => onpoint(period);
     const shares = period.senses.map(({ sense, share }) => `${sense} ${percent(share ?? 0)}`);
     const label = `${period.name}, ${count(period.uses, "use")}: ${shares.join(", ")}`;
     return svg("g", { tabindex: 0, role: "img", "aria-label": label, onpointerenter: point, onfocus: point },
       parts,
+      svg("rect.volume", { ...column, y: FOOT - volume, height: volume }),
       index % labelEvery === 0 && (index + labelEvery / 2 <= periods.length) &&
-        svg("text", { x: x + step / 2, y: TOP + PLOT + 15, "text-anchor": "middle" }, period.name),
+        svg("text", { x: x + step / 2, y: FOOT + 15, "text-anchor": "middle" }, period.name),
     );
   });
-  return svg("svg", { width: "100%", height: TOP + PLOT + BOTTOM }, grid, bars);
+  const caption = svg("text", { x: LEFT - 6, y: FOOT, "text-anchor": "end" }, "uses");
+  return svg("svg", { width: "100%", height: FOOT + BOTTOM }, grid, caption, bars);
 }
 
 export function historyCard(word, colour) {
@@ -53,9 +57,8 @@ export function historyCard(word, colour) {
     if (!last) return explain(reason ?? "No dated document uses this word.");
     const legend = h("small.reading", reading(last, colour));
     const point = (chosen) => put(legend, reading(chosen, colour));
-    const faint = periods.some(({ uses }) => uses && uses < FEW_USES) ? `; faint under ${FEW_USES} uses` : "";
     put(card,
-      heading("Over time", h("small", `Share of uses by ${period}${faint}`)),
+      heading("Over time", h("small", `Share of uses by ${period}`)),
       fitted(h("div.figure.chart"), (width) => chart(periods, colour, width, point)),
       legend,
     );

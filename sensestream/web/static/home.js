@@ -26,7 +26,7 @@ export async function homePage() {
   const content = [
     h("div.intro",
       h("h1", "What the words mean here"),
-      h("p", "Every sense was learnt from the text alone. Look up a word, ",
+      h("p", "These senses come from the text, with no dictionary. Look up a word, ",
         h("a", { href: "#/tag" }, "tag a text of your own"), ", or start below."),
     ),
     events.length > 0 && h("section",

@@ -54,7 +54,7 @@ async function look() {
   const status = await get("status").catch(() => null);
   if (!status) return;
   const { model, words, senses, documents } = status;
-  const facts = model ? [`Model ${model}`, `${count(senses, "sense")} of ${count(words, "word")}`] : [];
+  const facts = model ? [`Model ${model}`, `${count(senses, "sense")} of ${count(words, "word")}`] : ["No model yet"];
   if (documents) facts.push(`${count(documents, "document")} in the store`);
   put(document.getElementById("status"), facts.join(" · "));
   if (shownModel === null && model) route();

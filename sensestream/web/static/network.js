@@ -6,8 +6,9 @@ import { heading } from "./parts.js";
 
 const LETTER = 6.2;
 const LINE = 25; // a dot above a name
+const HALO = 30;
 const LONGEST = 22;
-const AREA = 235_000;
+const AREA = 275_000;
 const TRIES = [0, 1, -1, 2, -2].flatMap((down) => [0, 1, -1, 2, -2].map((across) => [across * 14, down * 11]))
   .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
 
@@ -19,11 +20,12 @@ function place(nodes, width, height) {
     const letters = [...word];
     const name = letters.length > LONGEST ? `${letters.slice(0, LONGEST - 1).join("")}…` : word;
     const half = (Math.min(letters.length, LONGEST) * LETTER) / 2 + 3;
+    const side = Math.max(half, HALO - 10);
     const spots = TRIES.map(([across, down]) => ({
       name,
       half,
-      x: Math.min(Math.max(x * width + across, half), width - half),
-      y: Math.min(Math.max(y * height + down, 8), height - 18),
+      x: Math.min(Math.max(x * width + across, side), width - side),
+      y: Math.min(Math.max(y * height + down, HALO - 6), height - HALO - 6),
     }));
     const free = spots.find((spot) => !taken.some((other) => clash(spot, other)));
     if (free) taken.push(free);
@@ -31,16 +33,20 @@ function place(nodes, width, height) {
   });
 }
 
-export function networkCard({ word, nodes, edges }, colour) {
+export function networkCard({ word, senses, nodes, edges }, colour) {
   let chosen;
   const box = fitted(h("div.figure.network"), (width) => {
-    const height = Math.round(Math.min(Math.max(AREA / width, 400), 620) * Math.min(0.4 + nodes.length / 70, 1));
+    const height = Math.round(Math.min(Math.max(AREA / width, 440), 680) * Math.min(0.35 + nodes.length / 70, 1));
     const at = place(nodes, width, height);
     const lines = edges.map(({ source, target }) => {
       const sense = nodes[source].sense === nodes[target].sense && nodes[source].sense;
       const [a, b] = [at[source], at[target]];
       return svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y, "--c": colour(sense), "data-sense": sense });
     });
+    const halos = senses.map(({ sense }) =>
+      svg("g.halo", { "--c": colour(sense), "data-sense": sense },
+        at.map(({ x, y }, index) => nodes[index].sense === sense && svg("circle", { cx: x, cy: y + 6, r: HALO }))),
+    );
     const dots = nodes.map(({ word: own, sense }, index) => {
       const { x, y, name, crowded } = at[index];
       return svg(crowded ? "a.crowded" : "a", { href: wordAddress(own), "--c": colour(sense), "data-sense": sense },
@@ -50,11 +56,11 @@ export function networkCard({ word, nodes, edges }, colour) {
       );
     });
     const properties = { width: "100%", height, role: "group", "aria-label": `The neighbours of ${word}` };
-    return dim(svg("svg", properties, lines, dots));
+    return dim(svg("svg", properties, halos, lines, dots));
   });
 
   function dim(within) {
-    for (const part of within.querySelectorAll("line, a")) {
+    for (const part of within.querySelectorAll(".halo, line, a")) {
       part.classList.toggle("dim", Boolean(chosen) && part.dataset.sense !== chosen);
     }
     return within;

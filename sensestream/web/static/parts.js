@@ -18,7 +18,7 @@ export function percent(share) {
 export function palette(ids) {
   const places = new Map();
   for (const id of ids.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true }))) {
-    let place = /^\d+$/.test(suffix(id)) ? suffix(id) - 1 : places.size;
+    let place = /^[1-9]\d{0,8}$/.test(suffix(id)) ? suffix(id) - 1 : places.size;
     const taken = new Set(places.values());
     while (taken.size < COLOURS && taken.has(place % COLOURS)) place++;
     places.set(id, place % COLOURS);

@@ -1,0 +1,53 @@
+"""`sensestream serve` as a process of its own, on a free port."""
+
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return found
+
+
+class Server:
+    def __init__(self, process, log):
+        self.process, self._log = process, log
+        self.url, port = self.logged(r"explorer is at (http://\S+:(\d+))/").groups()
+        self.port = int(port)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def logged(self, pattern):
+        def look():
+            assert self.process.poll() is None, self.log
+            return re.search(pattern, self.log)
+
+        return wait_for(look)
+
+    def stop(self):
+        """As Ctrl+C does."""
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(30)
+
+
+@contextmanager
+def serving(dir, *flags):
+    command = [sys.executable, "-m", "sensestream", "serve", "--port", "0", "--dir", dir, *flags]
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w") as log:
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+        try:
+            yield Server(process, Path(log.name))
+        finally:
+            process.kill()
+            process.wait()

@@ -1,0 +1,97 @@
+"""Whatever a document, a word or a label holds, the page shows it as text."""
+
+import json
+import re
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from sensestream import learn
+from sensestream.cli.commands.demo import SAMPLE
+from sensestream.core.messages import Document
+from sensestream.core.reading.documents import read_documents
+from tests.web.serving import serving
+
+MARKUP = """"'></text><img src=x onerror=alert(1)><i id=planted>&amp;"""
+EMOJI = "🎣👨‍👩‍👧"
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """A server of the sample, with markup in every id, and in each sentence of two words."""
+    dir = tmp_path_factory.mktemp("planted")
+    documents = [
+        Document(
+            re.sub(r"(?= (bass|cloud)\b)", f" {EMOJI} <i>", read.value.text),
+            read.value.id + MARKUP,
+            read.value.time,
+        )
+        for read in read_documents([SAMPLE])
+    ]
+    learn([*documents, Document(f"{EMOJI} {MARKUP} the zither {MARKUP}")], dir=dir)
+    with serving(dir) as server:
+        server.dir = dir
+        yield server
+
+
+def assert_inert(page):
+    assert page.locator("main :is(img, i, script), #completions :is(img, i), #planted").count() == 0
+
+
+def test_markup_in_documents_is_shown_and_emoji_shift_no_highlight(page, planted):
+    page.goto(f"{planted.url}/#/word/cloud")
+    expect(page.locator(".line")).to_have_count(20)
+    for quotes in (".sense blockquote", ".line"):
+        expect(page.locator(quotes, has_text=f"{EMOJI} <i> cloud").first).to_contain_text(MARKUP)
+    assert {text.lower() for text in page.locator("mark").all_text_contents()} <= {
+        "cloud",
+        "clouds",
+    }
+    assert_inert(page)
+
+    page.goto(f"{planted.url}/#/changes")
+    quoted = page.locator(".event blockquote", has_text=f"{EMOJI} <i> cloud").first
+    expect(quoted).to_contain_text(MARKUP)
+    assert re.fullmatch("clouds?", quoted.locator("mark").text_content())
+    assert_inert(page)
+
+    page.goto(f"{planted.url}/#/word/zither")
+    expect(page.locator(".line .sentence")).to_contain_text(f"the zither {MARKUP[:20]}")
+    expect(page.locator("mark")).to_have_text("zither")
+    assert_inert(page)
+
+
+def test_markup_in_an_address_is_shown(page, planted):
+    page.goto(f"{planted.url}/#/word/{quote(MARKUP, safe='')}")
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    assert_inert(page)
+    text = f"{MARKUP} He plays bass."
+    page.goto(f"{planted.url}/#/tag?text={quote(text)}")
+    expect(page.locator(".tagged")).to_have_text(text)
+    assert_inert(page)
+
+
+def test_markup_in_a_word_is_shown(page, planted):
+    """The parser lets no such word through, so it is put into the answers on their way."""
+
+    def rename(route):
+        answer = route.fetch()
+        route.fulfill(response=answer, body=answer.text().replace('"guitar"', json.dumps(MARKUP)))
+
+    page.route(re.compile(r"/api/words?\?"), rename)
+    page.goto(f"{planted.url}/#/word/bass")
+    chip = page.locator(".sense .chip", has_text=MARKUP)
+    expect(chip).to_have_attribute("href", re.compile(r"^#/word/%22"))
+    expect(page.locator(".network text", has_text=MARKUP[:15])).to_have_count(1)
+    page.get_by_role("combobox", name="Look up a word").fill("guit")
+    expect(page.locator("#completions .word").first).to_have_text(MARKUP)
+    assert_inert(page)
+
+
+def test_the_policy_would_stop_markup_that_a_script_let_through(window, planted):
+    tab = window.new_page()
+    tab.goto(planted.url)
+    with pytest.raises(Exception, match="TrustedHTML"):
+        tab.evaluate("document.body.innerHTML = '<i>'")
+    tab.close()
