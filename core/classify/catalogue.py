@@ -5,9 +5,12 @@ from typing import Self
 
 import msgspec
 
+from sensestream.core.classify.lessons import Seed
 from sensestream.core.classify.settings import ClassifierName
 from sensestream.core.model.folder import Folder
 
+ONLY_TAUGHT = "taught"
+"""The method of a model that holds nothing but lessons."""
 PREFIX = "taught."
 CATALOGUE, ENTRIES, RULES, WEIGHTS = (
     PREFIX + name for name in ("catalogue", "entries", "rules", "weights")
@@ -42,8 +45,19 @@ class TaughtWord(msgspec.Struct):
     priors: list[float]
     classifier: ClassifierName
     uses: int
-    lesson: str
+    lesson: str = ""
     """A hash of the lesson that it was trained on."""
+
+
+class Trained(msgspec.Struct):
+    """A word's part of a model, and how its training went."""
+
+    word: TaughtWord
+    entries: bytes
+    rules: bytes
+    weights: bytes
+    residuals: list[int] = []
+    unmatched: list[Seed] = []
 
 
 class Catalogue(msgspec.Struct):

@@ -215,7 +215,7 @@ class Inventory:
         row = self.resolve(word, pos)
         if row not in self.taught:
             raise UnknownWordError(
-                f'"{self.name(row)}" has no rules: only a taught word does. See "sensestream teach".'
+                f'"{self.name(row)}" has no rules: only a word from "sensestream teach" does.'
             )
         packed = Blobs(self.folder, RULES)[self.taught[row]]
         return msgspec.json.decode(zstandard.decompress(packed), type=list[Rule])

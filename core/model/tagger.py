@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, bounds_of
+from sensestream.core.classify.catalogue import ONLY_TAUGHT
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Annotation, Context, Mention, Score, Span
-from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.inventory import Inventory, spell_id
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.model.targets import Finder, Request, Targets
 from sensestream.core.model.verdicts import Classifier, share_discourse
@@ -25,6 +26,7 @@ LOW_CONFIDENCE = "low confidence"
 UNKNOWN_WORD = "unknown word"
 TOO_RARE = "too few uses"
 NO_WORD = "no word at the span"
+OVERRULED = "its other mentions in this text"
 
 
 class Tagger:
@@ -40,7 +42,10 @@ class Tagger:
         self._parser = parser if parser and parser.pipeline == inventory.basis.pipeline else None
         self._finder = Finder(inventory)
         self._classifier = _classifier(inventory, self.settings)
-        self._shares = inventory.folder["senses.shares"]
+        self._shares = inventory.priors
+        wanted = [spell_id(id) or ("", id) for id in self.settings.only]
+        self._only = {heir for _, id in wanted for heir in inventory.successors(id)}
+        self._only_rows = [inventory.row(word) for word, _ in wanted]
         self._word = lru_cache(50_000)(lambda row: (inventory.name(row), inventory.outline(row)))
 
     @property
@@ -59,7 +64,7 @@ class Tagger:
         """`passages` holds one document a context."""
         found: list[list[Mention]] = [[] for _ in contexts]
         for context, mention in self._mentions(passages, contexts):
-            if not self.settings.only or mention.sense in self.settings.only:
+            if not self.settings.only or mention.sense in self._only:
                 found[context].append(mention)
         return [
             Annotation(
@@ -101,8 +106,10 @@ class Tagger:
             return Targets(*np.empty((3, 0), np.int64))
         known = self._finder.known_words(passages)
         wanted = classes[passages.documents[known.last]]
-        own = self.inventory.folder["words.ids"][known.rows] & CLASS_BITS
-        return Targets(*(column[(wanted == 0) | (wanted == own)] for column in known))
+        kept = (wanted == 0) | (wanted == self.inventory.ids[known.rows] & CLASS_BITS)
+        if self.settings.only:
+            kept &= np.isin(known.rows, self._only_rows)
+        return Targets(*(column[kept] for column in known))
 
     def _company(self, passages: Passages, asked: Targets) -> Targets:
         """The other uses of the asked words in the same texts, which are evidence too."""
@@ -133,16 +140,16 @@ class Tagger:
         informed[ambiguous] = verdicts.informed
         judged = np.repeat(verdicts.informed, sizes[ambiguous])
         probabilities[np.repeat(informed & (sizes > 1), sizes)] = verdicts.probabilities[judged]
+        clues = dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False))
         if self.settings.discourse:
+            alone = {at: probabilities[bounds[at] : bounds[at + 1]].argmax() for at in clues}
             informed |= share_discourse(
                 probabilities, bounds, shares, _groups(passages, targets), informed
             )
-        return (
-            probabilities,
-            bounds,
-            informed,
-            dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False)),
-        )
+            for at, best in alone.items():
+                if probabilities[bounds[at] : bounds[at + 1]].argmax() != best:
+                    clues[at] = [OVERRULED]
+        return probabilities, bounds, informed, clues
 
     def judge(self, passages: Passages, targets: Targets, spans: Sequence[Span]) -> list[Mention]:
         """A mention for each span. Targets past the last span only lend their evidence."""
@@ -185,6 +192,17 @@ def _unanswered(request: Request) -> Mention:
 
 
 def _classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
+    if not (inventory.taught or inventory.renamed) and inventory.notice.method != ONLY_TAUGHT:
+        return _induced_classifier(inventory, settings)
+    from sensestream.core.classify.classifier import TaughtClassifier
+
+    induces = inventory.notice.method != ONLY_TAUGHT
+    return TaughtClassifier(
+        inventory, _induced_classifier(inventory.induced, settings) if induces else None
+    )
+
+
+def _induced_classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
     if inventory.notice.method == "paper":
         from sensestream.core.paper.classifier import PaperClassifier
 

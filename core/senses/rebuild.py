@@ -2,9 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
+from sensestream.core.classify.bench import Bench
+from sensestream.core.classify.catalogue import Trained
+from sensestream.core.classify.lessons import Lesson, digest
+from sensestream.core.classify.overlay import Draft
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
@@ -41,7 +44,7 @@ def rebuild(
         if settings.retention:  # 1. the old text goes
             _age_out(store, settings.retention)
         folder = shelf.newest_sound(settings.method)
-        previous = Inventory(folder) if folder else None
+        previous = Inventory(folder, taught=False) if folder else None
         with store.snapshot() as snapshot:  # 2. counting goes on meanwhile
             basis = _basis(snapshot, settings)
             if only_if_changed and (not basis.revision or _is_current(previous, basis, shelf)):
@@ -51,8 +54,10 @@ def rebuild(
                     f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.'
                 )
             induced = _induce(snapshot, settings, previous, progress)
-            with progress.stage("Publishing"), Ledger(home) as ledger:  # 3. one publisher at a time
-                notice = _publish(ledger, induced, previous, basis, settings)
+            bench = Bench(Draft.of_parts(basis, induced.parts), snapshot)
+            taught = _retrain(home, bench, progress)  # 3. users' lessons, on the new text
+            with progress.stage("Publishing"), Ledger(home) as ledger:  # 4. one publisher at a time
+                notice = _publish(ledger, induced, previous, settings, bench, taught)
                 drop_erased_examples(ledger, store)
                 shelf.prune(settings.keep_models)
     return notice
@@ -102,13 +107,29 @@ def _induce(
     return induce(snapshot, settings, previous, progress)
 
 
+def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]:
+    """Every taught word, by the digest of its lesson."""
+    with Ledger(home) as ledger:
+        lessons = ledger.lessons()
+    trained: dict[str, Trained] = {}
+    if lessons:
+        with progress.stage("Teaching", len(lessons)) as advance:
+            for packed in lessons.values():
+                if (lesson := Lesson.unpack(packed)).seeds:
+                    trained[digest(packed)] = bench.train(lesson)
+                advance(1)
+    return trained
+
+
 def _publish(
     ledger: Ledger,
     induced: Induced,
     previous: Inventory | None,
-    basis: Basis,
     settings: RebuildSettings,
+    bench: Bench,
+    taught: dict[str, Trained],
 ) -> ModelNotice:
+    """A lesson that was taught or changed during the rebuild is trained now."""
     number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
     last_senses, floor = ledger.last_senses()
     lineage = Lineage(
@@ -119,14 +140,11 @@ def _publish(
         floor=floor,
         reported=ledger.events("emerged", "faded").values(),
     )
-    parts = assemble(induced, previous, lineage)
-    sizes = np.diff(parts["words.senses"])
-    notice = ModelNotice(number, now, settings.method, int((sizes > 0).sum()), int(sizes.sum()))
+    parts, basis = {**assemble(induced, previous, lineage), **induced.parts}, bench.basis
+    draft = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
+    model = draft.with_lessons(ledger.lessons(), taught, bench.train)
+    notice = model.manifest.notice
     ledger.publish(
-        notice,
-        basis,
-        {**parts, **induced.parts},
-        events=lineage.events,
-        last_senses=lineage.last_senses,
+        notice, basis, model.contents, events=lineage.events, last_senses=lineage.last_senses
     )
     return notice

@@ -1,0 +1,81 @@
+"""Yarowsky's algorithm (1995): from a few seeds to labels for most of a word's uses."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.classify.decision_list import DecisionList, Tests
+from sensestream.core.classify.design import Design, softmax
+from sensestream.core.classify.settings import TeachSettings
+
+Learner = Callable[[Floats], Floats]
+"""From the labels grown so far to every use's probabilities, both (uses, senses)."""
+
+_MOST_ROUNDS = 15
+_STABLE = 0.01
+"""The residual is stable once a round moves no more than this share of the uses."""
+_DISCOURSE = 0.4
+_ANCHOR, _SHARPNESS, _LENGTH = 0.4, 25.0, 0.7
+
+
+def bootstrap(
+    learner: Learner, senses: int, open: Mask, documents: Ints, settings: TeachSettings
+) -> tuple[Floats, list[int]]:
+    """Labels for the `open` uses that the learner grows sure of, and the residual by round.
+
+    Every round labels afresh, so that a use can lose a label that it got too early.
+    """
+    labels = np.zeros((len(open), senses), np.float32)
+    residuals = [int(open.sum())]
+    for _ in range(_MOST_ROUNDS if open.any() else 0):
+        probabilities = learner(labels)
+        if settings.one_sense_per_discourse:
+            probabilities[open] = _spread(probabilities[open], documents[open])
+        grown = ((probabilities > settings.threshold) & open[:, None]).astype(np.float32)
+        moved, labels = np.count_nonzero((grown != labels).any(axis=1)), grown
+        residuals.append(residuals[0] - int(labels.sum()))
+        if moved <= _STABLE * residuals[0]:
+            break
+    return labels, residuals
+
+
+def _spread(probabilities: Floats, documents: Ints) -> Floats:
+    """The other uses in a use's document are, all together, one more piece of evidence."""
+    logs = np.log(probabilities + 0.01)
+    _, groups, sizes = np.unique(documents, return_inverse=True, return_counts=True)
+    totals = np.zeros((len(sizes), logs.shape[1]))
+    np.add.at(totals, groups, logs)
+    others = (totals[groups] - logs) / np.maximum(sizes[groups, None] - 1, 1)
+    return softmax(np.log(probabilities + 1e-9) + _DISCOURSE * others)
+
+
+def by_rules(tests: Tests, seeds: Floats, open: Mask) -> Learner:
+    """A decision list, as Yarowsky had it. Where no rule fires, it has no opinion."""
+
+    def learn(labels: Floats) -> Floats:
+        rules = DecisionList.fit(tests, seeds + labels, open & ~labels.any(axis=1))
+        rules.probabilities[-1] = 1 / seeds.shape[1]
+        return rules.probabilities[rules.fired(tests.ids[tests.columns], tests.uses, len(open))]
+
+    return learn
+
+
+def by_centroids(design: Design, seeds: Floats) -> Learner:
+    """The nearest sense's centroid. The seeds keep a fixed part in it, so that it cannot drift."""
+    anchors = seeds / np.sqrt((seeds * cosines(design, seeds)).sum(axis=0) + 1e-9)
+
+    def learn(labels: Floats) -> Floats:
+        grown = labels / (labels.sum(axis=0) + 3)
+        members = _ANCHOR * anchors + grown
+        nearness = cosines(design, members)
+        lengths = np.sqrt((members * nearness).sum(axis=0) + 1e-9)
+        return softmax(_SHARPNESS * (nearness - grown) / lengths**_LENGTH)  # no use backs itself
+
+    return learn
+
+
+def cosines(design: Design, weights: Floats) -> Floats:
+    """For each use and each column of `weights`, the weighted sum of its cosines with all uses."""
+    scales = 1 / np.maximum(design.lengths, 1e-6)[:, None]
+    return scales * design.products(*design.sums((scales * weights).astype(np.float32)))

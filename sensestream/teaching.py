@@ -1,0 +1,85 @@
+"""Teaching senses of your own, from Python. Each call publishes a model, or raises and does not."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sensestream.core.classify import revisions
+from sensestream.core.classify.material import Material
+from sensestream.core.classify.publishing import Outcome, revise
+from sensestream.core.classify.settings import TeachSettings
+from sensestream.core.errors import UsageError
+from sensestream.core.messages import Context
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.settings import DEFAULT_DIR, Home, Location
+
+Source = Location | Mapping[str, Any] | tuple[Context, str]
+"""A file; seeds in the shape of the TOML file; or an example with its sense."""
+
+
+def teach(
+    sources: Location | Mapping[str, Any] | Iterable[Source],
+    *,
+    dir: Location | Home = DEFAULT_DIR,
+    settings: TeachSettings | None = None,
+    add: bool = False,
+    reading: ReadSettings | None = None,
+    key: Location | None = None,
+    pipeline: str | None = None,
+    progress: Progress = SILENT,
+) -> list[Outcome]:
+    """Teach each word in the sources its senses, in place of its earlier lesson unless `add`.
+
+    `key` holds the senses of a SENSEVAL file. `pipeline` matters only in a `dir` with no model.
+    """
+    material = Material()
+    listed: Any = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
+    for number, source in enumerate(listed, 1):
+        if isinstance(source, Mapping):
+            material.add_table(source, "The seeds")
+        elif isinstance(source, tuple):
+            material.add_example(source[0], [str(source[1])], f"Example {number}")
+        else:
+            material.read(Path(source), reading or ReadSettings(), Path(key) if key else None)
+    revision = partial(revisions.from_material, material, settings or TeachSettings(), add=add)
+    return revise(Home.of(dir), revision, pipeline=pipeline, progress=progress)
+
+
+def teach_auto(
+    word: str,
+    *,
+    senses: int = 2,
+    dir: Location | Home = DEFAULT_DIR,
+    settings: TeachSettings | None = None,
+    progress: Progress = SILENT,
+) -> list[Outcome]:
+    """Teach a word from collocates that the store's statistics suggest, one of which names each."""
+    chosen = settings or TeachSettings()
+    return revise(
+        Home.of(dir),
+        lambda bench, _: revisions.from_statistics(word, senses, chosen, bench),
+        progress=progress,
+    )
+
+
+def name_senses(names: Mapping[str, str], *, dir: Location | Home = DEFAULT_DIR) -> list[Outcome]:
+    """Name senses by id, as in `{"bass#2": "fish"}`. Those that get one name are merged."""
+    groups = [([id], name) for id, name in names.items()]
+    return revise(Home.of(dir), partial(revisions.rename, groups))
+
+
+def merge_senses(ids: Iterable[str], *, dir: Location | Home = DEFAULT_DIR) -> list[Outcome]:
+    """Make these senses of a word one, under the first id."""
+    listed = list(dict.fromkeys(ids))
+    if len(listed) < 2:
+        raise UsageError("Merging takes two sense ids or more, such as bass#1 and bass#3.")
+    return revise(Home.of(dir), partial(revisions.rename, [(listed, None)]))
+
+
+def unteach(words: str | Iterable[str], *, dir: Location | Home = DEFAULT_DIR) -> list[Outcome]:
+    """Withdraw what was taught or named. The words get their induced senses back."""
+    listed = [words] if isinstance(words, str) else list(words)
+    return revise(Home.of(dir), lambda _, held: revisions.withdraw(listed, held))
