@@ -9,11 +9,11 @@ from sensestream.core.text.features import Dependencies, general_forms
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.passages import CLASS_BITS, Passages
 
-SLOTS = 13
+SLOTS = 9
 """The word to the left and to the right; the two words to the left and to the right; whether the
-word is inflected; and up to four dependencies, each with its word and without. 0 is no slot."""
+word is inflected; and up to four dependencies. 0 is no slot."""
 _INFLECTION, _DEPENDENCIES = 4, 5
-REACH = 60
+REACH = 40
 """Content words each side that can matter."""
 
 CONTEXT = np.dtype(
@@ -64,7 +64,7 @@ def slots_of(
     forms = general_forms(passages)
     inflected = passages.tokens["form"][last] != passages.tokens["lemma"][last]
     slots, fillers = _neighbouring(forms, passages.sentences, first, last, inflected)
-    _add_dependencies(len(passages), first, last, *dependencies[:4], slots, fillers)
+    _add_dependencies(len(passages), first, last, *dependencies[:3], slots, fillers)
     return slots, fillers
 
 
@@ -95,7 +95,6 @@ def _add_dependencies(
     tokens: Array,
     ids: Array,
     others: Array,
-    relations: Array,
     slots: Array,
     fillers: Array,
 ) -> None:
@@ -108,7 +107,6 @@ def _add_dependencies(
             feature = own[token]
             while feature >= 0 and slot < SLOTS:
                 if not first[use] <= others[feature] <= last[use]:
-                    slots[use, slot], slots[use, slot + 1] = ids[feature], relations[feature]
-                    fillers[use, slot] = others[feature]
-                    slot += 2
+                    slots[use, slot], fillers[use, slot] = ids[feature], others[feature]
+                    slot += 1
                 feature = following[feature]

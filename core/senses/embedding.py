@@ -8,7 +8,7 @@ from sensestream.core.arrays import Array, Floats, Ids, Ints, kernel
 from sensestream.core.senses.factoring import positive_pmi, row_vectors, unit
 from sensestream.core.senses.sampling import Sample, words_of
 from sensestream.core.senses.space import Packed, Space
-from sensestream.core.senses.vectors import halves
+from sensestream.core.senses.vectors import sum_up
 from sensestream.core.senses.vocabulary import Vocabulary, commonest
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS
@@ -59,7 +59,7 @@ def learn_space(
     first = space(lemmas, slots, np.ones(2, np.float32), np.zeros(width, np.float32))
     uses, groups = _some_uses(sample, vocabulary)
     own = first.lemma_index.find(vocabulary.ids[words_of(uses)] & ~CLASS_BITS)
-    both = unit(halves(first, sample.stream, uses["context"], own))
+    both = unit(sum_up(first, sample.stream, uses["context"], own)[0])
     both[:, 1] *= _SYNTAX
     projection = _discriminant(both.reshape(len(both), 2 * width), groups).reshape(2, width, -1)
     projected = [both[:, half] @ projection[half] for half in range(2)]

@@ -20,7 +20,7 @@ from sensestream.core.store.snapshot import Batch, Snapshot
 from sensestream.core.text.index import Index
 from sensestream.core.text.words import unspell
 
-_USES, _RECENT_USES, _NEW_USES = 1500, 500, 300
+_USES, _RECENT_USES, _NEW_USES = 3000, 1000, 300
 _MOST_WORDS, _MOST_USES = 80_000, 12_000_000
 """Of a very large store, each word gets a smaller sample, so that memory stops growing."""
 

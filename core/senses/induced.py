@@ -1,5 +1,6 @@
 """What a method hands back to the rebuild."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -11,18 +12,13 @@ from sensestream.core.senses.vocabulary import Vocabulary
 from sensestream.core.thesaurus.similarity import Thesaurus
 
 
-class Trend(NamedTuple):
-    """A word's senses before and in the recent stretch, among the uses that were drawn."""
+class Spread(NamedTuple):
+    """A word's drawn uses, before (row 0) and in the recent stretch (row 1), a column a sense."""
 
-    since: datetime
-    uses: Floats
-    """(2, senses)"""
+    uses: Ints
     documents: Ints
-    """(2, senses)"""
     of_documents: Ints
-    """(2,)"""
-    examples: dict[int, list[Example]]
-    """For a sense that has emerged, recent uses; for one that has faded, earlier ones."""
+    """The documents with any of its senses, in each stretch."""
 
 
 @dataclass(slots=True)
@@ -32,9 +28,11 @@ class WordSenses:
     overlap: Floats | None = None
     """(the previous model's senses, these): the uses that each pair shares. Without it, senses
     are matched by their related words."""
-    documents: Ints | None = None
-    """The number of documents that each sense was drawn from."""
-    trend: Trend | None = None
+    spread: Spread | None = None
+    since: datetime | None = None
+    """Where the recent stretch starts."""
+    witnesses: Mapping[int, list[Example]] = field(default_factory=dict)
+    """For a sense that has emerged, recent uses; for one that has faded, earlier ones."""
 
 
 @dataclass

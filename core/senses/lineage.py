@@ -9,11 +9,13 @@ from scipy.optimize import linear_sum_assignment
 from sensestream.core.arrays import Floats
 from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
 from sensestream.core.model.inventory import Retired
-from sensestream.core.senses.induced import Trend, WordSenses
+from sensestream.core.senses.induced import Spread, WordSenses
 from sensestream.core.senses.trends import movement
 
 _SAME = 0.3
 """An id passes only to a sense that has at least this share of its uses."""
+_ROOTED = 0.1
+"""And only if those are at least this share of the new sense's own."""
 _HEIR = 0.15
 """A sense that takes this share of an old one's uses is among its heirs."""
 _NEVER = Prevalence(0.0, 0, 0)
@@ -47,7 +49,8 @@ class Lineage:
             self._note(sense.sense)
         overlap = new.overlap if new.overlap is not None else _by_related(old, new.senses)
         flow = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1e-9)
-        successor = _match(overlap, flow)
+        sizes = new.spread.uses.sum(axis=0) if new.spread else 0
+        successor = _match(np.where((flow >= _SAME) & (overlap >= _ROOTED * sizes), overlap, 0))
         for before, after in successor.items():
             new.senses[after].sense = old[before].sense
         born = [index for index, sense in enumerate(new.senses) if not sense.sense]
@@ -55,7 +58,7 @@ class Lineage:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
             new.senses[index].sense = f"{word}#{number}"
-        emerged = self._report_trend(new, new.trend) if new.trend else set()
+        emerged = self._report_trend(new, new.spread) if new.spread else set()
         explained = set(emerged)
         for before, sense in enumerate(old):
             heirs = [int(i) for i in np.argsort(-flow[before]) if flow[before, i] >= _HEIR]
@@ -96,23 +99,27 @@ class Lineage:
         elif self._moved.get(old.sense) != "faded":
             self._report("faded", old, before, _prevalence(new, [])).examples = []
 
-    def _report_trend(self, new: WordSenses, trend: Trend) -> set[int]:
+    def _report_trend(self, new: WordSenses, spread: Spread) -> set[int]:
         """Each movement is told once; a sense that has faded may emerge again."""
         emerged = set()
-        shares = trend.uses / np.maximum(trend.uses.sum(axis=1, keepdims=True), 1)
-        for index, sense in enumerate(new.senses):
-            kind = movement(trend.documents[:, index], trend.of_documents)
+        shares = spread.uses / np.maximum(spread.uses.sum(axis=1, keepdims=True), 1)
+        for index in new.witnesses:
+            sense = new.senses[index]
+            kind = movement(spread.documents[:, index], spread.of_documents)
             if kind == "emerged":
                 emerged.add(index)
             if kind and self._moved.get(sense.sense) != kind:
                 before, after = (
                     Prevalence(round(float(share), 4), int(count), int(of))
                     for share, count, of in zip(
-                        shares[:, index], trend.documents[:, index], trend.of_documents, strict=True
+                        shares[:, index],
+                        spread.documents[:, index],
+                        spread.of_documents,
+                        strict=True,
                     )
                 )
                 event = self._report(kind, sense, before, after)
-                event.since, event.examples = trend.since, trend.examples.get(index, sense.examples)
+                event.since, event.examples = new.since, new.witnesses[index]
         return emerged
 
     def _report(
@@ -133,11 +140,8 @@ class Lineage:
         return event
 
 
-def _match(overlap: Floats, flow: Floats) -> dict[int, int]:
+def _match(allowed: Floats) -> dict[int, int]:
     """The pairing of old and new senses that keeps the most uses under their id."""
-    if not overlap.size:
-        return {}
-    allowed = np.where(flow >= _SAME, overlap, 0)
     pairs = zip(*linear_sum_assignment(allowed, maximize=True), strict=True)
     return {int(old): int(new) for old, new in pairs if allowed[old, new] > 0}
 
@@ -146,11 +150,13 @@ def _by_related(old: list[Sense], new: list[Sense]) -> Floats:
     """Where no uses were drawn, senses are known by their related words."""
     words = [[{related.word for related in sense.related} for sense in side] for side in (old, new)]
     shared = np.array([[len(a & b) for b in words[1]] for a in words[0]], float)
-    return shared.reshape(len(old), len(new)) + (len(old) == len(new) == 1)
+    shared += len(old) == len(new) == 1
+    return shared.reshape(len(old), len(new))
 
 
 def _prevalence(word: WordSenses, rows: list[int]) -> Prevalence:
     share = round(sum(word.senses[row].share for row in rows), 4)
-    if word.documents is None:
+    if word.spread is None:
         return Prevalence(share, 0, 0)
-    return Prevalence(share, int(word.documents[rows].sum()), int(word.documents.sum()))
+    of = int(word.spread.of_documents.sum())
+    return Prevalence(share, min(int(word.spread.documents[:, rows].sum()), of), of)

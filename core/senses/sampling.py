@@ -28,7 +28,7 @@ from sensestream.core.text.passages import Passages
 from sensestream.core.text.phrases import Runs, match_phrases, spell_run
 
 PER_DOCUMENT = 3
-PER_PHRASE = 1000
+PER_PHRASE = 6
 """Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""
 
 USE = np.dtype(

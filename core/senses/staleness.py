@@ -24,8 +24,9 @@ _SURPRISE, _LEAST_DOCUMENTS = 1e-3, 4
 _POOR_FIT = 0.15
 """How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
 
-MADE = np.dtype([("numbered", "<i8"), ("count", "<i8")])
-"""The store's last document, and the word's count, when its senses were made."""
+MADE = np.dtype([("numbered", "<i8"), ("count", "<u4"), ("settled", "<u4")])
+"""The store's last document and the word's count when its senses were last made, and its count
+when they were last made with no regard to earlier ones."""
 
 
 class Epoch(msgspec.Struct):
@@ -85,7 +86,7 @@ class Carried(NamedTuple):
 
 def grown(carried: Carried, vocabulary: Vocabulary) -> Mask:
     """Words that are new, or used a good deal more than they were."""
-    before = carried.made["count"]
+    before = carried.made["count"].astype(np.int64)
     more = vocabulary.counts - before
     return (
         (carried.rows < 0)
@@ -129,10 +130,9 @@ def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
         rows = carried.rows[words[part]]
         own = tables.space.lemma_index.find(vocabulary.ids[words[part]] & ~CLASS_BITS)
         uses = tables.describe(new.stream, new.uses["context"][part], rows, own)
-        senses = tables.bounds[rows, 0] + tables.probabilities(uses, rows)[1]
-        fits = np.einsum("ij,ij->i", uses.vectors, tables.whole.centres.rows(senses))
-        np.add.at(counts, senses, 1)
-        np.add.at(poor, words[part], fits < tables.whole.senses["low_fit"][senses])
+        labels = tables.probabilities(uses, rows)[1]
+        np.add.at(counts, tables.bounds[rows, 0] + labels, 1)
+        np.add.at(poor, words[part], ~tables.fit(uses, rows, labels))
     seen = np.bincount(words[chosen], minlength=len(vocabulary))
     surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, seen, _POOR_FIT) < _SURPRISE)
     word_of_row = vocabulary.index.find(carried.inventory.folder["words.ids"])

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, bounds_of, kernel
+from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, kernel
 from sensestream.core.model.folder import Folder
 from sensestream.core.senses.regression import CUE_UNIT, Weights, softmax
 from sensestream.core.senses.space import Packed, Space
-from sensestream.core.senses.vectors import NO_CUES, Cues, Uses, describe
+from sensestream.core.senses.vectors import NO_CUES, SLOT_BIT, Cues, Uses, describe
 
 SENSE = np.dtype([("bias", "<f4"), ("low_fit", "<f4")])
 """A tenth of a sense's uses have a cosine with its centre under `low_fit`."""
+_LEAST_WEIGHT = 3
+"""A slot with less say than this is not worth its bytes."""
 
 
 class WordTable(NamedTuple):
@@ -31,12 +33,16 @@ class WordTable(NamedTuple):
     ) -> "WordTable":
         senses = np.zeros(len(centres), SENSE)
         senses["low_fit"] = low_fits
+        is_lemma = cues.keys < SLOT_BIT
         if weights is None:
+            cues = Cues(cues.keys[is_lemma], cues.gains[is_lemma])
             return cls(
                 cues, np.empty(0, np.int8), Packed.of(0 * centres), Packed.of(centres), senses
             )
         senses["bias"] = weights.biases
         cue_weights = np.clip(np.rint(weights.cues / CUE_UNIT), -127, 127).astype(np.int8)
+        kept = is_lemma | (np.abs(cue_weights).max(axis=1) >= _LEAST_WEIGHT)
+        cues, cue_weights = Cues(cues.keys[kept], cues.gains[kept]), cue_weights[kept]
         return cls(cues, cue_weights.ravel(), Packed.of(weights.dense), Packed.of(centres), senses)
 
 
@@ -112,7 +118,14 @@ class Tables:
         starts, sizes = self.bounds[rows], self.bounds[rows + 1, 0] - self.bounds[rows, 0]
         bounds = bounds_of(sizes)
         arrays = *self.whole.dense, self.whole.senses["bias"], self.whole.cue_weights
-        return *_score(*uses[:4], starts, bounds, *arrays), bounds  # type: ignore[return-value]
+        return *_score(*uses[:4], starts, bounds, *arrays), bounds
+
+    def fit(self, uses: Uses, rows: Ints, labels: Ints) -> Mask:
+        """Whether each use lies as near that sense as nine in ten of the sense's own did."""
+        senses = self.bounds[rows, 0] + labels
+        cosines = np.einsum("ij,ij->i", uses.vectors, self.whole.centres.rows(senses))
+        near: Mask = cosines >= self.whole.senses["low_fit"][senses]
+        return near
 
 
 @kernel

@@ -18,7 +18,7 @@ SLOT_BIT = np.uint32(2**31)
 """A cue's key is a lemma's row in the space, or a slot's id with this bit set."""
 
 _MIN_CUE_USES = 3
-_ATTRACTION = 0.7
+_ATTRACTION = 0.65
 _BY_DISTANCE = frozen((np.arange(1, REACH + 1) ** -0.5).astype(np.float32))
 
 
@@ -47,7 +47,8 @@ class Uses(NamedTuple):
 
 def find_cues(space: Space, stream: Ints, contexts: Array, own: int) -> Cues:
     """The cues of one word, from its uses. `own` is the row of its own lemma, which is no cue."""
-    keys = _list_keys(stream, _windows(contexts), np.ascontiguousarray(contexts["slots"]), own)
+    slots = np.ascontiguousarray(contexts["slots"])
+    keys = _list_keys(stream, _windows(contexts), slots, own, len(space.lemma_ids))
     keys, counts = np.unique(keys, return_counts=True)
     lemmas = int(np.searchsorted(keys, SLOT_BIT))
     expected = counts[:lemmas].sum() * space.lemma_shares[keys[:lemmas]]
@@ -67,29 +68,24 @@ def describe(
 ) -> Uses:
     """`stream` holds rows of the space's lemmas. Use u's word has the lemma `own[u]` and the
     cues in `cue_ranges[u]`, by default all of them. O(uses * context * width)."""
-    n = len(contexts)
-    words = np.empty((n, 3), np.int64)
-    words[:, 0], words[:, 1:] = own, (0, len(cues.keys)) if cue_ranges is None else cue_ranges
-    slots = np.ascontiguousarray(contexts["slots"])
-    sums = np.zeros((n, 2, space.width), np.float32)
-    shown = _sum_up(
-        *(stream, _windows(contexts), slots, space.slot_index.find(slots), words),
-        *(frozen(cues.keys), frozen(cues.gains), *space.lemmas, *space.slots, sums),
-    )
+    sums, *shown = sum_up(space, stream, contexts, own, cues, cue_ranges)
     return Uses(_join(sums, space.balance, space.centre), *shown)
 
 
-def halves(space: Space, stream: Ints, contexts: Array, own: Ints) -> Floats:
-    """Each use's lemmas' sum and slots' sum, apart: (uses, 2, width)."""
-    words = np.zeros((len(contexts), 3), np.int64)
-    words[:, 0] = own
+def sum_up(
+    space: Space,
+    stream: Ints,
+    contexts: Array,
+    own: Ints | int,
+    cues: Cues = NO_CUES,
+    cue_ranges: Ints | None = None,
+) -> tuple[Floats, Ints, Ints, Floats, Ints]:
+    """Each use's lemmas' sum and slots' sum, as (uses, 2, width); and the rest of `Uses`."""
+    words = np.empty((len(contexts), 3), np.int64)
+    words[:, 0], words[:, 1:] = own, (0, len(cues.keys)) if cue_ranges is None else cue_ranges
     slots = np.ascontiguousarray(contexts["slots"])
-    sums = np.zeros((len(contexts), 2, space.width), np.float32)
-    _sum_up(
-        *(stream, _windows(contexts), slots, space.slot_index.find(slots), words),
-        *(*map(frozen, NO_CUES), *space.lemmas, *space.slots, sums),
-    )
-    return sums
+    surroundings = stream, _windows(contexts), slots, space.slot_index.find(slots)
+    return _sum_up(*surroundings, words, *map(frozen, cues), *space.lemmas, *space.slots)
 
 
 def _windows(contexts: Array) -> Ints:
@@ -101,34 +97,37 @@ def _windows(contexts: Array) -> Ints:
 
 
 @kernel
-def _list_keys(stream: Array, windows: Array, slots: Array, own: int) -> Array:
+def _list_keys(stream: Array, windows: Array, slots: Array, own: int, lemmas: int) -> Array:
     """Every use's near lemmas and slots, each once a use."""
     keys, count = np.empty(len(slots) * (2 * NEAR + SLOTS), np.uint32), 0
+    last_use = np.zeros(lemmas + 1, np.int32)
     for use in range(len(slots)):
-        first = count
+        last_use[0] = last_use[own + 1] = use + 1
         for side in range(2):
             for distance in range(min(NEAR, windows[use, side, 1])):
                 lemma = stream[windows[use, side, 0] + (distance if side else -distance)]
-                fresh = lemma >= 0 and lemma != own
-                for earlier in range(first, count):
-                    fresh &= keys[earlier] != lemma
                 keys[count] = lemma
-                count += fresh
-        for slot in slots[use]:
-            keys[count] = slot | SLOT_BIT
-            count += slot != 0
+                count += last_use[lemma + 1] <= use
+                last_use[lemma + 1] = use + 1
+        for column in range(SLOTS):
+            keys[count] = slots[use, column] | SLOT_BIT
+            count += slots[use, column] != 0
     return keys[:count]
 
 
 @kernel
-def _cue(keys: Array, start: int, end: int, key: np.uint32) -> int:
-    """Binary search with no branch to mispredict. -1 if the key is not there."""
+def _search(keys: Array, start: int, end: int, wanted: Array, count: int, found: Array) -> None:
+    """Binary searches in step with one another, so that their memory reads overlap."""
+    for i in range(count):
+        found[i] = start
     size = end - start
     while size > 1:
         half = size >> 1
-        start += half * (keys[start + half - 1] < key)
+        for i in range(count):
+            found[i] += half * (keys[np.uint64(found[i] + half - 1)] < wanted[i])
         size -= half
-    return start if size and keys[start] == key else -1
+    for i in range(count):
+        found[i] = found[i] if size and keys[np.uint64(found[i])] == wanted[i] else -1
 
 
 @kernel
@@ -144,46 +143,51 @@ def _sum_up(
     lemma_scales: Array,
     slot_values: Array,
     slot_scales: Array,
-    sums: Array,
-) -> tuple[Array, Array, Array, Array]:
-    most, bounds, count = len(slots) * (2 * NEAR + SLOTS), np.zeros(len(slots) + 1, np.int64), 0
-    cues, strengths, places = (
-        np.empty(most, np.int32),
-        np.empty(most, np.float32),
-        np.empty(most, np.int32),
+) -> tuple[Array, Array, Array, Array, Array]:
+    n, most, shown = len(slots), 2 * REACH + SLOTS, 0
+    sums, bounds = np.zeros((n, 2, lemma_values.shape[1]), np.float32), np.zeros(n + 1, np.int64)
+    cues = np.empty((2, n * (2 * NEAR + SLOTS) + 1), np.int32)
+    strengths = np.empty(cues.shape[1], np.float32)
+    wanted, weights = np.empty(most, np.uint32), np.empty(most, np.float32)
+    found, places, rows = (
+        np.empty(most, np.int64),
+        np.empty(most, np.int64),
+        np.empty(most, np.int64),
     )
-    for use in range(len(slots)):
-        own, start, end = words[use, 0], words[use, 1], words[use, 2]
+    for use in range(n):
+        lemmas = 0
         for side in range(2):
             for distance in range(windows[use, side, 1]):
-                place = windows[use, side, 0] + (distance if side else -distance)
-                lemma = stream[place]
-                if lemma < 0 or lemma == own:
-                    continue
-                weight, cue = _BY_DISTANCE[distance], _cue(keys, start, end, np.uint32(lemma))
-                if cue >= 0:
-                    if distance < NEAR:
-                        cues[count], strengths[count], places[count] = cue - start, weight, place
-                        count += 1
-                    weight *= np.float32(gains[cue] / 8)
-                _add(sums[use, 0], weight * lemma_scales[lemma], lemma_values[lemma])
+                places[lemmas] = windows[use, side, 0] + (distance if side else -distance)
+                wanted[lemmas] = rows[lemmas] = stream[places[lemmas]]
+                weights[lemmas] = _BY_DISTANCE[distance]
+                lemmas += (rows[lemmas] >= 0) & (rows[lemmas] != words[use, 0])
+        count = lemmas
         for column in range(SLOTS):
-            if slots[use, column]:
-                row = slot_rows[use, column]
-                cue = _cue(keys, start, end, np.uint32(slots[use, column] | SLOT_BIT))
-                if row >= 0:
-                    _add(sums[use, 1], slot_scales[row], slot_values[row])
-                if cue >= 0:
-                    cues[count], strengths[count], places[count] = cue - start, 1, -1 - column
-                    count += 1
-        bounds[use + 1] = count
-    return bounds, cues[:count], strengths[:count], places[:count]
+            wanted[count], rows[count] = slots[use, column] | SLOT_BIT, slot_rows[use, column]
+            places[count], weights[count] = -1 - column, 1
+            count += slots[use, column] != 0
+        _search(keys, words[use, 1], words[use, 2], wanted, count, found)
+        for i in range(count):
+            cues[0, shown], cues[1, shown] = found[i] - words[use, 1], places[i]
+            strengths[shown] = weights[i]
+            shown += (found[i] >= 0) & (weights[i] > _BY_DISTANCE[NEAR])
+            weights[i] *= gains[found[i]] / np.float32(8) if found[i] >= 0 else np.float32(1)
+        bounds[use + 1] = shown
+        _add(sums[use, 0], lemma_values, lemma_scales, rows[:lemmas], weights[:lemmas])
+        _add(sums[use, 1], slot_values, slot_scales, rows[lemmas:count], weights[lemmas:count])
+    return sums, bounds, cues[0, :shown], strengths[:shown], cues[1, :shown]
 
 
 @kernel
-def _add(total: Array, weight: np.float32, row: Array) -> None:
-    for j in range(len(total)):
-        total[j] += weight * np.float32(row[j])
+def _add(total: Array, values: Array, scales: Array, rows: Array, weights: Array) -> None:
+    for i in range(len(rows)):
+        weights[i] *= scales[rows[i]] if rows[i] >= 0 else np.float32(0)
+    for i in range(len(rows)):
+        if rows[i] >= 0:
+            row, weight = np.uint64(rows[i]), weights[i]
+            for j in range(len(total)):
+                total[j] += weight * np.float32(values[row, j])
 
 
 @kernel

@@ -1,15 +1,17 @@
 """The senses of one word, from its sample of uses."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, kernel
-from sensestream.core.senses.clustering import Hints, cluster, count_documents, sharpen
+from sensestream.core.senses.clustering import Hints, cluster, count_documents, membership
+from sensestream.core.senses.continuity import Past, reconcile
 from sensestream.core.senses.factoring import unit
+from sensestream.core.senses.induced import Spread
 from sensestream.core.senses.regression import fit
 from sensestream.core.senses.sampling import Sample
+from sensestream.core.senses.sharpening import sharpen
 from sensestream.core.senses.space import Space
 from sensestream.core.senses.tables import WordTable
 from sensestream.core.senses.trends import movement
@@ -25,10 +27,7 @@ class Findings:
 
     table: WordTable
     shares: Floats
-    uses: Floats
-    """(2, senses): before and in the recent stretch."""
-    documents: Ints
-    of_documents: Ints
+    spread: Spread
     clues: Ints
     """(senses, CLUES): rows of the space's lemmas, best first, then -1."""
     examples: Ints
@@ -38,15 +37,6 @@ class Findings:
     overlap: Floats | None
 
 
-class Past(NamedTuple):
-    """What the previous model says of a word's sampled uses."""
-
-    labels: Ints
-    senses: int
-    known: Array
-    """Whether that model was made from the use."""
-
-
 def induce_word(
     space: Space,
     sample: Sample,
@@ -54,63 +44,49 @@ def induce_word(
     own: int,
     seeds: Floats,
     past: Past | None,
-    merge_above: float,
+    shift: float,
     rng: np.random.Generator,
 ) -> Findings:
     """`own` is the row of the word's lemma in the space."""
     records, first = sample.of(word), int(sample.bounds[2 * word])
     recent, documents = int(sample.bounds[2 * word + 1]) - first, records["document"]
-    cues = find_cues(space, sample.stream, records["context"], own)
-    uses = describe(space, sample.stream, records["context"], own, cues)
     strata = (np.arange(len(records)) >= recent).astype(np.int64)
-    former = np.where(past.known & (strata == 0), past.labels, -1) if past else None
-    hints = Hints(documents, records["name"], recent, seeds, former)
-    labels = cluster(sharpen(uses, len(cues.keys)), hints, merge_above, rng)
+    cues = find_cues(space, sample.stream, records["context"], own)  # 1. uses become vectors
+    uses = describe(space, sample.stream, records["context"], own, cues)
+    hints = Hints(documents, records["name"], recent, seeds)  # 2. vectors become senses
+    labels = cluster(uses.vectors, sharpen(uses, len(cues.keys)), hints, shift, rng)
+    if past and past.binding:
+        labels = reconcile(uses.vectors, labels, past, hints, shift)
 
-    drawn = np.bincount(strata * (labels.max() + 1) + labels, minlength=2 * (labels.max() + 1))
-    drawn = drawn.reshape(2, -1)
-    estimated = drawn * (sample.totals[word] / np.maximum(drawn.sum(axis=1), 1))[:, None]
-    order = np.argsort(-estimated.sum(axis=0), kind="stable")[: np.count_nonzero(drawn.any(axis=0))]
-    labels, count = (
-        np.argsort(np.append(order, np.flatnonzero(~drawn.any(axis=0))))[labels],
-        len(order),
-    )
+    count = int(labels.max()) + 1  # 3. the commonest comes first
+    drawn = np.bincount(strata * count + labels, minlength=2 * count).reshape(2, count)
+    estimated = sample.totals[word] / np.maximum(drawn.sum(axis=1), 1) @ drawn
+    order = np.argsort(-estimated, kind="stable")
+    labels, drawn = np.argsort(order)[labels], drawn[:, order]
 
-    centres = unit((labels == np.arange(count)[:, None]).astype(np.float32) @ uses.vectors)
+    centres = unit(membership(labels) @ uses.vectors)  # 4. what tagging needs
     cosines = uses.vectors @ centres.T
-    fits = cosines[np.arange(len(labels)), labels]
-    by_fit = np.lexsort([fits, labels])
-    sizes = drawn.sum(axis=0)[order]
-    low_fits = fits[by_fit[np.cumsum(sizes) - sizes + sizes // 10]]
+    fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
+    low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
     weights = fit(uses, labels, count, len(cues.keys), rng) if count > 1 else None
+
+    merit = _merit(records, cosines, labels, fits)  # 5. what people need
     in_documents = count_documents(strata * count + labels, documents, 2 * count).reshape(2, -1)
     of_documents = count_documents(strata, documents, 2)
-
-    merit = _merit(records, cosines, labels, fits)
     witnesses = {}
-    if count > 1 and of_documents.all():
-        for sense in range(count):
-            if kind := movement(in_documents[:, sense], of_documents):
-                within = np.where(strata == (kind == "emerged"), merit, -np.inf)
-                witnesses[sense] = _best(within, labels, documents, count, first)[sense]
+    for sense in range(count if of_documents.all() else 0):
+        if kind := movement(in_documents[:, sense], of_documents):
+            within = np.where(strata == (kind == "emerged"), merit, -np.inf)
+            witnesses[sense] = _best(within, labels, documents, count, first)[sense]
     return Findings(
         WordTable.of(cues, weights, centres, low_fits),
-        estimated.sum(axis=0)[order] / estimated.sum(),
-        drawn[:, order],
-        in_documents,
-        of_documents,
+        estimated[order] / estimated.sum(),
+        Spread(drawn, in_documents, of_documents),
         _clues(space, cues, uses, labels, count),
         _best(merit, labels, documents, count, first),
         witnesses,
-        _overlap(past, labels, count) if past else None,
+        past.overlap(labels, count) if past else None,
     )
-
-
-def _overlap(past: Past, labels: Ints, count: int) -> Floats:
-    """Uses that the old model never saw say little of what its senses meant."""
-    weights = np.where(past.known, 1, 0.02)
-    cells = np.bincount(past.labels * count + labels, weights, past.senses * count)
-    return cells.reshape(past.senses, count)
 
 
 def _merit(records: Array, cosines: Floats, labels: Ints, fits: Floats) -> Floats:

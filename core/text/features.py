@@ -31,8 +31,6 @@ class Dependencies(NamedTuple):
     ids: Ids
     others: Ints
     """The token at the other end."""
-    relations: Ids
-    """The relation and its direction, without that token."""
     edges: Ints
 
 
@@ -68,7 +66,7 @@ def dependency_names(passages: Passages) -> Iterator[str]:
 def trigram_names(passages: Passages) -> Iterator[str]:
     """The spelling of each of `trigram_features`. Slow: for people and exports."""
     starts = np.append(passages.flagged(SENTENCE_START), True)
-    for token in np.flatnonzero(passages.classes):
+    for token in np.flatnonzero(passages.classes).tolist():
         left = _EDGE_NAME if starts[token] else _name(passages, "form", token - 1)
         right = _EDGE_NAME if starts[token + 1] else _name(passages, "form", token + 1)
         yield f"{left}_@_{right}"
@@ -97,19 +95,18 @@ def _generalise(ids: Array, pos: Array, flags: Array) -> Array:
 @kernel
 def _both_ends(
     heads: Array, dependents: Array, relations: Array, lemmas: Array, wanted: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty((2, 2 * len(heads)), np.uint64)
+) -> tuple[Array, Array, Array, Array]:
+    places, ids = np.empty((3, 2 * len(heads)), np.int64), np.empty(2 * len(heads), np.uint64)
     count = 0
     for edge in range(len(heads)):
         token, other = heads[edge], dependents[edge]
         for end in range(2):
             if wanted[token]:
-                relation = relations[edge] + np.uint64(end)
                 places[0, count], places[1, count], places[2, count] = token, other, edge
-                ids[0, count], ids[1, count] = mix(relation, lemmas[other]), relation
+                ids[count] = mix(relations[edge] + np.uint64(end), lemmas[other])
                 count += 1
             token, other = other, token
-    return places[0, :count], ids[0, :count], places[1, :count], ids[1, :count], places[2, :count]
+    return places[0, :count], ids[:count], places[1, :count], places[2, :count]
 
 
 @kernel
