@@ -46,11 +46,11 @@ class DecisionList(NamedTuple):
     """By rank."""
 
     @classmethod
-    def fit(cls, tests: Tests, labels: Floats, unlabelled: Mask) -> Self:
+    def fit(cls, tests: Tests, labels: Floats, unlabelled: Floats) -> Self:
         """`labels` is (uses, senses). O(features * senses + tests * log tests)."""
         counts = np.column_stack([tests.count(own) for own in labels.T])
         uses, totals = tests.count(labels.any(axis=1) * 1.0), labels.sum(axis=0) + _SMOOTHING
-        smoothing = (_SMOOTHING + _DOUBT * tests.count(unlabelled * 1.0)) * 2 / labels.shape[1]
+        smoothing = (_SMOOTHING + _DOUBT * tests.count(unlabelled)) * 2 / labels.shape[1]
         smoothed = counts + smoothing[:, None]
         probabilities, default = smoothed / smoothed.sum(axis=1)[:, None], totals / totals.sum()
         best = probabilities.max(axis=1)

@@ -61,20 +61,19 @@ class Trainer:
         grown, residuals = np.zeros_like(seeds), []
         if settings.bootstrap and contrasted:
             learner = (
-                yarowsky.by_rules(tests, counted, open)
+                yarowsky.by_rules(evidence, seeded.attraction, counted, open)
                 if kind == "list"
                 else yarowsky.by_centroids(design, seeds)
             )
             grown, residuals = yarowsky.bootstrap(
                 learner, seeds.shape[1], open, documents, settings
             )
-        unlabelled = open & ~grown.any(axis=1) & (len(seeded.examples) < _AMPLE * seeds.shape[1])
-        rules = _rules(tests, counted + grown, unlabelled, contrasted=contrasted)
+        need = 1 / (1 + (len(seeded.examples) / seeds.shape[1] / _AMPLE) ** 2)
+        unlabelled = need * (open & ~grown.any(axis=1))
+        rules = _rules(tests, counted + need**2 * grown, unlabelled, contrasted=contrasted)
         classifier: Ridge | DecisionList = rules
         if kind == "ridge":
-            given = seeds[: len(seeded.examples)].sum() / seeds.shape[1]
-            worth = _GROWN_WORTH / (1 + (given / _AMPLE) ** 2)
-            labels = seeds + worth * grown / (grown.sum(axis=0) + 3)
+            labels = seeds + need * _GROWN_WORTH * grown / (grown.sum(axis=0) + 3)
             sure = np.arange(len(seeds)) < (0 if alone else len(seeded.examples))
             classifier = Ridge.fit(design, ids, seeded.attraction, labels, sure)
         trained = self._finish(lesson, seeded, classifier, rules, _name(rules, tests, evidence))
@@ -145,12 +144,12 @@ def _seed_other(design: Design, seeds: Floats, open: Mask) -> None:
     seeds[farthest, -1], open[farthest] = max(_OTHER_WORTH, seeds.sum()) / len(farthest), False
 
 
-def _rules(tests: Tests, labels: Floats, unlabelled: Mask, *, contrasted: bool) -> DecisionList:
+def _rules(tests: Tests, labels: Floats, unlabelled: Floats, *, contrasted: bool) -> DecisionList:
     """With no use of `other` to go by, every test speaks for the sense and the default against."""
     if contrasted:
         return DecisionList.fit(tests, labels, unlabelled)
     unseen = [[0, 3 * labels.sum()]]
-    return DecisionList.fit(tests, np.vstack([labels, unseen]), np.append(unlabelled, False))
+    return DecisionList.fit(tests, np.vstack([labels, unseen]), np.append(unlabelled, 0))
 
 
 def _name(rules: DecisionList, tests: Tests, evidence: Evidence) -> list[str]:

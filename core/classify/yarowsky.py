@@ -6,7 +6,8 @@ import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask
 from sensestream.core.classify.decision_list import DecisionList, Tests
-from sensestream.core.classify.design import Design, softmax
+from sensestream.core.classify.design import Attraction, Design, softmax
+from sensestream.core.classify.features import NEARBY, Evidence
 from sensestream.core.classify.settings import TeachSettings
 
 Learner = Callable[[Floats], Floats]
@@ -15,7 +16,7 @@ Learner = Callable[[Floats], Floats]
 _MOST_ROUNDS = 15
 _STABLE = 0.01
 """The residual is stable once a round moves no more than this share of the uses."""
-_DISCOURSE = 0.4
+_DISCOURSE, _LEAST_GAIN = 0.4, 4
 _ANCHOR, _SHARPNESS, _LENGTH = 0.4, 25.0, 0.7
 
 
@@ -50,11 +51,17 @@ def _spread(probabilities: Floats, documents: Ints) -> Floats:
     return softmax(np.log(probabilities + 1e-9) + _DISCOURSE * others)
 
 
-def by_rules(tests: Tests, seeds: Floats, open: Mask) -> Learner:
-    """A decision list, as Yarowsky had it. Where no rule fires, it has no opinion."""
+def by_rules(evidence: Evidence, attraction: Attraction, seeds: Floats, open: Mask) -> Learner:
+    """A decision list, as Yarowsky had it. Where no rule fires, it has no opinion.
+
+    Its tests are only the words that are drawn to the word: others would pass labels on by chance.
+    """
+    lemmas = evidence.features["parts"][:, 0]
+    drawn = attraction.gains_of(lemmas) >= _LEAST_GAIN
+    tests = Tests.of(evidence, drawn & (evidence.features["kind"] == NEARBY))
 
     def learn(labels: Floats) -> Floats:
-        rules = DecisionList.fit(tests, seeds + labels, open & ~labels.any(axis=1))
+        rules = DecisionList.fit(tests, seeds + labels, 1.0 * (open & ~labels.any(axis=1)))
         rules.probabilities[-1] = 1 / seeds.shape[1]
         return rules.probabilities[rules.fired(tests.ids[tests.columns], tests.uses, len(open))]
 

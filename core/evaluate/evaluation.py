@@ -22,6 +22,8 @@ class Evaluation:
     def __init__(self, path: Path, settings: EvaluationSettings, reading: ReadSettings) -> None:
         if settings.answers and settings.answers_field:
             raise UsageError("Give --answers or --answers-field, not both.")
+        if settings.folds is not None and (settings.answers or settings.answers_field):
+            raise UsageError("--folds teaches and tags by itself, so it takes no answers.")
         if kind_of(path, reading) == "key" and not settings.answers:
             if not settings.key:
                 raise UsageError(
@@ -53,7 +55,7 @@ class Evaluation:
         if settings.answers:
             return systems.from_key(self.instances, settings.answers, exact=settings.exact)
         own = [instance.answer or {} for instance in self.instances]
-        if any(own):
+        if any(own) and settings.folds is None:
             name = settings.answers_field or "predict_sense_ids"
             return systems.system(name, self.instances, own, exact=settings.exact)
         if settings.answers_field:

@@ -16,3 +16,4 @@ class EvaluationSettings:
     exact: bool = setting(False, "The answers use the gold's sense names, even where numbers.")
     sense_map: Path | None = setting(None, "A SENSEVAL sense map, for mixed and coarse scores.")
     train: Path | None = setting(None, "Take the most frequent senses from this labelled file.")
+    folds: int | None = setting(None, "Cross-validate teaching on the file, in so many folds.")

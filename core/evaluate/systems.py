@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from sensestream.core.classify.catalogue import sense_id
 from sensestream.core.errors import InputError
 from sensestream.core.evaluate.instances import Instance
 from sensestream.core.evaluate.keys import align, key_name, read_key
 from sensestream.core.evaluate.measures import Graded
 from sensestream.core.evaluate.scoring import System, commonest
-from sensestream.core.messages import Annotation, Context
+from sensestream.core.messages import Annotation, Context, Mention
 
 RANDOM_SENSES = 3
 
@@ -27,14 +28,26 @@ def from_model(
 ) -> System:
     """The sense of each context's first mention. A taught `apple#company` answers `company`."""
 
-    def answer(annotation: Annotation) -> Graded:
-        if not annotation.mentions or not (sense := annotation.mentions[0].sense):
+    def answer(mention: Mention | None) -> Graded:
+        if not (mention and mention.sense):
             return {}
-        name = sense.partition("#")[2]
-        return {name if exact or not _NUMBERED.fullmatch(name) else sense: 1.0}
+        name = _taught_name(mention) or mention.sense.removeprefix(f"{mention.word}#")
+        named = exact or _taught_name(mention) or not _NUMBERED.fullmatch(name)
+        return {name if named else mention.sense: 1.0}
 
     contexts = [instance.context for instance in instances if instance.context]
-    return system("model", instances, list(map(answer, tag_many(contexts))), exact=exact)
+    mentions = [next(iter(annotation.mentions), None) for annotation in tag_many(contexts)]
+    taught = any(
+        mention and _taught_name(mention) in use.senses
+        for use, mention in zip(instances, mentions, strict=True)
+    )
+    return system("model", instances, list(map(answer, mentions)), exact=exact or taught)
+
+
+def _taught_name(mention: Mention) -> str | None:
+    """A taught sense's label is the user's name for it."""
+    label = mention.label
+    return label if label and mention.sense == sense_id(mention.word, label) else None
 
 
 def from_key(instances: Sequence[Instance], path: Path, *, exact: bool = False) -> System:

@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
+from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import UsageError
 from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.messages import Annotation, Context
@@ -31,6 +32,7 @@ def evaluate(
     ],
     settings: EvaluationSettings,
     tagging: TagSettings,
+    teaching: TeachSettings,
     reading: ReadSettings,
     home: Home,
     per_word: Annotated[bool, typer.Option("--per-word", help="Score each word too.")] = False,
@@ -54,6 +56,14 @@ def evaluate(
                 advance(len(annotations))
                 yield from annotations
 
+    def cross_validated(_: list[Context]) -> list[Annotation]:
+        from sensestream.core.classify.bench import Bench
+        from sensestream.core.classify.trials import cross_validate
+
+        with Bench.open(home, number=tagging.model) as bench:
+            folds = settings.folds or 0
+            return cross_validate(bench, evaluation.instances, folds, teaching, tagging, Bars())
+
     if kind_of(file, reading) == "similarity":
         _similarity(file, reading, _inventory(home, tagging), json=json)
         return
@@ -62,9 +72,9 @@ def evaluate(
         complain(str(rejected))
     if write_key and write_key.is_file() and any(map(write_key.samefile, evaluation.files)):
         raise UsageError(f"--write-key would overwrite {write_key}, which this evaluation reads.")
-    if not (write_key or evaluation.has_gold):
+    if not (evaluation.has_gold or (write_key and settings.folds is None)):
         raise no_senses(file)
-    system = evaluation.answers(tag_many)
+    system = evaluation.answers(tag_many if settings.folds is None else cross_validated)
     if write_key:
         lines = key_lines(evaluation.instances, system.answers)
         write_key.write_text("".join(lines), encoding="utf-8")

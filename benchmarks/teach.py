@@ -1,0 +1,211 @@
+"""The accuracy and speed of taught senses.
+
+    python -m benchmarks.teach DATA DIR [--parts ...]
+
+DATA holds gold/, formats/ and corpus/. DIR has learnt the background text, and is not changed.
+"""
+
+import argparse
+import json
+import lzma
+import random
+import re
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace as altered
+from functools import cache
+from pathlib import Path
+from statistics import fmean, median
+
+from msgspec.structs import replace
+
+from sensestream import Document, learn
+from sensestream.core.classify.bench import Bench
+from sensestream.core.classify.catalogue import sense_id
+from sensestream.core.classify.lessons import Lesson
+from sensestream.core.classify.material import Material
+from sensestream.core.classify.settings import TeachSettings
+from sensestream.core.classify.trials import cross_validate, tagger_for
+from sensestream.core.evaluate.instances import Instance
+from sensestream.core.evaluate.labelled import read_labelled
+from sensestream.core.messages import Mention
+from sensestream.core.model.settings import TagSettings
+from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.settings import Home
+from sensestream.core.text.passages import Passages
+
+COLLOCATES = Path(__file__).with_name("collocates.toml")
+DRAWS, EXAMPLES, SHORT_TEXTS = 5, 3, 5000
+DEFAULT, LIST = TeachSettings(), TeachSettings(classifier="list")
+ABLATIONS = {
+    f"{base.classifier}, {name}": altered(base, bootstrap=grown, one_sense_per_discourse=spread)
+    for base in (DEFAULT, LIST)
+    for name, grown, spread in (
+        ("seeds alone", False, False),
+        ("bootstrapped", True, False),
+        ("and one sense per discourse", True, True),
+    )
+}
+
+
+class Task:
+    """Lessons from a training file, and a test file that is parsed once."""
+
+    def __init__(self, bench: Bench, train: Path, test: Path) -> None:
+        self.lessons = lessons_in(bench, train)
+        self._tests: dict[str, list[tuple[Instance, bytes]]] = {}
+        instances = read_labelled(test).instances
+        parses = bench.parser.parse([use.context.text for use in instances])
+        for use, parse in zip(instances, parses, strict=True):
+            self._tests.setdefault(use.item.removesuffix(".n"), []).append((use, parse))
+
+    def tag(self, bench: Bench, lesson: Lesson) -> list[tuple[Instance, Mention]]:
+        uses, parses = zip(*self._tests[lesson.word], strict=True)
+        tagger = tagger_for(bench, [lesson], TagSettings())
+        tagged = tagger.tag_parsed(Passages(parses), [use.context for use in uses])
+        return [(use, annotation.mentions[0]) for use, annotation in zip(uses, tagged, strict=True)]
+
+    def hits(self, bench: Bench, lesson: Lesson, settings: TeachSettings) -> list[bool]:
+        tagged = self.tag(bench, replace(lesson, settings=settings))
+        return [mention.label in use.senses for use, mention in tagged]
+
+    def accuracy(self, bench: Bench, lessons: Sequence[Lesson], settings: TeachSettings) -> float:
+        """The mean over lessons."""
+        return fmean(fmean(self.hits(bench, lesson, settings)) for lesson in lessons)
+
+    def draws(self) -> list[Lesson]:
+        return [few(lesson, draw) for lesson in self.lessons for draw in range(DRAWS)]
+
+
+def lessons_in(bench: Bench, path: Path) -> list[Lesson]:
+    material = Material()
+    material.read(path, ReadSettings())
+    bench.parse(material.seeds)
+    return material.lessons()
+
+
+def few(lesson: Lesson, draw: int) -> Lesson:
+    rng = random.Random(draw)
+    by_sense = ([seed for seed in lesson.seeds if sense in seed.senses] for sense in lesson.senses)
+    return replace(lesson, seeds=[seed for own in by_sense for seed in rng.sample(own, EXAMPLES)])
+
+
+def report(name: str, *values: float) -> None:
+    print(f"{name:64}", *(f"{value:7.1%}" for value in values), flush=True)
+
+
+@cache
+def coarsewsd(bench: Bench, data: Path) -> Task:
+    return Task(bench, data / "gold/coarsewsd-train.jsonl", data / "gold/coarsewsd-test.jsonl")
+
+
+def supervised(bench: Bench, data: Path, dir: Path) -> None:
+    uses, task = read_labelled(data / "gold/line.jsonl").instances, coarsewsd(bench, data)
+    folder = data / "formats/senseval3-lexical-sample"
+    senseval = Task(bench, folder / "EnglishLS.train", folder / "EnglishLS.test")
+    for settings in (DEFAULT, LIST):
+        tagged = zip(uses, cross_validate(bench, uses, 5, settings, TagSettings()), strict=True)
+        line = fmean(annotation.mentions[0].label in use.senses for use, annotation in tagged)
+        report(f"line, 5-fold: {settings.classifier}", line)
+        whole = task.accuracy(bench, task.lessons, settings)
+        report(f"CoarseWSD, whole training file: {settings.classifier}", whole)
+        hits = [hit for own in senseval.lessons for hit in senseval.hits(bench, own, settings)]
+        report(f"SENSEVAL-3 lexical sample, fine: {settings.classifier}", fmean(hits))
+
+
+def seeded(bench: Bench, data: Path, dir: Path) -> None:
+    task = coarsewsd(bench, data)
+    kinds = task.draws(), lessons_in(bench, COLLOCATES)
+    print("CoarseWSD, from 3 examples and from 2 collocates a sense")
+    for name, settings in ABLATIONS.items():
+        report(name, *(task.accuracy(bench, lessons, settings) for lessons in kinds))
+
+
+def one_sense(bench: Bench, data: Path, dir: Path) -> None:
+    """Each sense in turn is taught alone. Precision and recall are means over the senses."""
+    task = coarsewsd(bench, data)
+    judged = []
+    for lesson in (few(lesson, 0) for lesson in task.lessons):
+        for sense in lesson.senses:
+            alone = replace(lesson, seeds=[seed for seed in lesson.seeds if sense in seed.senses])
+            id = sense_id(lesson.word, sense)
+            tagged = task.tag(bench, alone)
+            judged.append([(sense in u.senses, m.confidence * (m.sense == id)) for u, m in tagged])
+    print("One sense from 3 examples against other: precision, recall")
+    for least in (0.5, 0.7, 0.8, 0.9, 0.95):
+        kept = [[right for right, confidence in own if confidence >= least] for own in judged]
+        recalls = (sum(k) / sum(r for r, _ in own) for k, own in zip(kept, judged, strict=True))
+        report(f"--min-confidence {least}", fmean(fmean(k) for k in kept if k), fmean(recalls))
+
+
+def little_text(bench: Bench, data: Path, dir: Path) -> None:
+    """The short texts are sentences of the corpus, drawn at random."""
+    task = coarsewsd(bench, data)
+    kinds = task.lessons, task.draws(), lessons_in(bench, COLLOCATES)
+    with lzma.open(data / "corpus/part-000.jsonl.xz", "rt") as lines:
+        texts = (json.loads(line)["text"] for line in lines)
+        sentences = [s for text in texts for s in re.split(r"(?<=[.!?])\s+", text) if len(s) > 40]
+    print("CoarseWSD, from the whole training file, 3 examples and 2 collocates a sense")
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in (0, SHORT_TEXTS):
+            if size:
+                learn(map(Document, random.Random(0).sample(sentences, size)), dir=scratch)
+            with Bench.open(Home(Path(scratch))) as small:
+                values = (task.accuracy(small, lessons, DEFAULT) for lessons in kinds)
+                report(f"{size:,} short texts in the store", *values)
+
+
+@contextmanager
+def writable(dir: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "store").symlink_to(dir.resolve() / "store")
+        shutil.copytree(dir / "models", Path(scratch, "models"))
+        yield Path(scratch)
+
+
+def speed(bench: Bench, data: Path, dir: Path) -> None:
+    """The whole command, from start to exit: the median of three runs."""
+    with writable(dir) as scratch:
+        seeds, examples = scratch / "seeds.toml", scratch / "examples.jsonl"
+        seeds.write_text('bank.money.collocates = ["loan"]\nbank.land.collocates = ["river"]')
+        lines = (data / "gold/coarsewsd-train.jsonl").read_text().splitlines(keepends=True)
+        spring = [line for line in lines if json.loads(line)["word"] == "spring"]
+        examples.write_text("".join(random.Random(0).sample(spring, 9)))
+        for name, arguments in {
+            "bank, from collocates": [seeds],
+            "spring, from 9 examples": [examples],
+            "bass, --auto": ["--auto", "bass"],
+            "line, from 4,146 examples": [data / "gold/line.jsonl"],
+        }.items():
+            command = [sys.executable, "-m", "sensestream", "teach", *arguments, "--dir", scratch]
+            wall, cpu = map(median, zip(*(timed(command) for _ in range(3)), strict=True))
+            print(f"{name:64} {wall:5.1f} s, {cpu:.1f} s of CPU", flush=True)
+
+
+def timed(command: Sequence[str | Path]) -> tuple[float, float]:
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.perf_counter() - start, sum(after[:2]) - sum(before[:2])
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (supervised, seeded, one_sense, little_text, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("dir", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    with Bench.open(Home(arguments.dir)) as bench:
+        for name in arguments.parts:
+            parts[name](bench, arguments.data, arguments.dir)
+
+
+if __name__ == "__main__":
+    main()
