@@ -6,7 +6,7 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.inventory import Inventory, unpack_senses
 from sensestream.core.text.words import ADJ, spell, unspell
 
 _AMPLE = 300
@@ -31,14 +31,10 @@ class Entry(msgspec.Struct):
 
 
 def entry(inventory: Inventory, row: int) -> Entry:
-    first, end = inventory.sense_bounds[row : row + 2]
-    shares = inventory.folder["senses.shares"][first:end].tolist()
-    senses = zip(inventory.outline(row), shares, strict=True)
-    return Entry(
-        inventory.name(row),
-        int(inventory.counts[row]),
-        [Outline(id, label, round(share, 4)) for (id, label), share in senses],
-    )
+    name = inventory.name(row)
+    senses = unpack_senses(inventory.entries[row])
+    outlines = [Outline(sense.sense, sense.label, sense.share) for sense in senses]
+    return Entry(name, int(inventory.counts[row]), outlines)
 
 
 def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
@@ -46,7 +42,8 @@ def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
     prefix, listed = unspell(prefix)[0], inventory.folder["words.alphabetical"]
     # A slice, since one letter starts tens of thousands of words.
     first, end = (bisect_left(listed, at, key=inventory.name) for at in (prefix, prefix + _LAST))
-    rows = listed[first:end]
+    taught = [rows for alias, rows in inventory.aliases.items() if alias.startswith(prefix)]
+    rows = np.unique(np.concatenate([listed[first:end], *taught]))
     known = inventory.sense_bounds[rows + 1] > inventory.sense_bounds[rows]
     exact = known & (rows == inventory.row(prefix))
     best = rows[np.lexsort((inventory.counts[rows], known, exact))[::-1][:top]]
@@ -56,7 +53,7 @@ def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
 def most_ambiguous(inventory: Inventory, top: int) -> list[Entry]:
     """By the entropy of their senses' shares, marked down where few uses bear it out."""
     sizes, counts = np.diff(inventory.sense_bounds), inventory.counts
-    shares = inventory.folder["senses.shares"]
+    shares = inventory.priors
     surprise = -shares * np.log(np.maximum(shares, 1e-9))
     entropy = np.bincount(np.repeat(np.arange(len(sizes)), sizes), surprise, len(sizes))
     rows = np.flatnonzero(sizes > 1)

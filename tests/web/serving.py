@@ -10,14 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return found
-
-
 class Server:
     def __init__(self, process, log):
         self.process, self._log = process, log
@@ -29,11 +21,11 @@ class Server:
         return self._log.read_text()
 
     def logged(self, pattern):
-        def look():
-            assert self.process.poll() is None, self.log
-            return re.search(pattern, self.log)
-
-        return wait_for(look)
+        deadline = time.monotonic() + 120
+        while not (found := re.search(pattern, self.log)):
+            assert self.process.poll() is None and time.monotonic() < deadline, self.log
+            time.sleep(0.05)
+        return found
 
     def stop(self):
         """As Ctrl+C does."""

@@ -11,6 +11,9 @@ from sensestream import Model
 from sensestream.core.model.status import status_of
 from sensestream.core.settings import Home
 from sensestream.corpus import Corpus
+from sensestream.teaching import teach
+from sensestream.web.service import Edition
+from sensestream.web.words import complete
 
 BAND, LAKE = "She plays bass in a jazz band.", "We caught a bass near the reeds of the lake."
 
@@ -115,6 +118,18 @@ def test_completions_put_the_word_itself_and_those_with_senses_first(api, demo_d
     ranks = [(bool(e["senses"]), e["count"]) for e in found]
     assert ranks == sorted(ranks, reverse=True) and ranks[0][0] and not ranks[-1][0]
     assert api.get("words?prefix=band").json()[0]["word"] == "band"
+
+
+def test_a_taught_word_that_no_document_has_is_completed_and_has_a_page(demo_copy, tmp_path):
+    texts = {"horn": "He plays a flumpet in the band.", "cake": "We ate a flumpet with butter."}
+    examples = [{"text": text, "word": "flumpet", "sense": name} for name, text in texts.items()]
+    lessons = tmp_path / "lessons.jsonl"
+    lessons.write_text("\n".join(map(json.dumps, examples)))
+    teach([lessons], dir=demo_copy)
+    model = Model.open(demo_copy)
+    (entry,) = complete(model.inventory, "flum", 10)
+    page = Edition(Home(demo_copy), model.tagger).page("flumpet", None)
+    assert {s.label for s in entry.senses} == {s.label for s in page.senses} == set(texts)
 
 
 def test_the_ambiguous_words_include_the_sample_s_homonyms(api):

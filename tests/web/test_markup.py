@@ -11,6 +11,7 @@ from sensestream import learn
 from sensestream.cli.commands.demo import SAMPLE
 from sensestream.core.messages import Document
 from sensestream.core.reading.documents import read_documents
+from sensestream.teaching import teach
 from tests.web.serving import serving
 
 MARKUP = """"'></text><img src=x onerror=alert(1)><i id=planted>&amp;"""
@@ -95,3 +96,32 @@ def test_the_policy_would_stop_markup_that_a_script_let_through(window, planted)
     with pytest.raises(Exception, match="TrustedHTML"):
         tab.evaluate("document.body.innerHTML = '<i>'")
     tab.close()
+
+
+def test_markup_in_a_taught_label_is_shown_once_its_model_is_out(page, planted, tmp_path):
+    name = f"{MARKUP} #?/%"
+    examples = [
+        {"text": "She plays bass and guitar in a band.", "word": "bass", "sense": name},
+        {"text": "We caught a bass in the river.", "word": "bass", "sense": "fish"},
+    ]
+    lessons = tmp_path / "lessons.jsonl"
+    lessons.write_text("\n".join(map(json.dumps, examples)))
+    teach([lessons], dir=planted.dir)
+    planted.logged("Tagging with model 2")
+
+    page.goto(planted.url)
+    card = page.locator(".word-card", has_text=name).filter(has_text="fish")
+    expect(card).to_be_visible()
+    assert_inert(page)
+    card.click()
+    page.get_by_role("button", name=f"All uses of bass#{name}").click()
+    page.reload()
+    expect(page.locator(".sense[aria-current=true] .id")).to_have_text(f"#{name}")
+    expect(page.locator(".line b")).to_have_text([f"#{name}"] * 20)
+    expect(page.locator(".network title", has_text=name).first).to_be_attached()
+    expect(page.locator(".reading")).to_be_visible()
+    assert_inert(page)
+
+    page.goto(f"{planted.url}/#/tag?text={quote(examples[0]['text'])}")
+    expect(page.locator(".verdict h2")).to_have_text(f"bass#{name}")
+    assert_inert(page)

@@ -2,7 +2,7 @@
 
 import { get, latest } from "./client.js";
 import { h, put } from "./dom.js";
-import { choices, count, cut, day, failure, heading, notice, number, percent, suffix } from "./parts.js";
+import { choices, count, cut, day, failure, gloss, heading, notice, number, percent, suffix } from "./parts.js";
 
 const PAGE = 20;
 const ORDERS = {
@@ -72,7 +72,8 @@ export function concordance({ word, senses, count: seen }, colour, state, onchan
     load(0);
   }
 
-  const options = senses.map(({ sense, label, is_a }) => [sense, `#${suffix(sense)} ${is_a ?? label.split(",")[0]}`, colour(sense)]);
+  const options = senses.map(({ sense, label, is_a }) =>
+    [sense, `#${suffix(sense)} ${is_a ?? gloss(sense, label).split(",")[0]}`, colour(sense)]);
   const filter = senses.length > 1 &&
     choices("Sense", [["", "all senses"], ...options], state.sense ?? "", (sense) => set("sense", sense));
   const order = h("select", { "aria-label": "Order", onchange: () => set("sort", order.value) },

@@ -10,6 +10,9 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const day = (time) => time?.slice(0, 10);
 export const suffix = (id) => id.slice(id.indexOf("#") + 1);
 
+/** A taught sense's label is its name, which its id already shows. */
+export const gloss = (id, label) => (label === suffix(id) ? "" : label);
+
 export function percent(share) {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 }

@@ -2,7 +2,7 @@
 
 import { get, latest, post, remember, withQuery, wordAddress } from "./client.js";
 import { h, put } from "./dom.js";
-import { count, failure, meter, notice, palette, percent, suffix } from "./parts.js";
+import { count, failure, gloss, meter, notice, palette, percent, suffix } from "./parts.js";
 
 const TYPING_PAUSE_MS = 250;
 const LONGEST_IN_ADDRESS = 4000;
@@ -47,14 +47,14 @@ function verdict(mention, senses) {
       h("h2", h("a", { href: wordAddress(word, { sense }) }, sense ?? word)),
       h("span.confidence", h("strong", percent(confidence)), " confidence"),
     ),
-    h("p.label", label ?? `No sense is given: ${reason}.`),
+    h("p.label", sense ? gloss(sense, label) : `No sense is given: ${reason}.`),
     h("h3.caption", "Clues"),
     why,
     scores.length > 1 && [
       h("h3.caption", "All its senses"),
       h("ul.scores", scores.map(({ sense: id, score }) =>
         h("li", { "--c": colour(id) },
-          h("span.label", h("b", `#${suffix(id)}`), " ", labels.get(id)),
+          h("span.label", h("b", `#${suffix(id)}`), " ", gloss(id, labels.get(id))),
           h("small", percent(score)),
           meter(score)),
       )),

@@ -7,7 +7,7 @@ import { h, put } from "./dom.js";
 import { historyCard } from "./history.js";
 import { wordCard } from "./home.js";
 import { networkCard } from "./network.js";
-import { chips, count, example, heading, notice, palette, percent, spectrum, suffix } from "./parts.js";
+import { chips, count, example, gloss, heading, notice, palette, percent, spectrum, suffix } from "./parts.js";
 
 const CLASSES = { ".v": "verb", ".a": "adjective" };
 const EVENTS_SHOWN = 5;
@@ -16,8 +16,7 @@ const NO_STORE = "This server has a model and no store. The concordance and the 
 function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, onuses) {
   return h("article.card.sense", { "--c": colour(sense), "data-sense": sense },
     h("header",
-      h("bdi.id", { title: sense }, `#${suffix(sense)}`),
-      h("h2", h("span.label", label), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
+      h("h2", h("bdi.id", { title: sense }, `#${suffix(sense)}`), " ", h("span.label", gloss(sense, label)), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
       h("span.share", { title: "Its share of the word's uses" }, percent(share)),
     ),
     h("dl",
