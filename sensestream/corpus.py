@@ -56,7 +56,7 @@ class Corpus:
     ) -> Concordance:
         """The uses of a word, phrase or sense id; or of a random `sample` of so many of them."""
         from sensestream.core.usage.concordance import Concordancer
-        from sensestream.core.usage.finding import identify
+        from sensestream.core.usage.subject import identify
 
         if sort not in get_args(Order):
             raise UsageError(f'--sort is "{sort}"; choose among {", ".join(get_args(Order))}.')
@@ -71,8 +71,8 @@ class Corpus:
 
     def history(self, word: str, period: str | None = None, *, pos: Pos | None = None) -> History:
         """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
-        from sensestream.core.usage.finding import identify
         from sensestream.core.usage.history import history
+        from sensestream.core.usage.subject import identify
 
         self.model.senses(word, pos=pos)  # says why, if it has none
         with self._reading() as (snapshot, timeline):
@@ -126,7 +126,7 @@ class Corpus:
     ) -> Example | None:
         """The first use that the model is sure of, so that a slip does not antedate the sense."""
         from sensestream.core.usage.concordance import Concordancer
-        from sensestream.core.usage.finding import identify
+        from sensestream.core.usage.subject import identify
 
         subject = identify(snapshot, self.model.inventory, sense, None)
         before, after = (timeline.within(subject.documents, stretch) for stretch in within)

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
-from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.inventory import Inventory, spell_id
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.usage.messages import Fate
-from sensestream.core.usage.names import split_sense
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats, Ints
@@ -51,8 +50,8 @@ class Model:
 
     def fate(self, sense: str) -> Fate | None:
         """What became of a sense id. None unless it has been retired."""
-        word, id = split_sense(sense)
-        if id is None or (retired := self.inventory.retired.get(id)) is None:
+        word, id = spell_id(sense) or ("", "")
+        if not id or (retired := self.inventory.retired.get(id)) is None:
             return None
         return Fate(id, word, retired.label, retired.model, self.inventory.successors(id))
 

@@ -50,7 +50,7 @@ class _Spelt(Passages):
     def __init__(self, passages: Passages) -> None:
         vars(self).update(vars(passages))
         decoded = [self._data[a : b - 1].decode() for a, b in pairwise(self._bounds.tolist())]
-        self._columns = {
+        self._columns: dict[str, list[str]] = {
             column: [decoded[number] for number in self.tokens[column].tolist()]
             for column in ("form", "lemma", "label")
         }

@@ -9,7 +9,7 @@ from sensestream.core.messages import Pos
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.usage.messages import SenseName
 
-_LINKS, _SPREADING = 4, 3
+_LINKS, _AGREEMENT = 4, 0.4
 
 
 class Node(Struct):
@@ -44,7 +44,7 @@ def ego_network(
 ) -> EgoNetwork:
     """The senses' related words, then the nearest neighbours, `size` in all. O(size²).
 
-    A neighbour that no sense lists takes the sense of those that it is linked to.
+    A neighbour that no sense lists takes the sense that much of its links' weight leads to.
     """
     name = inventory.senses(word, pos)[0].word
     senses, row = inventory.senses(name), inventory.row(name)
@@ -74,7 +74,7 @@ def _links(inventory: Inventory, rows: Ints) -> Floats:
     folder, order = inventory.folder, np.argsort(rows)
     weights, known = np.zeros((len(rows), len(rows))), rows[order]
     for node, row in enumerate(rows.tolist()):
-        entry = slice(*folder["thesaurus.bounds"][row : row + 2])
+        entry = slice(*folder["thesaurus.bounds"].take([row, row + 1], mode="clip"))
         places = find(known, folder["thesaurus.neighbours"][entry])
         nearest = np.flatnonzero(places >= 0)[:_LINKS]
         weights[node, order[places[nearest]]] = folder["thesaurus.scores"][entry][nearest]
@@ -83,7 +83,6 @@ def _links(inventory: Inventory, rows: Ints) -> Floats:
 
 
 def _spread(weights: Floats, labels: Ints) -> Ints:
-    for _ in range(_SPREADING if (labels >= 0).any() else 0):
-        votes = weights @ (labels[:, None] == np.arange(labels.max() + 1))
-        labels = np.where((labels < 0) & votes.any(axis=1), votes.argmax(axis=1), labels)
-    return labels
+    votes = weights @ (labels[:, None] == np.arange(labels.max(initial=0) + 1))
+    clear = votes.max(axis=1) > _AGREEMENT * weights.sum(axis=1)
+    return np.where((labels < 0) & clear, votes.argmax(axis=1), labels)

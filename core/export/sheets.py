@@ -20,7 +20,7 @@ def uses_csv(uses: Iterable[Use]) -> Iterator[str]:
     rows = (
         [
             *(use.text, *use.span, use.word, use.sense, use.label, use.confidence),
-            *(use.time and use.time.isoformat(), source_of(use), use.document),
+            *(use.time.isoformat() if use.time else None, source_of(use), use.document),
         ]
         for use in uses
     )

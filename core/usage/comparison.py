@@ -20,7 +20,7 @@ from sensestream.core.usage.messages import Candidate
 from sensestream.core.usage.stretches import Stretch
 from sensestream.core.usage.timeline import Timeline
 
-_USES, _MOST_USES = 3000, 6_000_000
+_USES, _MOST_USES = 1500, 4_000_000
 """About how many uses are drawn from each stretch: of one word, and of all."""
 _LEAST_DOCUMENTS, _LEAST_RATIO, _LEAST_GROWTH, _MOST_P = 2, 1.5, 2.0, 0.2
 

@@ -13,8 +13,9 @@ from sensestream.core.messages import Span
 from sensestream.core.senses.examples import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import WORDLIKE
-from sensestream.core.usage.finding import Found, Subject, Weigh, find_uses
+from sensestream.core.usage.finding import Found, Weigh, find_uses
 from sensestream.core.usage.messages import Concordance, Order, Use
+from sensestream.core.usage.subject import Lemma, Subject
 from sensestream.core.usage.timeline import UNDATED, Timeline
 
 _SORTED_WORDS, _LOOK_AHEAD = 3, 6
@@ -59,7 +60,7 @@ class Concordancer:
     def page(self, offset: int, limit: int | None, sample: int | None, seed: int) -> Concordance:
         """By time, the cost is that of the page. Other orders read all the word's documents."""
         subject, key = self._subject, _KEYS[self._order]
-        total = int(subject.counts.sum()) if subject.is_counted else None
+        total = int(subject.counts.sum()) if subject.is_single and subject.only is None else None
         needed = None if limit is None else offset + limit + 1
         if sample is not None:
             hits = sorted(self._sample(sample, seed), key=key)
@@ -72,7 +73,7 @@ class Concordancer:
             hits = heapq.nsmallest(needed, self.in_order(None), key=key)
         more = needed is not None and len(hits) >= needed
         total = total if more else len(hits)
-        if total == 0 and len(subject.modifiers) and not subject.senses:
+        if total == 0 and not subject.is_single and not subject.senses:
             raise UnknownWordError(f'The store has no such use of "{subject.word}".')
         return Concordance(subject.word, self.quote(hits[offset:][:limit]), more, total)
 
@@ -89,8 +90,11 @@ class Concordancer:
 
     def _sample(self, size: int, seed: int) -> list[Hit]:
         """Each use is as likely as any other, however long its document."""
-        bounds = bounds_of(self._subject.counts)
-        turns = np.random.default_rng(seed).permutation(int(bounds[-1]))
+        bounds, rng = bounds_of(self._subject.counts), np.random.default_rng(seed)
+        if not isinstance(self._subject.pattern, Lemma):  # the store cannot number its uses
+            hits = list(self.in_order(None))
+            return [hits[index] for index in rng.permutation(len(hits))[:size]]
+        turns = rng.permutation(int(bounds[-1]))
         drawn: dict[int, Hit] = {}
         start, end = 0, size
         while len(drawn) < size and start < len(turns):

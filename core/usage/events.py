@@ -1,17 +1,21 @@
 """The sense events that rebuilds have raised."""
 
 from sensestream.core.messages import SenseEvent
+from sensestream.core.model.inventory import spell_id
 from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
-from sensestream.core.usage.names import split_sense
+from sensestream.core.text.words import NOUN, spell, unspell
 from sensestream.core.usage.stretches import Moment, Stretch
 
 
 def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:
     """Oldest first. `word` may be a sense id: then, the events of that sense or that lead to it."""
     start = Stretch.between(since, None).start
-    name, sense = (None, None) if word is None else split_sense(word)
+    name = sense = None
+    if word is not None:
+        lemma, word_class = unspell(word)
+        name, sense = spell_id(word) or (spell(lemma, word_class or NOUN), None)
     if not (home.dir / FILE).exists():
         return []
     with Ledger(home) as ledger:

@@ -7,9 +7,10 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ints, Mask
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
-from sensestream.core.usage.finding import Subject, Weigh, find_uses, shuffled
+from sensestream.core.usage.finding import Weigh, find_uses, shuffled
 from sensestream.core.usage.messages import History, Period, SenseCount, SenseName
 from sensestream.core.usage.periods import Step, period_bounds, usual_step
+from sensestream.core.usage.subject import Subject
 from sensestream.core.usage.timeline import Timeline
 
 _DOCUMENTS, _LEAST_A_PERIOD = 1200, 50
@@ -65,8 +66,8 @@ def _count(
     subject = subject.among(np.argsort(period_of(subject.documents), kind="stable"))
     periods = period_of(subject.documents)
     ranks = np.arange(len(periods)) - np.searchsorted(periods, periods)
-    # Few of a noun's documents have any one phrase, so a sample of them would say little.
-    budget = len(periods) if len(subject.modifiers) else _DOCUMENTS
+    # A phrase may be in few of the documents found for it, and a sample of them would say little.
+    budget = _DOCUMENTS if subject.is_single else len(periods)
     cut = np.sort(ranks)[budget] if len(periods) > budget else len(periods)
     drawn = ranks < max(cut, _LEAST_A_PERIOD)
     counts = np.zeros((size, len(subject.senses)))

@@ -12,6 +12,7 @@ from sensestream.core.text.packing import token_count
 from sensestream.core.usage.stretches import EARLIEST, Stretch
 
 UNDATED = EARLIEST - 1
+_FEW = 10_000
 
 
 class Timeline:
@@ -19,13 +20,26 @@ class Timeline:
 
     def __init__(self, snapshot: Snapshot, earlier: "Timeline | None" = None) -> None:
         self.totals: Totals = snapshot.totals
-        self.times, self.numbers = snapshot.times()
+        earlier = earlier if earlier and earlier.totals.origin == self.totals.origin else None
+        self.times, self.numbers = (earlier and earlier._extended(snapshot)) or snapshot.times()
         self._by_number = np.full(self.totals.numbered + 1, UNDATED)
         self._by_number[self.numbers] = self.times
         self._tokens, self._measuring = np.full(len(self._by_number), -1), threading.Lock()
-        if earlier and earlier.totals.origin == self.totals.origin:  # a number is never reused
+        if earlier:  # a number is never reused
             known = earlier._tokens[: len(self._tokens)]
             self._tokens[: len(known)] = known
+
+    def _extended(self, snapshot: Snapshot) -> tuple[Ints, Ints] | None:
+        """With a stream's latest documents, which spares reading all times. None if any has gone."""
+        old, new = self.totals, snapshot.totals
+        added = range(old.numbered + 1, new.numbered + 1)
+        if new.documents - old.documents != len(added) or not 0 < len(added) <= _FEW:
+            return None
+        versions = ((snapshot.document(number), number) for number in added)
+        dated = sorted((v.time_ms, n) for v, n in versions if v and v.time_ms is not None)
+        times, numbers = np.array(dated, np.int64).reshape(-1, 2).T
+        places = np.searchsorted(self.times, times, "right")
+        return np.insert(self.times, places, times), np.insert(self.numbers, places, numbers)
 
     def times_of(self, numbers: Ints) -> Ints:
         return self._by_number[numbers]

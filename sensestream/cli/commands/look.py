@@ -7,8 +7,9 @@ import typer
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.cli.pipes import reader_may_leave
+from sensestream.cli.rules import show_rules
 from sensestream.cli.views import bar, show_fate, show_senses
-from sensestream.core.errors import InputError
+from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Pos
 from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
@@ -31,12 +32,20 @@ def senses(
     history: Annotated[
         bool, typer.Option("--history", help="Show how often each was used, period by period.")
     ] = False,
+    rules: Annotated[
+        bool, typer.Option("--rules", help="Show a taught word's decision list.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Show a word's senses, or what became of a retired one."""
     from sensestream.model import Model
 
+    if history and rules:
+        raise UsageError("Give either --history or --rules.")
     model = Model.open(home, TagSettings(model=choice.model))
+    if rules:
+        show_rules(model.inventory, word, json, pos)
+        return
     if fate := model.fate(word):
         print_json([fate]) if json else show_fate(fate)
         return
