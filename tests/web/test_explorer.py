@@ -90,6 +90,19 @@ def test_the_concordance_is_filtered_paged_and_shared_by_its_address(page, visit
     expect(page.locator(".sense[aria-current=true] .id")).to_have_text("#2")
 
 
+def test_a_sense_far_down_the_page_is_reached_from_its_top_and_by_a_link(page, visit, api):
+    page.set_viewport_size({"width": 400, "height": 600})
+    word = next(e["word"] for e in api.get("ambiguous").json() if len(e["senses"]) > 2)
+    visit(f"word/{word}")
+    last = page.locator(".sense").last
+    expect(page.locator(".contents")).to_be_visible()
+    expect(last).not_to_be_in_viewport()
+    page.locator(".contents button").last.click()
+    expect(last).to_be_in_viewport()
+    visit(f"word/{quote(last.get_attribute('data-sense'))}")
+    expect(page.locator(".sense[aria-current=true]")).to_be_in_viewport()
+
+
 def test_a_long_line_loses_its_far_end_and_not_the_words_beside_the_keyword(page, visit):
     page.set_viewport_size({"width": 800, "height": 900})
     visit("word/bass")

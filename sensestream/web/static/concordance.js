@@ -2,7 +2,7 @@
 
 import { get, latest } from "./client.js";
 import { h, put } from "./dom.js";
-import { choices, count, cut, day, failure, gloss, heading, notice, number, percent, suffix } from "./parts.js";
+import { choices, count, cut, day, failure, heading, nickname, notice, number, percent, suffix } from "./parts.js";
 
 const PAGE = 20;
 const ORDERS = {
@@ -72,8 +72,7 @@ export function concordance({ word, senses, count: seen }, colour, state, onchan
     load(0);
   }
 
-  const options = senses.map(({ sense, label, is_a }) =>
-    [sense, `#${suffix(sense)} ${is_a ?? gloss(sense, label).split(",")[0]}`, colour(sense)]);
+  const options = senses.map((own) => [own.sense, nickname(own), colour(own.sense)]);
   const filter = senses.length > 1 &&
     choices("Sense", [["", "all senses"], ...options], state.sense ?? "", (sense) => set("sense", sense));
   const order = h("select", { "aria-label": "Order", onchange: () => set("sort", order.value) },

@@ -9,7 +9,8 @@ const LINE = 25; // a dot above a name
 const HALO = 30;
 const LONGEST = 22;
 const AREA = 275_000;
-const TRIES = [0, 1, -1, 2, -2].flatMap((down) => [0, 1, -1, 2, -2].map((across) => [across * 14, down * 11]))
+const STEPS = [-4, -3, -2, -1, 0, 1, 2, 3, 4];
+const TRIES = STEPS.flatMap((down) => STEPS.map((across) => [across * 12, down * 10]))
   .sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
 
 /** Each node's place. The box is narrower than the layout's canvas, so some have to step aside. */

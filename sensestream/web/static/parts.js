@@ -13,6 +13,9 @@ export const suffix = (id) => id.slice(id.indexOf("#") + 1);
 /** A taught sense's label is its name, which its id already shows. */
 export const gloss = (id, label) => (label === suffix(id) ? "" : label);
 
+/** A sense in two words: "#2 fish". */
+export const nickname = ({ sense, label }) => `#${suffix(sense)} ${gloss(sense, label).split(",")[0]}`;
+
 export function percent(share) {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 }

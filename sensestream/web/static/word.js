@@ -7,14 +7,14 @@ import { h, put } from "./dom.js";
 import { historyCard } from "./history.js";
 import { wordCard } from "./home.js";
 import { networkCard } from "./network.js";
-import { chips, count, example, gloss, heading, notice, palette, percent, spectrum, suffix } from "./parts.js";
+import { chips, count, example, gloss, heading, nickname, notice, palette, percent, spectrum, suffix } from "./parts.js";
 
 const CLASSES = { ".v": "verb", ".a": "adjective" };
 const EVENTS_SHOWN = 5;
 const NO_STORE = "This server has a model and no store. The concordance and the history need the stored text.";
 
 function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, onuses) {
-  return h("article.card.sense", { "--c": colour(sense), "data-sense": sense },
+  return h("article.card.sense", { tabindex: -1, "--c": colour(sense), "data-sense": sense },
     h("header",
       h("h2", h("bdi.id", { title: sense }, `#${suffix(sense)}`), " ", h("span.label", gloss(sense, label)), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
       h("span.share", { title: "Its share of the word's uses" }, percent(share)),
@@ -28,7 +28,12 @@ function senseCard({ sense, label, is_a, share, related, clues, examples }, colo
   );
 }
 
-function headword({ word, count: uses, senses }, colour) {
+function reveal(card) {
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: "nearest" });
+}
+
+function headword({ word, count: uses, senses }, colour, cards) {
   const wordClass = CLASSES[word.slice(-2)];
   const facts = [wordClass ?? "noun", senses.length && count(senses.length, "sense"), count(uses, "use")];
   return h("div.headword",
@@ -37,6 +42,10 @@ function headword({ word, count: uses, senses }, colour) {
       uses > 0 && h("span", facts.filter(Boolean).join(" · ")),
     ),
     senses.length > 0 && spectrum(senses, colour),
+    senses.length > 2 && h("nav.contents", { "aria-label": "Senses" }, senses.map((own, at) =>
+      h("button", { type: "button", "--c": colour(own.sense), onclick: () => reveal(cards[at]) },
+        h("span.dot"), nickname(own)),
+    )),
   );
 }
 
@@ -72,9 +81,10 @@ export async function wordPage(state, typed) {
     if (neighbours) neighbours.highlight(state.sense);
   }
   highlight();
+  requestAnimationFrame(() => reveal(cards.find((card) => card.dataset.sense === state.sense)));
 
   const content = [
-    headword(page, colour),
+    headword(page, colour, cards),
     [fate, note].map((message) => message && notice(message)),
     senses.length
       ? h("div.columns", h("div.stack", cards), h("div.stack.side", neighbours, stored && historyCard(word, colour)))
