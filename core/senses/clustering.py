@@ -17,7 +17,7 @@ TWINS_ABOVE = 0.63
 LEAST_SENSE = 0.02
 
 _STARTS, _MOST_CLUSTERS, _USES_A_CLUSTER = 3, 24, 14
-_LEAST_CLUSTER, _LEAST_DOCUMENTS = 0.012, 4
+_LEAST_CLUSTER, _LEAST_DOCUMENTS = 0.012, 6
 _SIZE_BIAS = 0.05
 """A small group must differ more than a large one to stay apart: this much for each factor e."""
 _NAME = 0.5

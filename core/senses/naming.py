@@ -17,7 +17,7 @@ _RELATED, _IN_LABEL, _CLUES = 10, 3, 8
 _LEAST_COSINE = 0.3
 _THESAURUS_BONUS, _FAMILIAR_BONUS = 0.15, 0.02
 _WITNESSES, _OWN_WEIGHT = 20, 2
-_LEAST_VOTES = 3
+_LEAST_VOTES, _LEAST_KIND_COSINE = 5, 0.6
 
 
 class Name(NamedTuple):
@@ -111,7 +111,7 @@ class Namer:
         best = int(merit.argmax())
         return (
             self._vocabulary.lemmas[above[best]]
-            if cosines[sense, best] >= 0.5 and merit[best]
+            if cosines[sense, best] >= _LEAST_KIND_COSINE and merit[best]
             else None
         )
 
