@@ -88,7 +88,7 @@ def _postings(snapshot: Snapshot, words: Ids) -> tuple[Ints, Ints]:
 
 def _written(snapshot: Snapshot, word: str, aliases: list[str]) -> tuple[Ints, Ints]:
     """Each spelling is sought by its rarest word. One like "C#" has none that the store lists."""
-    keys = []
+    keys: list[Ids] = []
     for tokens in spellings(word, aliases):
         ids = np.array([word_ids(tokens, word_class) for word_class in SUFFIXES]).T
         sizes = [len(_postings(snapshot, own)[0]) for own in ids]

@@ -30,7 +30,7 @@ class Timeline:
             self._tokens[: len(known)] = known
 
     def _extended(self, snapshot: Snapshot) -> tuple[Ints, Ints] | None:
-        """With a stream's latest documents, which spares reading all times. None if any has gone."""
+        """With the latest documents, which spares reading all times. None if any has gone."""
         old, new = self.totals, snapshot.totals
         added = range(old.numbered + 1, new.numbered + 1)
         if new.documents - old.documents != len(added) or not 0 < len(added) <= _FEW:

@@ -7,7 +7,6 @@ import typer
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.cli.pipes import reader_may_leave
-from sensestream.cli.rules import show_rules
 from sensestream.cli.views import bar, show_fate, show_senses
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Pos
@@ -44,6 +43,8 @@ def senses(
         raise UsageError("Give either --history or --rules.")
     model = Model.open(home, TagSettings(model=choice.model))
     if rules:
+        from sensestream.cli.rules import show_rules
+
         show_rules(model.inventory, word, json, pos)
         return
     if fate := model.fate(word):
