@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ids, Ints, Mask, find
+from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, find
 from sensestream.core.classify.features import NEAR, Evidence
 from sensestream.core.senses.space import Space
 
@@ -31,7 +31,7 @@ class Tests(NamedTuple):
         ids, places, columns = np.unique(features["id"][at], True, True)
         return cls(ids, at[places], features["use"][at], columns)
 
-    def count(self, weights: Floats) -> Floats:
+    def tally(self, weights: Array) -> Array:
         return np.bincount(self.columns, weights[self.uses], len(self.ids))
 
 
@@ -48,9 +48,9 @@ class DecisionList(NamedTuple):
     @classmethod
     def fit(cls, tests: Tests, labels: Floats, unlabelled: Floats) -> Self:
         """`labels` is (uses, senses). O(features * senses + tests * log tests)."""
-        counts = np.column_stack([tests.count(own) for own in labels.T])
-        uses, totals = tests.count(labels.any(axis=1) * 1.0), labels.sum(axis=0) + _SMOOTHING
-        smoothing = (_SMOOTHING + _DOUBT * tests.count(unlabelled)) * 2 / labels.shape[1]
+        counts = np.column_stack([tests.tally(own) for own in labels.T])
+        uses, totals = tests.tally(np.sign(labels.sum(axis=1))), labels.sum(axis=0) + _SMOOTHING
+        smoothing = (_SMOOTHING + _DOUBT * tests.tally(unlabelled)) * 2 / labels.shape[1]
         smoothed = counts + smoothing[:, None]
         probabilities, default = smoothed / smoothed.sum(axis=1)[:, None], totals / totals.sum()
         best = probabilities.max(axis=1)

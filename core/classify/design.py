@@ -14,7 +14,7 @@ from sensestream.core.senses.space import Space
 _FAMILY_WEIGHTS = {"own": 0.8, "form": 0.8, "lemma": 0.8, "tag": 0.7, "case": 1.3}
 _FAMILY_WEIGHTS |= {"link": 1.15, "relation": 1.15, "nearby": 0.8}
 _KIND_WEIGHTS = np.array([_FAMILY_WEIGHTS[family] for family in FAMILIES], np.float32)
-_VIEW_WEIGHTS = np.array([3.9, 3.2, 1.2, 1.4, 1.6, 1.6], np.float32)
+_VIEW_WEIGHTS = np.array([5.4, 1.2, 1.4, 1.6, 1.6], np.float32)
 _DRAWN_WORDS, _DRAWN_TOPIC = 3.0, 2.4
 """The lengths of a use's attracted words, one by one and as a vector."""
 _REACH = 12

@@ -76,7 +76,7 @@ class Evidence:
     def near(self, reach: int = NEAR) -> Array:
         """The features that are a content word so close. Their first part is its lemma."""
         features = self.features
-        return features[(features["kind"] == NEARBY) & (features["distance"] <= reach)]
+        return features[(features["kind"] == NEARBY) & (features["distance"] <= reach)]  # type: ignore[no-any-return]
 
     def names(self, places: Ints) -> list[str]:
         """How these entries of `features` read: `@ pie`, `dobj(eat,@)`, `near orchard`."""
@@ -252,7 +252,7 @@ def _partners(
 
 
 def _vectors(space: Space, stream: Stream, contexts: Array, own: Ids, partners: Ints) -> Floats:
-    """The whole use; its topic; its syntax; its nearest words; and each partner."""
+    """The whole use; its syntax; its nearest words; and each partner."""
 
     def words(before: Ints | int, after: Ints | int) -> Array:
         view = contexts.copy()
@@ -260,7 +260,7 @@ def _vectors(space: Space, stream: Stream, contexts: Array, own: Ids, partners: 
         return view
 
     before, after = contexts["before"], contexts["after"]
-    views = [contexts, words(before, after), words(0, 0)]
+    views = [contexts, words(0, 0)]
     views[-1]["slots"] = contexts["slots"]
     views += [words(np.minimum(before, 3), np.minimum(after, 3))]
     for tokens in partners:

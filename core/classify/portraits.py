@@ -93,7 +93,7 @@ def _stored_examples(seeded: Seeded, chances: Floats, snapshot: Snapshot | None)
 
 
 def _given(lesson: Lesson, seeded: Seeded, name: str) -> list[Example]:
-    examples = []
+    examples: list[Example] = []
     given = (seed for seed in lesson.seeds if seed.kind == "example")
     for seed, place in zip(given, seeded.examples.places, strict=True):
         if name in seed.senses and len(examples) < _EXAMPLES:

@@ -78,7 +78,7 @@ class Ridge(NamedTuple):
         if space:  # a word that no example had still counts through its vector
             rows = space.lemma_index.find(features["parts"][:, 0])
             at = np.flatnonzero((rows >= 0) & (features["distance"] > 0))
-            topics = self.dense.T.reshape(len(self.biases), -1, space.width)[:, [0, 1, -1]].sum(1)
+            topics = self.dense.T.reshape(len(self.biases), -1, space.width)[:, [0, -1]].sum(1)
             directions = topics[winners[at]] - topics[rivals[at]]
             pulls[at] += (space.lemmas.rows(rows[at]) * directions).sum(axis=1)
         pulls *= weigh(evidence, Attraction(self.lemmas, self.gains), None)[0]
@@ -102,9 +102,8 @@ def _folds(sure: Mask) -> Mask:
 
 def _scores(design: Design, duals: Floats) -> Floats:
     flat = duals.reshape(len(duals), -1)
-    return (design.products(*design.sums(flat)) + _INTERCEPT * flat.sum(axis=0)).reshape(
-        duals.shape
-    )
+    scores: Floats = design.products(*design.sums(flat)) + _INTERCEPT * flat.sum(axis=0)
+    return scores.reshape(duals.shape)
 
 
 def _solve(design: Design, targets: Floats, weights: Floats) -> Floats:

@@ -21,9 +21,9 @@ from sensestream.core.model.inventory import pack_senses
 from sensestream.core.senses.space import Space
 from sensestream.core.store.snapshot import Snapshot
 
-_GROWN_WORTH, _AMPLE = 5.0, 10
-"""A sense's bootstrapped uses weigh as so many examples, until it has about so many real ones."""
-_OTHER_SHARE, _OTHER_WORTH, _ENOUGH_FOR_OTHER = 0.2, 3.0, 20
+_GROWN_WORTH, _AMPLE = 5.0, 20
+"""A sense's bootstrapped uses weigh as so many examples, until the word has about so many real ones."""
+_OTHER_SHARE, _OTHER_WORTH, _ENOUGH_FOR_OTHER = 0.5, 3.0, 20
 _LEXICAL = np.array([family in ("link", "nearby") for family in FAMILIES])
 _OF_THE_WORD = np.array([family in ("own", "case") for family in FAMILIES])
 
@@ -54,12 +54,14 @@ class Trainer:
         design = lay_out(evidence, ids, seeded.attraction, self.space)
         if alone and open.sum() >= _ENOUGH_FOR_OTHER:
             _seed_other(design, seeds, open)
-        contrasted = seeds[:, -1].any()
+        contrasted = bool(seeds[:, -1].any())
         tests = Tests.of(evidence, None if contrasted else _LEXICAL[evidence.features["kind"]])
         kind = settings.classifier if contrasted else "list"
         counted = seeds / np.maximum(np.minimum(seeds.sum(axis=1, keepdims=True), 1), 1e-9)
-        grown, residuals = np.zeros_like(seeds), []
-        if settings.bootstrap and contrasted:
+        grown, residuals = np.zeros_like(seeds), list[int]()
+        # The more examples there are, the less the store's uses can add to them.
+        need = 1.0 if alone else 1 / (1 + (len(seeded.examples) / _AMPLE) ** 3)
+        if settings.bootstrap and contrasted and need > 0.01:
             learner = (
                 yarowsky.by_rules(evidence, seeded.attraction, counted, open)
                 if kind == "list"
@@ -68,9 +70,10 @@ class Trainer:
             grown, residuals = yarowsky.bootstrap(
                 learner, seeds.shape[1], open, documents, settings
             )
-        need = 1 / (1 + (len(seeded.examples) / seeds.shape[1] / _AMPLE) ** 2)
+        if alone:  # the seeds of `other` were a guess
+            seeds[grown[:, 0] > 0, -1] = counted[grown[:, 0] > 0, -1] = 0
         unlabelled = need * (open & ~grown.any(axis=1))
-        rules = _rules(tests, counted + need**2 * grown, unlabelled, contrasted=contrasted)
+        rules = _rules(tests, counted + need * grown, unlabelled, contrasted=contrasted)
         classifier: Ridge | DecisionList = rules
         if kind == "ridge":
             labels = seeds + need * _GROWN_WORTH * grown / (grown.sum(axis=0) + 3)
@@ -134,14 +137,11 @@ class Trainer:
 
 
 def _seed_other(design: Design, seeds: Floats, open: Mask) -> None:
-    """The uses least like the one taught sense become the seeds of `other`."""
+    """The uses least like the one taught sense become the seeds of `other`, for a start."""
     rows = np.flatnonzero(open)
-    nearness = yarowsky.cosines(
-        design, np.column_stack([seeds[:, 0] / seeds.sum(), open / len(rows)])
-    )
-    lead = nearness[rows, 0] - 0.5 * nearness[rows, 1]
-    farthest = rows[np.argsort(lead)[: int(_OTHER_SHARE * len(rows))]]
-    seeds[farthest, -1], open[farthest] = max(_OTHER_WORTH, seeds.sum()) / len(farthest), False
+    nearness = yarowsky.cosines(design, seeds[:, :1])[rows, 0]
+    farthest = rows[np.argsort(nearness)[: int(_OTHER_SHARE * len(rows))]]
+    seeds[farthest, -1] = max(_OTHER_WORTH, seeds.sum()) / len(farthest)
 
 
 def _rules(tests: Tests, labels: Floats, unlabelled: Floats, *, contrasted: bool) -> DecisionList:

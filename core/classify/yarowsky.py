@@ -16,8 +16,8 @@ Learner = Callable[[Floats], Floats]
 _MOST_ROUNDS = 15
 _STABLE = 0.01
 """The residual is stable once a round moves no more than this share of the uses."""
-_DISCOURSE, _LEAST_GAIN = 0.4, 4
-_ANCHOR, _SHARPNESS, _LENGTH = 0.4, 25.0, 0.7
+_DISCOURSE, _LEAST_GAIN, _WARINESS = 0.4, 3, 0.05
+_ANCHOR, _SHARPNESS, _LENGTH = 1.0, 18.0, 1.0
 
 
 def bootstrap(
@@ -61,7 +61,7 @@ def by_rules(evidence: Evidence, attraction: Attraction, seeds: Floats, open: Ma
     tests = Tests.of(evidence, drawn & (evidence.features["kind"] == NEARBY))
 
     def learn(labels: Floats) -> Floats:
-        rules = DecisionList.fit(tests, seeds + labels, 1.0 * (open & ~labels.any(axis=1)))
+        rules = DecisionList.fit(tests, seeds + labels, _WARINESS * (open & ~labels.any(axis=1)))
         rules.probabilities[-1] = 1 / seeds.shape[1]
         return rules.probabilities[rules.fired(tests.ids[tests.columns], tests.uses, len(open))]
 

@@ -61,7 +61,7 @@ class Finder:
         if phrases:
             runs = match_phrases(passages, self._phrases)
             free = ~(claimed[runs.first] | claimed[runs.last - 1] | claimed[runs.last])
-            runs = Runs(*(column[free] for column in runs))  # a taught word outranks a phrase
+            runs = Runs(runs.first[free], runs.last[free], runs.ids[free])  # a taught word wins
             rows[runs.first] = rows[runs.last - 1] = -1
             rows[runs.last], first[runs.last] = self._words.find(runs.ids), runs.first
         rows[claimed] = -1
