@@ -80,8 +80,11 @@ def serve() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a pipeline prints must not land among the answers
-    while sys.stdin.buffer.peek():
-        job = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            job = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):
+            return
         try:
             answer: object = job.run()
         except Exception as error:

@@ -175,6 +175,5 @@ def _discriminant(vectors: Floats, sizes: Ints) -> Floats:
     ridge = _RIDGE * max(np.trace(within), 1e-6) / width * np.eye(width)
     values, directions = scipy.linalg.eigh(between + total * width / len(vectors), within + ridge)
     kept = slice(None, -WIDTH - 1, -1)
-    return (
-        directions[:, kept] * np.maximum(values[kept], 0) ** 0.25 * np.sqrt(len(vectors))
-    ).astype(np.float32)  # type: ignore[no-any-return]
+    lengths = np.maximum(values[kept], 0) ** 0.25 * np.sqrt(len(vectors))
+    return np.asarray(directions[:, kept] * lengths, np.float32)

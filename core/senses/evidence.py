@@ -118,7 +118,7 @@ class _Reader:
         counts = vocabulary.counts * np.isin(vocabulary.classes, self._settings.classes)
         eligible = np.zeros(len(vocabulary), np.bool_)
         eligible[commonest(counts, _MOST_WORDS)] = True
-        return eligible & (counts >= self._settings.min_uses)  # type: ignore[no-any-return]
+        return eligible & (counts >= self._settings.min_uses)
 
     def _draw(
         self, vocabulary: Vocabulary, wanted: Mask, lemmas: Index, repeats: Repeats

@@ -15,7 +15,7 @@ from sensestream.core.thesaurus.similarity import Thesaurus
 
 _RELATED, _IN_LABEL, _CLUES = 10, 3, 8
 _LEAST_COSINE = 0.3
-_THESAURUS_BONUS, _FAMILIAR_BONUS = 0.15, 0.02
+_THESAURUS_BONUS, _FAMILIAR_BONUS, _CONTESTED = 0.15, 0.02, 0.25
 _WITNESSES, _OWN_WEIGHT = 20, 2
 _LEAST_VOTES, _LEAST_KIND_COSINE = 5, 0.6
 
@@ -54,52 +54,41 @@ class Namer:
 
     def name(self, word: int, clues: Ints) -> list[Name]:
         """`clues` has a row of the space's lemmas for each sense."""
-        lemmas, own_class = self._vocabulary.lemmas, self._vocabulary.classes[word]
+        lemmas, spell, names = self._vocabulary.lemmas, self._vocabulary.name, []
+        ranked = self._related(word, clues)
+        for sense, rows in enumerate(self._lemma_words[clues, 0].tolist()):
+            near = [lemmas[row] for row in rows if row >= 0 and lemmas[row]][:_CLUES]
+            best = ranked[sense][:_RELATED]
+            words = list(dict.fromkeys([*(lemmas[row] for row, _ in best), *near]))
+            related = [Neighbour(spell(row), round(min(cosine, 1), 3)) for row, cosine in best]
+            label = ", ".join(words[:_IN_LABEL]) or lemmas[word]
+            names.append(Name(label, related, near, self._is_a(word, sense, ranked[sense])))
+        return names
+
+    def _related(self, word: int, clues: Ints) -> list[list[tuple[int, float]]]:
+        """For each sense, the rows of its related words with their cosines, best first."""
+        lemmas = self._vocabulary.lemmas
         neighbours, scores = self._thesaurus.entry(word)
-        nearby = self._lemma_words[clues.ravel(), own_class]
-        candidates, places = np.unique(
-            np.append(neighbours, nearby[nearby >= 0]), return_index=True
-        )
-        bonus = np.append(np.sqrt(scores / scores.max(initial=1e-9)), np.zeros(len(nearby)))[places]
-        cosines = self._cosines(word, candidates)
+        nearby = self._lemma_words[clues.ravel(), self._vocabulary.classes[word]]
+        rows, places = np.unique(np.append(neighbours, nearby[nearby >= 0]), return_index=True)
+        bonus = np.append(np.sqrt(scores / scores.max(initial=1e-9)), np.zeros(len(nearby)))
+        cosines = self._cosines(word, rows)
         nearest, best = cosines.argmax(axis=0), cosines.max(axis=0, initial=0)
-        contested = np.sort(cosines, axis=0)[-2] if len(cosines) > 1 else 0 * best
-        merit = (
-            best
-            - 0.25 * np.maximum(contested, 0)
-            + _THESAURUS_BONUS * bonus
-            + self._familiar[candidates]
-        )
+        merit = best + _THESAURUS_BONUS * bonus[places] + self._familiar[rows]
+        if len(cosines) > 1:
+            merit -= _CONTESTED * np.sort(cosines, axis=0)[-2]
         order = np.argsort(-merit, kind="stable")
         order = order[best[order] >= _LEAST_COSINE]
         ranked: list[list[tuple[int, float]]] = [[] for _ in clues]
-        for sense, row, cosine in zip(
-            *(a[order].tolist() for a in (nearest, candidates, best)), strict=True
-        ):
+        columns = nearest[order].tolist(), rows[order].tolist(), best[order].tolist()
+        for sense, row, cosine in zip(*columns, strict=True):
             if len(ranked[sense]) < _WITNESSES and lemmas[word] not in lemmas[row].split():
                 ranked[sense].append((row, cosine))
-        names: list[Name] = []
-        for sense, rows in enumerate(self._lemma_words[clues, 0].tolist()):
-            spelt = [lemmas[row] for row in rows if row >= 0 and lemmas[row]][:_CLUES]
-            related = ranked[sense][:_RELATED]
-            words = dict.fromkeys([*(lemmas[row] for row, _ in related), *spelt])
-            names.append(
-                Name(
-                    ", ".join(list(words)[:_IN_LABEL]) or lemmas[word],
-                    [
-                        Neighbour(self._vocabulary.name(row), round(min(s, 1), 3))
-                        for row, s in related
-                    ],
-                    spelt,
-                    self._is_a(word, sense, ranked[sense]),
-                )
-            )
-        return names
+        return ranked
 
     def _cosines(self, word: int, others: Ints) -> Floats:
-        return _nearest_senses(
-            word, others.astype(np.int64), self._bounds, *self._centres, self._trust
-        )
+        rows = others.astype(np.int64)
+        return _nearest_senses(word, rows, self._bounds, *self._centres, self._trust)
 
     def _is_a(self, word: int, sense: int, related: list[tuple[int, float]]) -> str | None:
         """What several of the related words are said to be, if that is used like this sense."""
@@ -107,13 +96,11 @@ class Namer:
         if not len(above):
             return None
         cosines = self._cosines(word, above)
-        merit = votes * np.maximum(cosines[sense], 0) ** 2 * (cosines.argmax(axis=0) == sense)
+        merit = votes * cosines[sense] ** 2 * (cosines.argmax(axis=0) == sense)
         best = int(merit.argmax())
-        return (
-            self._vocabulary.lemmas[above[best]]
-            if cosines[sense, best] >= _LEAST_KIND_COSINE and merit[best]
-            else None
-        )
+        if not merit[best] or cosines[sense, best] < _LEAST_KIND_COSINE:
+            return None
+        return self._vocabulary.lemmas[int(above[best])]
 
 
 class _Kinds:

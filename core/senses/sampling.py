@@ -25,7 +25,7 @@ from sensestream.core.text.hashing import mix
 from sensestream.core.text.index import Index
 from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.phrases import Runs, match_phrases, spell_run
+from sensestream.core.text.phrases import match_phrases, spell_run
 
 PER_DOCUMENT = 3
 PER_PHRASE = 6
@@ -110,7 +110,8 @@ class Sampler:
         self._limits = np.full(2 * len(vocabulary), np.iinfo(np.uint64).max, np.uint64)
         self._totals = np.zeros(2 * len(vocabulary), np.int64)
         self._uses, self._documents = [np.empty(0, USE)], [np.empty(0, DOCUMENT)]
-        self._stream, self._passages = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
+        self._stream: list[Ints] = [np.empty(0, np.int32)]
+        self._passages = [np.empty((0, 2), np.int64)]
         self._features: list[Block] = []
         self._kinds = [np.empty((2, 0), np.int32)]
         self._streamed = self._read = self._pending = 0
@@ -141,7 +142,7 @@ class Sampler:
         original = self._originals(passages, sentences, documents)
         stream = content_stream(passages, original & (passages.classes != 0))
         phrases = match_phrases(passages, self._phrases)
-        phrases = Runs(*(column[original[phrases.last]] for column in phrases))
+        phrases = phrases.cut(original[phrases.last])
         first, last = (np.append(stream.tokens, ends) for ends in phrases[:2])
         words = self._vocabulary.index.find(np.append(passages.words[stream.tokens], phrases.ids))
         self._name(passages, words, first, last)
@@ -184,7 +185,7 @@ class Sampler:
         ranks = documents["rank"][passages.documents[passages.sentence_bounds[repeated]]]
         original = np.ones(len(sentences), np.bool_)
         original[repeated] = ranks <= self._repeats.keepers[rows[repeated]]
-        return original[passages.sentences]  # type: ignore[no-any-return]
+        return original[passages.sentences]
 
     def _name(self, passages: Passages, words: Ints, first: Ints, last: Ints) -> None:
         unnamed = np.flatnonzero(self._unnamed[words])

@@ -29,7 +29,7 @@ class Packed(NamedTuple):
         return {name: self.values, f"{name}.scales": self.scales}
 
     def rows(self, selection: Array | slice) -> Floats:
-        return self.values[selection] * self.scales[selection, None]  # type: ignore[no-any-return]
+        return self.values[selection] * self.scales[selection, None]
 
 
 class Space:

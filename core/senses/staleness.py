@@ -77,22 +77,20 @@ class Carried(NamedTuple):
 
     @property
     def had_senses(self) -> Mask:
-        return np.append(np.diff(self.inventory.sense_bounds) > 0, False)[self.rows]  # type: ignore[no-any-return]
+        return np.append(np.diff(self.inventory.sense_bounds) > 0, False)[self.rows]
 
     @property
     def made(self) -> Array:
-        return np.append(self.inventory.folder["grounded.made"], np.zeros(1, MADE))[self.rows]  # type: ignore[no-any-return]
+        return np.append(self.inventory.folder["grounded.made"], np.zeros(1, MADE))[self.rows]
 
 
 def grown(carried: Carried, vocabulary: Vocabulary) -> Mask:
     """Words that are new, or used a good deal more than they were."""
     before = carried.made["count"].astype(np.int64)
     more = vocabulary.counts - before
-    return (
-        (carried.rows < 0)
-        | (more >= np.maximum(_GROWTH * before, _LEAST_GROWTH))
-        | (~carried.had_senses & (more > 0))
-    )  # type: ignore[no-any-return]
+    enough = np.where(carried.had_senses, np.maximum(_GROWTH * before, _LEAST_GROWTH), 1)
+    changed: Mask = more >= enough
+    return changed
 
 
 def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask:

@@ -86,7 +86,7 @@ def survey(batches: Iterable[Batch], vocabulary: Vocabulary, share: float, token
         sentences = sentence_ids(passages)
         owners = passages.documents[passages.sentence_bounds[:-1]]
         runs = candidates(passages)
-        first, last, ids = (column[drawn[passages.documents[runs.last]]] for column in runs)
+        first, last, ids = runs.cut(drawn[passages.documents[runs.last]])
         chance = [log_p[vocabulary.index.find(passages.words[t])] for t in (first, last, last - 1)]
         seen.append(
             (
@@ -110,8 +110,8 @@ _NOTHING_SEEN = tuple(np.empty(0, kind) for kind in ("u8", "u8", "u8", "u4", "u4
 
 def _phrases(*columns: Array, share: float, tokens: int) -> tuple[Ids, Ints]:
     ids, sentences, documents, chance, joints = columns
-    frequent, counts = np.unique(ids, return_counts=True)
-    frequent = frequent[counts >= _PHRASE_DOCUMENTS]
+    frequent, seen = np.unique(ids, return_counts=True)
+    frequent = frequent[seen >= _PHRASE_DOCUMENTS]
     rows = Index(frequent).find(ids)
     own = rows >= 0
     rows = rows[own].astype(np.int64)

@@ -68,8 +68,8 @@ def describe(
 ) -> Uses:
     """`stream` holds rows of the space's lemmas. Use u's word has the lemma `own[u]` and the
     cues in `cue_ranges[u]`, by default all of them. O(uses * context * width)."""
-    sums, *shown = sum_up(space, stream, contexts, own, cues, cue_ranges)
-    return Uses(_join(sums, space.balance, space.centre), *shown)
+    summed = sum_up(space, stream, contexts, own, cues, cue_ranges)
+    return Uses(_join(summed[0], space.balance, space.centre), *summed[1:])
 
 
 def sum_up(
@@ -85,7 +85,8 @@ def sum_up(
     words[:, 0], words[:, 1:] = own, (0, len(cues.keys)) if cue_ranges is None else cue_ranges
     slots = np.ascontiguousarray(contexts["slots"])
     surroundings = stream, _windows(contexts), slots, space.slot_index.find(slots)
-    return _sum_up(*surroundings, words, *map(frozen, cues), *space.lemmas, *space.slots)
+    keys, gains = map(frozen, cues)
+    return _sum_up(*surroundings, words, keys, gains, *space.lemmas, *space.slots)
 
 
 def _windows(contexts: Array) -> Ints:

@@ -138,7 +138,7 @@ def _unpack(planes: Array, bounds: Array, rows: Array) -> int:
                 for byte in range(4):
                     value |= np.int64(plane[byte * n + i]) << 8 * byte
                 if column < _STRING_COLUMNS:
-                    last = max(last, value)
+                    last = max(last, int(value))
                     value += strings
                 own[i, column] = value
         for i in range(n):

@@ -19,6 +19,9 @@ class Runs(NamedTuple):
     last: Ints
     ids: Ids
 
+    def cut(self, selection: Array | slice) -> "Runs":
+        return Runs(self.first[selection], self.last[selection], self.ids[selection])
+
 
 def candidates(passages: Passages) -> Runs:
     """Every run of modifiers and a noun that the parse holds together, longest first at each end.
@@ -32,9 +35,8 @@ def candidates(passages: Passages) -> Runs:
 def match_phrases(passages: Passages, known: Index) -> Runs:
     """The uses of known phrases, none overlapping: the rightmost wins, then the longest."""
     found = candidates(passages)
-    found = Runs(*(column[known.find(found.ids) >= 0] for column in found))
-    kept = _apart(found.first, found.last)
-    return Runs(*(column[kept][::-1] for column in found))
+    found = found.cut(known.find(found.ids) >= 0)
+    return found.cut(np.flatnonzero(_apart(found.first, found.last))[::-1])
 
 
 def spell_run(passages: Passages, first: int, last: int) -> str:
