@@ -27,20 +27,20 @@ from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
 from sensestream.web.guard import read_body
 from sensestream.web.replies import Json, Schemas
-from sensestream.web.service import Service, WordPage
-from sensestream.web.words import Entry, complete, most_ambiguous
+from sensestream.web.service import MOST, Service, WordPage
+from sensestream.web.words import Entry, complete, entry
 from sensestream.workers.decoding import decode
 from sensestream.workers.letters import Unusable
 from sensestream.workers.records import Record
 
-_MOST, _LONGEST = 1000, 500
+_LONGEST = 500
 
 Word = Annotated[str, Query(max_length=_LONGEST, description="Such as bass, bank.v or a phrase.")]
 WordOrSense = Annotated[
     str, Query(max_length=_LONGEST, description="A word, or a sense's id: bass%232 for bass#2.")
 ]
 Part = Annotated[Pos | None, Query(description="Its part of speech. By default, noun.")]
-Top = Annotated[int, Query(ge=1, le=_MOST, description=f"How many; at most {_MOST:,}.")]
+Top = Annotated[int, Query(ge=1, le=MOST, description=f"How many; at most {MOST:,}.")]
 Skip = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
 Time = Annotated[
     str | None, Query(max_length=_LONGEST, description="Such as 2025, 2025-03-01, or 30d (ago).")
@@ -129,8 +129,9 @@ def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
 
     @app.get("/api/ambiguous", **schemas.route(list[Entry]))
     def ambiguous(top: Top = 20) -> Json:
-        """The common words whose uses are the most divided among senses, by entropy."""
-        return Json(most_ambiguous(service.edition.inventory, top))
+        """The common words whose uses are the most divided, among senses that are far apart."""
+        edition = service.edition
+        return Json([entry(edition.inventory, row) for row in edition.ambiguous[:top]])
 
 
 def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:

@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
 
 import msgspec
 
@@ -18,11 +20,14 @@ from sensestream.core.store.store import Store
 from sensestream.core.text.settings import ParseSettings
 from sensestream.corpus import Corpus
 from sensestream.model import Model
+from sensestream.web.words import most_ambiguous
 from sensestream.workers.disambiguate import Models
 from sensestream.workers.metrics import DisambiguateMetrics
 from sensestream.workers.runtime import Config
 from sensestream.workers.settings import KafkaSettings, TopicSettings, WorkerSettings
 
+MOST = 1000
+"""Items in one answer."""
 _FEWEST_NODES, _MOST_NODES = 20, 48
 
 
@@ -45,6 +50,10 @@ class Edition:
         self.tagger, self.inventory = tagger, tagger.inventory
         # With a tagger of its own, so that a long concordance holds up no tagging.
         self.corpus = Corpus(home, Model(tagger.inventory, tagger.settings))
+
+    @cached_property
+    def ambiguous(self) -> list[int]:
+        return list(islice(most_ambiguous(self.inventory), MOST))
 
     def tag(self, contexts: Sequence[Context], settings: TagSettings) -> list[Annotation]:
         """Call it from one thread only: all editions share a parser."""

@@ -1,16 +1,19 @@
 """Lists of words to choose from: completions, and the most ambiguous."""
 
 from bisect import bisect_left
-from itertools import islice
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
+from scipy.sparse import csr_array
 
+from sensestream.core.arrays import Floats
 from sensestream.core.model.inventory import Inventory, unpack_senses
 from sensestream.core.text.words import ADJ, spell, unspell
 
 _AMPLE = 300
 """A word with this many uses counts half."""
+_CENTRES = "grounded.centres"
 _LAST = "\U0010ffff"
 
 
@@ -50,17 +53,35 @@ def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
     return [entry(inventory, row) for row in best.tolist()]
 
 
-def most_ambiguous(inventory: Inventory, top: int) -> list[Entry]:
-    """By the entropy of their senses' shares, marked down where few uses bear it out."""
-    sizes, counts = np.diff(inventory.sense_bounds), inventory.counts
+def most_ambiguous(inventory: Inventory) -> Iterator[int]:
+    """The rows of the words with several senses, marked down where few uses bear them out."""
+    rows = np.flatnonzero(np.diff(inventory.sense_bounds) > 1)
+    scores = _diversity(inventory)[rows] * (1 - _AMPLE / (inventory.counts[rows] + _AMPLE))
+    ranked = rows[np.argsort(-scores, kind="stable")].tolist()
+    return (row for row in ranked if not _is_mostly_adjective(inventory, row))
+
+
+def _diversity(inventory: Inventory) -> Floats:
+    """How far apart the senses of two uses are expected to be: Rao's quadratic entropy.
+
+    The distance is the cosine's, between centres. Senses that have none count as wholly apart.
+    """
+    shares = _shares(inventory)
+    diversity = 1 - shares.power(2).sum(axis=1)
+    if _CENTRES in inventory.folder:
+        centres = inventory.folder[_CENTRES].astype(np.float32)
+        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
+        induced = _shares(inventory.induced)
+        rows = np.setdiff1d(np.flatnonzero(np.diff(induced.indptr) > 1), list(inventory.taught))
+        diversity[rows] = 1 - np.square(induced[rows] @ centres).sum(axis=1)
+    return np.asarray(diversity)
+
+
+def _shares(inventory: Inventory) -> csr_array:
+    """(words, senses)"""
     shares = inventory.priors
-    surprise = -shares * np.log(np.maximum(shares, 1e-9))
-    entropy = np.bincount(np.repeat(np.arange(len(sizes)), sizes), surprise, len(sizes))
-    rows = np.flatnonzero(sizes > 1)
-    scores = entropy[rows] * counts[rows] / (counts[rows] + _AMPLE)
-    ranked = map(int, rows[np.argsort(-scores, kind="stable")])
-    kept = (row for row in ranked if not _is_mostly_adjective(inventory, row))
-    return [entry(inventory, row) for row in islice(kept, top)]
+    shape = len(inventory.counts), len(shares)
+    return csr_array((shares, np.arange(len(shares)), inventory.sense_bounds), shape)
 
 
 def _is_mostly_adjective(inventory: Inventory, row: int) -> bool:

@@ -34,7 +34,7 @@ export async function homePage() {
       h("div.card.event-lines", events.map(eventLine)),
     ),
     h("section",
-      heading("The most ambiguous words", h("small", "Common words whose uses are the most divided")),
+      heading("The most ambiguous words", h("small", "Common, and with senses far apart")),
       words.length
         ? h("div.word-cards", words.map(wordCard))
         : notice("No word has two senses yet. More text will bring them out."),
