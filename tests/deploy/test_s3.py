@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import uuid
 from datetime import UTC, datetime
@@ -81,6 +82,11 @@ def test_disambiguator_with_no_shared_disk_loads_and_swaps(server, url, deployme
     assert (second["model"], second["senses"]) == (2, first["senses"])
 
     until(lambda: Shelf(Home(models=url)).numbers() == [2])
+    server.server.process.send_signal(signal.SIGSTOP)
+    try:
+        assert answer()["model"] == 2, "tagging needs no S3"
+    finally:
+        server.server.process.send_signal(signal.SIGCONT)
     assert not (deployment.dir / "models").exists() and not (elsewhere / "data").exists()
     senses = deployment.run("senses", "bass", "--json", "--dir", elsewhere / "data").stdout
     assert first["senses"][0] in [json.loads(line)["sense"] for line in senses.splitlines()]

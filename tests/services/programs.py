@@ -1,4 +1,4 @@
-"""Finds the programs that tests run: on PATH, or else from conda-forge, in the user's cache."""
+"""Finds the programs that tests run: from conda-forge, in the user's cache, or else on PATH."""
 
 import os
 import shutil
@@ -28,16 +28,14 @@ def unavailable(reason):
 
 
 def program(name):
-    if found := shutil.which(name):
-        return found
     cached = cache_dir() / "programs" / name
-    if not cached.exists():
-        if name not in CONDA_PACKAGES:
-            unavailable(f"{name} is not on PATH.")
-        if not shutil.which("micromamba"):
-            unavailable(f"{name} is not on PATH, nor is micromamba, which could fetch it.")
+    if name in CONDA_PACKAGES and not cached.exists() and shutil.which("micromamba"):
         _fetch(CONDA_PACKAGES[name], cached)
-    return str(cached)
+    found = str(cached) if cached.exists() else shutil.which(name)
+    if not found:
+        fetcher = ", nor is micromamba, which could fetch it" if name in CONDA_PACKAGES else ""
+        unavailable(f"{name} is not on PATH{fetcher}.")
+    return found
 
 
 def _fetch(package, target):
