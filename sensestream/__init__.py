@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sensestream.core.reading.settings import ReadSettings as ReadSettings
     from sensestream.core.senses.settings import RebuildSettings as RebuildSettings
     from sensestream.core.settings import Home as Home
+    from sensestream.corpus import Corpus as Corpus
     from sensestream.model import Model as Model
 
 # Loaded on first use, so that a quick command does not pay for spaCy and Numba.
@@ -31,6 +32,7 @@ _MODULES = {
     "core.reading.settings": "ReadSettings",
     "core.senses.settings": "RebuildSettings",
     "core.settings": "Home",
+    "corpus": "Corpus",
     "model": "Model",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ints, Mask
+from sensestream.core.arrays import Mask
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
 from sensestream.core.senses.embedding import learn_space, topic_lemmas
@@ -13,14 +13,14 @@ from sensestream.core.senses.sampling import Sample, Sampler, Strata
 from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.senses.space import Space
 from sensestream.core.senses.staleness import Carried, Epoch, bereft, grown, surprising
-from sensestream.core.senses.survey import SURVEYED_TOKENS, Repeats, is_dated, survey
+from sensestream.core.senses.survey import SURVEYED_TOKENS, Repeats, survey
 from sensestream.core.senses.trends import recent_since
 from sensestream.core.senses.vocabulary import Vocabulary, commonest, count_words
 from sensestream.core.store.snapshot import Batch, Snapshot
 from sensestream.core.text.index import Index
 from sensestream.core.text.words import unspell
 
-_USES, _RECENT_USES, _NEW_USES = 3000, 1000, 300
+_USES, _NEW_USES = 3000, 300
 _MOST_WORDS, _MOST_USES = 80_000, 12_000_000
 """Of a very large store, each word gets a smaller sample, so that memory stops growing."""
 
@@ -56,7 +56,9 @@ def gather(
 class _Reader:
     def __init__(self, snapshot: Snapshot, settings: RebuildSettings, progress: Progress) -> None:
         self._snapshot, self._settings, self._progress = snapshot, settings, progress
-        self._since = recent_since(snapshot.times()[0], settings.recent_window)
+        times = snapshot.times()[0]
+        self._since = recent_since(times, settings.recent_window)
+        self._has_background = len(times) < snapshot.totals.documents
         self._share = min(1, SURVEYED_TOKENS / max(snapshot.totals.tokens, 1))
         self.epoch = Epoch.of(snapshot.totals, self._since is not None)
         with progress.stage("Counting words"):
@@ -103,7 +105,7 @@ class _Reader:
         new = self._snapshot.batches(after=epoch.numbered)
         repeats = Repeats(folder["grounded.repeats"], folder["grounded.keepers"])
         repeats = repeats.joined(survey(new, self._words, 1, tokens).repeats)
-        strata = Strata(lambda documents: np.zeros(len(documents), np.int64), (_NEW_USES, 0))
+        strata = Strata((_NEW_USES, 0, 0))
         sampler = Sampler(vocabulary, carried.had_senses, space.lemma_index, repeats, strata)
         new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
         stale = grown(carried, vocabulary) | surprising(carried, vocabulary, new_uses)
@@ -126,16 +128,12 @@ class _Reader:
         counts, quota = vocabulary.counts[self._eligible(vocabulary)], _USES
         while np.minimum(counts, quota).sum() > _MOST_USES:
             quota = quota * 9 // 10
-        recent = 0 if self._since is None else quota * _RECENT_USES // _USES
-        strata = Strata(self._stratum, (quota - recent, recent))
+        strata, third = Strata((quota, 0, 0)), quota // 3
+        if self._since is not None:
+            earlier = third if self._has_background else 2 * third
+            strata = Strata((third, earlier, third), self._since)
         sampler = Sampler(vocabulary, wanted, lemmas, repeats, strata, share=self._share)
         return sampler.draw(self._batches("Drawing uses"))
-
-    def _stratum(self, documents: Array) -> Ints:
-        """Undated documents are background, with the older ones."""
-        if self._since is None:
-            return np.zeros(len(documents), np.int64)
-        return (is_dated(documents["time"]) & (documents["time"] >= self._since)).astype(np.int64)
 
     def _batches(self, stage: str, after: int = 0) -> Iterator[Batch]:
         totals = self._snapshot.totals

@@ -145,7 +145,11 @@ def _ego_seeds(
 
 def _quote(snapshot: Snapshot, sample: Sample, found: dict[int, Findings]) -> dict[int, Example]:
     """The chosen uses as examples, read a document at a time."""
-    chosen = [a.ravel() for f in found.values() for a in (f.examples, *f.witnesses.values())]
+    chosen = [
+        a.ravel()
+        for f in found.values()
+        for a in (f.examples, *(rows for _, rows in f.movements.values()))
+    ]
     rows: Ints = np.setdiff1d(np.concatenate([[-1], *chosen]), [-1]).astype(np.int64)
     rows = rows[np.argsort(sample.uses["document"][rows], kind="stable")]
     uses: Array = sample.uses[rows]
@@ -183,6 +187,6 @@ def _describe(
         )
         for name, share, rows in named
     ]
-    witnesses = {sense: quoted(rows) for sense, rows in findings.witnesses.items()}
+    moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
     since = None if evidence.since is None else from_ms(evidence.since)
-    return WordSenses(senses, findings.overlap, findings.spread, since, witnesses)
+    return WordSenses(senses, findings.overlap, findings.spread, since, moved)

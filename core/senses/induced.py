@@ -8,17 +8,18 @@ from typing import NamedTuple
 from sensestream.core.arrays import Floats, Ints
 from sensestream.core.messages import Example, Sense
 from sensestream.core.model.folder import Parts
+from sensestream.core.senses.trends import Movement
 from sensestream.core.senses.vocabulary import Vocabulary
 from sensestream.core.thesaurus.similarity import Thesaurus
 
 
 class Spread(NamedTuple):
-    """A word's drawn uses, before (row 0) and in the recent stretch (row 1), a column a sense."""
+    """A word's drawn uses, a row for each stratum and a column for each sense."""
 
     uses: Ints
     documents: Ints
     of_documents: Ints
-    """The documents with any of its senses, in each stretch."""
+    """The documents with any of its senses, in each stratum."""
 
 
 @dataclass(slots=True)
@@ -31,8 +32,8 @@ class WordSenses:
     spread: Spread | None = None
     since: datetime | None = None
     """Where the recent stretch starts."""
-    witnesses: Mapping[int, list[Example]] = field(default_factory=dict)
-    """For a sense that has emerged, recent uses; for one that has faded, earlier ones."""
+    movements: Mapping[int, tuple[Movement, list[Example]]] = field(default_factory=dict)
+    """The senses that have emerged or faded, with examples from where they are common."""
 
 
 @dataclass

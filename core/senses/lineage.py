@@ -10,7 +10,7 @@ from sensestream.core.arrays import Floats
 from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
 from sensestream.core.model.inventory import Retired
 from sensestream.core.senses.induced import Spread, WordSenses
-from sensestream.core.senses.trends import movement
+from sensestream.core.senses.sampling import EARLIER, RECENT
 
 _SAME = 0.3
 """An id passes only to a sense that has at least this share of its uses."""
@@ -58,7 +58,9 @@ class Lineage:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
             new.senses[index].sense = f"{word}#{number}"
-        emerged = self._report_trend(new, new.spread) if new.spread else set()
+        if new.spread:
+            self._report_movements(new, new.spread)
+        emerged = {index for index, (kind, _) in new.movements.items() if kind == "emerged"}
         explained = set(emerged)
         for before, sense in enumerate(old):
             heirs = [int(i) for i in np.argsort(-flow[before]) if flow[before, i] >= _HEIR]
@@ -99,28 +101,21 @@ class Lineage:
         elif self._moved.get(old.sense) != "faded":
             self._report("faded", old, before, _prevalence(new, [])).examples = []
 
-    def _report_trend(self, new: WordSenses, spread: Spread) -> set[int]:
-        """Each movement is told once; a sense that has faded may emerge again."""
-        emerged = set()
-        shares = spread.uses / np.maximum(spread.uses.sum(axis=1, keepdims=True), 1)
-        for index in new.witnesses:
+    def _report_movements(self, new: WordSenses, spread: Spread) -> None:
+        """Each is told once; a sense that has faded may emerge again."""
+        for index, (kind, examples) in new.movements.items():
             sense = new.senses[index]
-            kind = movement(spread.documents[:, index], spread.of_documents)
-            if kind == "emerged":
-                emerged.add(index)
-            if kind and self._moved.get(sense.sense) != kind:
+            if self._moved.get(sense.sense) != kind:
                 before, after = (
-                    Prevalence(round(float(share), 4), int(count), int(of))
-                    for share, count, of in zip(
-                        shares[:, index],
-                        spread.documents[:, index],
-                        spread.of_documents,
-                        strict=True,
+                    Prevalence(
+                        round(float(spread.uses[stratum, index] / spread.uses[stratum].sum()), 4),
+                        int(spread.documents[stratum, index]),
+                        int(spread.of_documents[stratum]),
                     )
+                    for stratum in (EARLIER, RECENT)
                 )
                 event = self._report(kind, sense, before, after)
-                event.since, event.examples = new.since, new.witnesses[index]
-        return emerged
+                event.since, event.examples = new.since, examples
 
     def _report(
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence

@@ -4,7 +4,7 @@ A use's place in the draw is a hash of its sentence. Each word keeps its lowest,
 changes little as text arrives, and a sentence that recurs is drawn once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,13 @@ from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
 from sensestream.core.senses.contexts import CONTEXT, Stream, content_stream, contexts_of
 from sensestream.core.senses.factoring import Matrix
 from sensestream.core.senses.hypernyms import kinds
-from sensestream.core.senses.survey import DOCUMENT, Repeats, describe_documents, sentence_ids
+from sensestream.core.senses.survey import (
+    DOCUMENT,
+    Repeats,
+    describe_documents,
+    is_dated,
+    sentence_ids,
+)
 from sensestream.core.senses.vocabulary import Vocabulary
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.snapshot import Batch
@@ -27,13 +33,15 @@ from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.phrases import match_phrases, spell_run
 
+BACKGROUND, EARLIER, RECENT = range(3)
+STRATA = 3
 PER_DOCUMENT = 3
 PER_PHRASE = 6
 """Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""
 
 USE = np.dtype(
     [
-        ("key", "<u8"),  # word, stratum and place in the draw, from the high bits down
+        ("key", "<u8"),  # STRATA * word + stratum, above the place in the draw
         ("document", "<i4"),
         ("phrase", "<i4"),  # the phrase that it is a part of, or -1
         ("start", "<u4"),  # its span in the document's text, and its sentence's beyond that
@@ -49,11 +57,17 @@ _PENDING = 1_500_000
 
 
 class Strata(NamedTuple):
-    """Two stretches of time to draw from apart, and how many uses of a word from each."""
+    """Uses are drawn apart from the background, the earlier and the recent documents."""
 
-    of: Callable[[Array], Ints]
-    """DOCUMENT records to 0 or 1, or to -1 for neither."""
-    quotas: tuple[int, int]
+    quotas: tuple[int, int, int]
+    since: int | None = None
+    """Where the recent ones start. Undated documents are background; with no history, all are."""
+
+    def of(self, documents: Array) -> Ints:
+        if self.since is None:
+            return np.full(len(documents), BACKGROUND)
+        dated = np.where(documents["time"] >= self.since, RECENT, EARLIER)
+        return np.where(is_dated(documents["time"]), dated, BACKGROUND)
 
 
 @dataclass
@@ -61,9 +75,11 @@ class Sample:
     uses: Array
     """USE records, by word, then stratum, then place in the draw."""
     bounds: Ints
-    """Word w's uses from stratum s start at bounds[2 * w + s]."""
+    """Word w's uses from stratum s start at bounds[STRATA * w + s]."""
     totals: Ints
-    """(words, 2): how many uses there were to draw from."""
+    """(words, STRATA): how many uses there were to draw from."""
+    volumes: Ints
+    """The content words in each stratum."""
     documents: Array
     stream: Ints
     """The passages that the contexts point into: rows of the topic lemmas, -1 for others."""
@@ -74,18 +90,14 @@ class Sample:
     """How often one word (the row) is said to be a kind of another."""
 
     def of(self, word: int) -> Array:
-        return self.uses[self.bounds[2 * word] : self.bounds[2 * word + 2]]
+        return self.uses[self.bounds[STRATA * word] : self.bounds[STRATA * (word + 1)]]
 
     def sizes(self) -> Ints:
-        return np.diff(self.bounds[::2])
-
-
-def strata_of(uses: Array) -> Ints:
-    return (uses["key"] >> _DRAW_BITS & np.uint64(1)).astype(np.int64)  # type: ignore[no-any-return]
+        return np.diff(self.bounds[::STRATA])
 
 
 def words_of(uses: Array) -> Ints:
-    return (uses["key"] >> _DRAW_BITS + np.uint64(1)).astype(np.int32)  # type: ignore[no-any-return]
+    return np.asarray((uses["key"] >> _DRAW_BITS) // STRATA, np.int32)
 
 
 class Sampler:
@@ -107,11 +119,12 @@ class Sampler:
         self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
         self._unnamed = np.array([not lemma for lemma in vocabulary.lemmas] + [False])
         self._wanted = np.append(wanted, False)
-        self._limits = np.full(2 * len(vocabulary), np.iinfo(np.uint64).max, np.uint64)
-        self._totals = np.zeros(2 * len(vocabulary), np.int64)
+        self._limits = np.full(STRATA * len(vocabulary), np.iinfo(np.uint64).max, np.uint64)
+        self._totals = np.zeros(STRATA * len(vocabulary), np.int64)
         self._uses, self._documents = [np.empty(0, USE)], [np.empty(0, DOCUMENT)]
         self._stream: list[Ints] = [np.empty(0, np.int32)]
         self._passages = [np.empty((0, 2), np.int64)]
+        self._volumes = np.zeros(STRATA, np.int64)
         self._features: list[Block] = []
         self._kinds = [np.empty((2, 0), np.int32)]
         self._streamed = self._read = self._pending = 0
@@ -123,12 +136,13 @@ class Sampler:
                 self._trim()
         self._trim()
         (uses,) = self._uses
-        cells = np.arange(2 * len(self._vocabulary) + 1, dtype=np.uint64) << _DRAW_BITS
+        cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << _DRAW_BITS
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
             uses,
             np.searchsorted(uses["key"], cells),
-            self._totals.reshape(-1, 2),
+            self._totals.reshape(-1, STRATA),
+            self._volumes,
             self._documents[0],
             np.concatenate(self._stream),
             np.concatenate(self._passages),
@@ -151,8 +165,13 @@ class Sampler:
             within[tokens] = words[len(stream.tokens) :]
 
         strata = self._strata.of(documents)[passages.documents[last]]
-        own = self._wanted[words] & (strata >= 0)
-        first, last, cells = first[own], last[own], 2 * words[own].astype(np.int64) + strata[own]
+        self._volumes += np.bincount(strata, minlength=STRATA)
+        own = self._wanted[words]
+        first, last, cells = (
+            first[own],
+            last[own],
+            STRATA * words[own].astype(np.int64) + strata[own],
+        )
         np.add.at(self._totals, cells, 1)
         sentence = passages.sentences[last]
         keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
@@ -291,7 +310,7 @@ def _few_a_document(keys: Array, documents: Array) -> Array:
 def _lowest(keys: Array, ranks: Array, phrases: Array, quotas: Array, limits: Array) -> Array:
     """Fill each cell's quota from its sorted keys, and note in `limits` the key that fills it."""
     kept = np.zeros(len(keys), np.bool_)
-    phrase_cell, phrase_taken = np.full(len(limits) // 2, -1), np.zeros(len(limits) // 2, np.int64)
+    phrase_cell, phrase_taken = np.full(len(limits), -1), np.zeros(len(limits), np.int64)
     cell, taken, end = -1, 0, 0
     while end < len(keys):
         best = end
@@ -300,7 +319,7 @@ def _lowest(keys: Array, ranks: Array, phrases: Array, quotas: Array, limits: Ar
             end += 1
         if np.int64(keys[best] >> _DRAW_BITS) != cell:
             cell, taken = np.int64(keys[best] >> _DRAW_BITS), 0  # type: ignore[assignment]
-        if taken == quotas[cell & 1]:
+        if taken == quotas[cell % STRATA]:
             continue
         phrase = phrases[best]
         if phrase >= 0:
@@ -310,6 +329,6 @@ def _lowest(keys: Array, ranks: Array, phrases: Array, quotas: Array, limits: Ar
                 continue
         kept[best] = True
         taken += 1
-        if taken == quotas[cell & 1]:
+        if taken == quotas[cell % STRATA]:
             limits[cell] = keys[best]
     return kept

@@ -1,17 +1,22 @@
 """When a change in a sense's share is more than chance."""
 
+from collections.abc import Sequence
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from scipy.special import gammaln
 
 from sensestream.core.arrays import Floats, Ints
 
+T = TypeVar("T")
+Movement = Literal["emerged", "faded"]
+
 MIN_DOCUMENTS = 8
 MIN_RATIO = 3
 MAX_P = 1e-4
 
+_LEAST_GROWTH = 2.0
 _RECENT_SHARE = 1 / 6
 _HOUR_MS = 3_600_000
 _OUTLIERS = 0.01
@@ -49,22 +54,29 @@ def _log_choose(n: int, k: Ints | int) -> Floats:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)  # type: ignore[no-any-return]
 
 
-def movement(documents: Ints, of_documents: Ints) -> Literal["emerged", "faded"] | None:
+def movement(documents: Ints, of_documents: Ints) -> Movement | None:
     """Judge one sense by its documents before and after, among all those of its word.
 
     Documents and not uses, so that one long text proves nothing.
     """
-    for kind, (low, high) in (("emerged", (0, 1)), ("faded", (1, 0))):
-        count, of, other, of_other = (
-            int(documents[high]),
-            int(of_documents[high]),
-            int(documents[low]),
-            int(of_documents[low]),
-        )
-        if (
-            count >= MIN_DOCUMENTS
-            and count * of_other >= MIN_RATIO * other * of
-            and fisher_p(count, of, other, of_other) < MAX_P
-        ):
-            return kind  # type: ignore[return-value]
-    return None
+    before, after = zip(documents.tolist(), of_documents.tolist(), strict=True)
+    if _stands_out(*after, *before):
+        return "emerged"
+    return "faded" if _stands_out(*before, *after) else None
+
+
+def _stands_out(count: int, of: int, other: int, of_other: int) -> bool:
+    return (
+        count >= MIN_DOCUMENTS
+        and count * of_other >= MIN_RATIO * other * of
+        and fisher_p(count, of, other, of_other) < MAX_P
+    )
+
+
+def news(moved: Sequence[tuple[T, float]]) -> list[T]:
+    """When one sense's share rises, the others' must fall. The news is the one that itself moved.
+
+    Each comes with how many times commoner it is in all the text, on the side of its larger share.
+    """
+    enough = min(max((growth for _, growth in moved), default=0), _LEAST_GROWTH)
+    return [sense for sense, growth in moved if growth >= enough]

@@ -10,11 +10,11 @@ from sensestream.core.senses.continuity import Past, reconcile
 from sensestream.core.senses.factoring import unit
 from sensestream.core.senses.induced import Spread
 from sensestream.core.senses.regression import fit
-from sensestream.core.senses.sampling import Sample
+from sensestream.core.senses.sampling import EARLIER, RECENT, STRATA, Sample
 from sensestream.core.senses.sharpening import sharpen
 from sensestream.core.senses.space import Space
 from sensestream.core.senses.tables import WordTable
-from sensestream.core.senses.trends import movement
+from sensestream.core.senses.trends import Movement, movement, news
 from sensestream.core.senses.vectors import SLOT_BIT, Cues, Uses, describe, find_cues
 
 EXAMPLES = 3
@@ -32,8 +32,8 @@ class Findings:
     """(senses, CLUES): rows of the space's lemmas, best first, then -1."""
     examples: Ints
     """(senses, EXAMPLES): rows of the sample, best first, then -1."""
-    witnesses: dict[int, Ints]
-    """For a sense that has emerged or faded, examples from the stretch where it is common."""
+    movements: dict[int, tuple[Movement, Ints]]
+    """The senses that have emerged or faded, with examples from where they are common."""
     overlap: Floats | None
 
 
@@ -48,9 +48,9 @@ def induce_word(
     rng: np.random.Generator,
 ) -> Findings:
     """`own` is the row of the word's lemma in the space."""
-    records, first = sample.of(word), int(sample.bounds[2 * word])
-    recent, documents = int(sample.bounds[2 * word + 1]) - first, records["document"]
-    strata = (np.arange(len(records)) >= recent).astype(np.int64)
+    records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
+    first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
+    strata = np.repeat(np.arange(STRATA), np.diff(starts))
     cues = find_cues(space, sample.stream, records["context"], own)  # 1. uses become vectors
     uses = describe(space, sample.stream, records["context"], own, cues)
     hints = Hints(documents, records["name"], recent, seeds)  # 2. vectors become senses
@@ -59,10 +59,10 @@ def induce_word(
         labels = reconcile(uses.vectors, labels, past, hints, shift)
 
     count = int(labels.max()) + 1  # 3. the commonest comes first
-    drawn = np.bincount(strata * count + labels, minlength=2 * count).reshape(2, count)
-    estimated = sample.totals[word] / np.maximum(drawn.sum(axis=1), 1) @ drawn
-    order = np.argsort(-estimated, kind="stable")
-    labels, drawn = np.argsort(order)[labels], drawn[:, order]
+    drawn = np.bincount(strata * count + labels, minlength=STRATA * count).reshape(STRATA, count)
+    estimated = drawn * (sample.totals[word] / np.maximum(drawn.sum(axis=1), 1))[:, None]
+    order = np.argsort(-estimated.sum(axis=0), kind="stable")
+    labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
 
     centres = unit(membership(labels) @ uses.vectors)  # 4. what tagging needs
     cosines = uses.vectors @ centres.T
@@ -71,22 +71,33 @@ def induce_word(
     weights = fit(uses, labels, count, len(cues.keys), rng) if count > 1 else None
 
     merit = _merit(records, cosines, labels, fits)  # 5. what people need
-    in_documents = count_documents(strata * count + labels, documents, 2 * count).reshape(2, -1)
-    of_documents = count_documents(strata, documents, 2)
-    witnesses = {}
-    for sense in range(count if of_documents.all() else 0):
-        if kind := movement(in_documents[:, sense], of_documents):
-            within = np.where(strata == (kind == "emerged"), merit, -np.inf)
-            witnesses[sense] = _best(within, labels, documents, count, first)[sense]
+    spread = Spread(
+        drawn,
+        count_documents(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
+        count_documents(strata, documents, STRATA),
+    )
+    movements = {}
+    for sense, kind in _movements(spread, estimated / np.maximum(sample.volumes, 1)[:, None]):
+        within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
+        movements[sense] = kind, _best(within, labels, documents, count, first)[sense]
     return Findings(
         WordTable.of(cues, weights, centres, low_fits),
-        estimated[order] / estimated.sum(),
-        Spread(drawn, in_documents, of_documents),
+        estimated.sum(axis=0) / estimated.sum(),
+        spread,
         _clues(space, cues, uses, labels, count),
         _best(merit, labels, documents, count, first),
-        witnesses,
+        movements,
         past.overlap(labels, count) if past else None,
     )
+
+
+def _movements(spread: Spread, frequencies: Floats) -> list[tuple[int, Movement]]:
+    moved = []
+    for sense in range(frequencies.shape[1] if spread.of_documents[EARLIER:].all() else 0):
+        if kind := movement(spread.documents[EARLIER:, sense], spread.of_documents[EARLIER:]):
+            before, after = frequencies[EARLIER:, sense] + 1e-12
+            moved.append(((sense, kind), after / before if kind == "emerged" else before / after))
+    return news(moved)
 
 
 def _merit(records: Array, cosines: Floats, labels: Ints, fits: Floats) -> Floats:

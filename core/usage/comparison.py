@@ -12,7 +12,7 @@ from sensestream.core.model.targets import Finder, Targets
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.senses.sampling import PER_DOCUMENT
 from sensestream.core.senses.survey import describe_documents, sentence_ids
-from sensestream.core.senses.trends import fisher_p, movement
+from sensestream.core.senses.trends import fisher_p, movement, news
 from sensestream.core.store.snapshot import Batch, Snapshot
 from sensestream.core.store.versions import from_ms
 from sensestream.core.usage.finding import Weigh
@@ -22,7 +22,7 @@ from sensestream.core.usage.timeline import Timeline
 
 _USES, _MOST_USES = 1500, 4_000_000
 """About how many uses are drawn from each stretch: of one word, and of all."""
-_LEAST_DOCUMENTS, _LEAST_RATIO, _LEAST_GROWTH, _MOST_P = 2, 1.5, 2.0, 0.2
+_LEAST_DOCUMENTS, _LEAST_RATIO, _MOST_P = 2, 1.5, 0.2
 
 _TAGGED = np.dtype(
     [("key", "<u8"), ("rank", "<u8"), ("document", "<i8"), ("sense", "<i4"), ("side", "u1")]
@@ -140,18 +140,8 @@ def _candidates(tagged: Array, searched: Floats, inventory: Inventory) -> Iterat
         candidate = Candidate(change, inventory.name(row), id, label, p, before, after, None)
         growth = frequencies[sense, high] / frequencies[sense, 1 - high]
         by_word.setdefault(row, []).append((candidate, growth))
-    for own in by_word.values():
-        yield from _news(own)
-
-
-def _news(moved: list[tuple[Candidate, float]]) -> list[Candidate]:
-    """When one sense's share rises, the others' must fall. The news is the one that itself moved.
-
-    Each comes with how many times commoner it is in all the text, on the side of its larger share.
-    """
-    enough = min(max(growth for _, growth in moved), _LEAST_GROWTH)
-    own = [candidate for candidate, growth in moved if growth >= enough]
-    return [c for c in own if _is_alert(c)] or [min(own, key=_merit)]
+    for own in map(news, by_word.values()):
+        yield from [c for c in own if _is_alert(c)] or [min(own, key=_merit)]
 
 
 def _is_alert(candidate: Candidate) -> bool:

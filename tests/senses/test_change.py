@@ -47,7 +47,7 @@ def test_an_archive_learnt_in_one_go_shows_what_emerged_and_says_it_once(demo_co
     new = sense_of(demo_copy, "We moved the files and servers to the cloud.", "cloud")
     with Ledger(Home(demo_copy)) as ledger:
         (event,) = ledger.events("emerged", word="cloud").values()
-        assert not ledger.events("discovered") and not ledger.events(word="bass")
+        assert not ledger.events("discovered", "faded") and not ledger.events(word="bass")
     assert event.sense == new and event.after.share > 2.5 * event.before.share
     assert event.examples and all(example.time >= event.since for example in event.examples)
     before = events(demo_copy, "cloud")
@@ -108,6 +108,11 @@ def test_one_long_or_much_repeated_text_raises_nothing(demo_copy):
     copies = [Document(repeated, f"copy-{n}", late + timedelta(hours=n)) for n in range(100)]
     learn([Document(long, "long", late), *copies], dir=demo_copy)
     assert not [event for event in events(demo_copy, "bass") if event[0] in ("emerged", "faded")]
+
+
+def test_undated_background_takes_no_part_in_history(tmp_path):
+    learn([*about("fishing"), *not_about("fishing", among=DOCUMENTS)], dir=tmp_path)
+    assert len(Model.open(tmp_path).senses("bass")) == 2 and not events(tmp_path, "bass")
 
 
 def test_a_backlog_sent_within_an_hour_is_no_history(tmp_path):
