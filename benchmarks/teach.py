@@ -147,11 +147,11 @@ def one_sense(bench: Bench, data: Path, dir: Path) -> None:
 def little_text(bench: Bench, data: Path, dir: Path) -> None:
     """The short texts are sentences of the corpus, drawn at random."""
     task = coarsewsd(bench, data)
-    kinds = task.lessons, task.draws(), lessons_in(bench, COLLOCATES)
+    kinds = task.lessons, task.draws()
     with lzma.open(data / "corpus/part-000.jsonl.xz", "rt") as lines:
         texts = (json.loads(line)["text"] for line in lines)
         sentences = [s for text in texts for s in re.split(r"(?<=[.!?])\s+", text) if len(s) > 40]
-    print("CoarseWSD, from the whole training file, 3 examples and 2 collocates a sense")
+    print("CoarseWSD, from the whole training file and from 3 examples a sense")
     with tempfile.TemporaryDirectory() as scratch:
         for size in (0, SHORT_TEXTS):
             if size:

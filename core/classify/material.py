@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ import msgspec
 
 from sensestream.core.classify.forms import plural
 from sensestream.core.classify.lessons import Lesson, Seed, tidy
+from sensestream.core.classify.uses import check_span
 from sensestream.core.errors import InputError
 from sensestream.core.evaluate.labelled import bare_name, read_labelled
 from sensestream.core.messages import Context, Pos
@@ -141,6 +143,7 @@ class _Lines:
 
     def __init__(self, source: str, text: str) -> None:
         self._source, self._text, self._at = source, re.sub(r"(?m)^\s*?#.*", _blank, text), 0
+        self._ends = [end.start() for end in re.finditer("\n", self._text)]
 
     def after(self, key: str) -> str:
         """The place of a key, from which the next search starts."""
@@ -148,7 +151,7 @@ class _Lines:
         return self.of(key)
 
     def of(self, value: str) -> str:
-        line = self._text.count("\n", 0, self._find(value)) + 1
+        line = bisect_left(self._ends, self._find(value)) + 1
         return f"{self._source}, line {line}" if self._text else self._source
 
     def _find(self, value: str) -> int:
@@ -199,8 +202,7 @@ def _seen(entry: Entry) -> tuple[str, int]:
         classes = dict(zip(lemmas, passages.classes[passages.classes > 0].tolist(), strict=True))
         return entry.lemma or "", classes.get(entry.lemma or "", 0)
     first, last = tokens_at(passages, 0, seed.span)
-    if last < first:
-        raise seed.fault(f"There is no word at the span {list(seed.span)}.")
+    check_span(seed, passages, first, last, whole=first < last and not entry.lemma)
     if first < last or not passages.classes[last]:
         return entry.lemma or unspell(seed.text[slice(*seed.span)])[0], NOUN
     return entry.lemma or passages.string("lemma", last), int(passages.classes[last])

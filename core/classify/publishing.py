@@ -111,7 +111,7 @@ def _train(bench: Bench, lesson: Lesson, progress: Progress) -> Trained:
             progress.warn(f"{seed.where}: {what} is near none of the {uses}; words like it count.")
         elif trained.word.uses:
             raise seed.fault(
-                f"{what} matches nothing: it is not a noun, verb or adjective within {NEAR} such "
+                f"{what} matches nothing: no noun, verb or adjective of it is within {NEAR} such "
                 f"words of any of the {uses}. Correct it, or learn text that has it."
             )
         else:

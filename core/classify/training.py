@@ -22,7 +22,7 @@ from sensestream.core.senses.space import Space
 from sensestream.core.store.snapshot import Snapshot
 
 _GROWN_WORTH, _AMPLE = 5.0, 20
-"""A sense's bootstrapped uses weigh as so many examples, until the word has about so many real ones."""
+"""A sense's bootstrapped uses weigh as so many examples, until the word has so many real ones."""
 _OTHER_SHARE, _OTHER_WORTH, _ENOUGH_FOR_OTHER = 0.5, 3.0, 20
 _LEXICAL = np.array([family in ("link", "nearby") for family in FAMILIES])
 _OF_THE_WORD = np.array([family in ("own", "case") for family in FAMILIES])

@@ -86,10 +86,24 @@ def examples_of(
             raise example.fault(
                 f'"{unspell(word)[0]}" is not in the example. Give its span, or add an alias.'
             )
-        elif last < first:
-            raise example.fault(f"There is no word at the span {list(example.span)}.")
+        else:
+            check_span(example, passages, first, last, whole=True)
         runs[:, index] = first, last
     return Uses.at(passages, runs[0], runs[1], word, space)
+
+
+def check_span(example: Seed, passages: Passages, first: int, last: int, *, whole: bool) -> None:
+    """A span that cuts words apart was probably counted in another text, or in bytes."""
+    start, end = example.span or (0, 0)
+    if last < first:
+        raise example.fault(f"There is no word at the span {[start, end]}.")
+    around = example.text[passages.tokens["start"][first] : start]
+    around += example.text[end : passages.tokens["end"][last]]
+    if whole and any(map(str.isalpha, around)):
+        raise example.fault(
+            f'The span {[start, end]} cuts a word: it marks "{example.text[start:end][:40]}". '
+            "A span counts characters from 0, and excludes its end."
+        )
 
 
 def stored_uses(

@@ -39,6 +39,7 @@ GOOD = {"text": FISH, "word": "bass", "gold": "fish"}
         ("s.toml", "", "nothing to teach"),
         ("e.jsonl", lines(GOOD, GOOD | {"span": [40, 90]}), r"line 2: The span \[40, 90\] is"),
         ("e.jsonl", lines(GOOD, GOOD | {"span": [2, 3]}), "line 2: There is no word at the span"),
+        ("e.jsonl", lines(GOOD, GOOD | {"span": [6, 11]}), 'line 2: .* it marks "ght a"'),
         ("e.jsonl", lines(GOOD, GOOD | {"text": "A trout."}), 'line 2: "bass" is not in the'),
         ("e.jsonl", lines(GOOD, GOOD | {"gold": ""}), "line 2: The use has no gold sense"),
     ],
