@@ -25,7 +25,8 @@ from sensestream.workers.metrics import DisambiguateMetrics
 from sensestream.workers.records import Message, Record
 from sensestream.workers.runtime import Config, Runtime
 
-LOOK_EVERY = 1.0
+LOOK_EVERY, LOOK_AT_URL_EVERY = 1.0, 10.0
+"""Object stores charge for each listing."""
 LONGEST_PAUSE = 60.0
 """A refused model may be only half copied, so it is tried again, ever more rarely."""
 
@@ -40,7 +41,7 @@ def work(runtime: Runtime) -> None:
         runtime.health.waiting = "waiting for a model"
         log.info(f"Waiting for a model in {runtime.config.home.models_url.rpartition('@')[2]}.")
     while models.serving is None:
-        runtime.idle(LOOK_EVERY)
+        runtime.idle(models.pause)
         models.refresh()
     runtime.background(models.follow)
     room = runtime.patiently(lambda: cluster.room("annotations"))
@@ -63,10 +64,11 @@ class Models:
         self._refused_at: dict[int, float] = {}
         self._retry_at: dict[int, float] = {}
         self._listing_failed = False
+        self.pause = LOOK_AT_URL_EVERY if "://" in config.home.models_url else LOOK_EVERY
 
     def follow(self) -> None:
         while self._settings.model is None:
-            time.sleep(LOOK_EVERY)
+            time.sleep(self.pause)
             self.refresh()
 
     def refresh(self) -> None:

@@ -39,7 +39,7 @@ def work(runtime: Runtime) -> None:
 
 def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
     config, progress = runtime.config, _Timing(runtime, metrics)
-    _store = _await_text(runtime, metrics)  # kept open, for each rebuild to share
+    _await_text(runtime, metrics)
     while True:
         started = time.monotonic()
         try:
@@ -62,7 +62,7 @@ def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
         runtime.idle(config.worker.rebuild_seconds)
 
 
-def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> Store:
+def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> None:
     """Hold the first rebuild until text has come and paused, or has come for one whole interval."""
     dir, interval = runtime.config.home.dir, runtime.config.worker.rebuild_seconds
     seen, waited = 0, 0.0
@@ -72,12 +72,11 @@ def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> Store:
     store = Store.open(dir)
     while waited < interval:
         metrics.last_success.set_to_current_time()
-        revision = store.totals().revision
-        if revision and revision == seen:
+        numbered = store.totals().numbered
+        if numbered and numbered == seen:
             break
         runtime.idle(min(interval, LULL))
-        seen, waited = revision, waited + LULL * bool(revision)
-    return store
+        seen, waited = numbered, waited + LULL * bool(numbered)
 
 
 class _Event(msgspec.Struct):

@@ -147,7 +147,7 @@ class Finder:
         if self._known[self._row(name)] or (asked and asked != NOUN):
             return name, self._row(name)
         nouns = [self._row(lemma) for lemma in lemmas]
-        best = max(nouns, key=lambda row: self._known[row] * self._inventory.counts[row])
+        best = max(nouns, key=lambda row: self._inventory.counts[row] if self._known[row] else 0)
         return (self._inventory.name(best), best) if self._known[best] else (name, self._row(name))
 
     def _taught_as(self, lemma: str, asked: int | None, tagged: int) -> int:

@@ -27,7 +27,8 @@ _SHARPNESS = 30
 class Hints(NamedTuple):
     """What is known of a word's uses apart from their contexts."""
 
-    documents: Ints
+    sources: Ints
+    """Each use's document; but all uses within one phrase count as one, so that it is no sense."""
     names: Mask
     """Whether each use is capitalised."""
     recent: int
@@ -73,7 +74,7 @@ def substantial(labels: Ints, hints: Hints, share: float) -> Mask:
     """Which labels have enough uses and documents to be senses. The commonest always has."""
     members = membership(labels)
     kept = _large_enough(members, hints, share)
-    kept &= count_documents(labels, hints.documents, len(members)) >= _LEAST_DOCUMENTS
+    kept &= count_documents(labels, hints.sources, len(members)) >= _LEAST_DOCUMENTS
     kept[members.sum(axis=1).argmax()] = True
     return kept
 

@@ -53,7 +53,8 @@ def induce_word(
     strata = np.repeat(np.arange(STRATA), np.diff(starts))
     cues = find_cues(space, sample.stream, records["context"], own)  # 1. uses become vectors
     uses = describe(space, sample.stream, records["context"], own, cues)
-    hints = Hints(documents, records["name"], recent, seeds)  # 2. vectors become senses
+    sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
+    hints = Hints(sources, records["name"], recent, seeds)  # 2. vectors become senses
     labels = cluster(uses.vectors, sharpen(uses, len(cues.keys)), hints, shift, rng)
     if past and past.binding:
         labels = reconcile(uses.vectors, labels, past, hints, shift)

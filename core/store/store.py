@@ -119,7 +119,8 @@ class Store:
         except lmdb.Error as error:
             raise StoreError(
                 f"The store in {self.path} cannot be used ({error}). What was committed is "
-                "intact: if the disk is full, make room and run again."
+                "intact. Check that the disk has room, and that no two containers that share it "
+                "have the same process id."
             ) from error
 
 

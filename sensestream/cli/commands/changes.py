@@ -6,7 +6,6 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import Bars, note, print_json
-from sensestream.cli.pipes import reader_may_leave
 from sensestream.cli.trends import show_candidate, show_event
 from sensestream.core.errors import UsageError
 from sensestream.core.model.settings import ModelChoice, TagSettings
@@ -14,7 +13,6 @@ from sensestream.core.settings import Home
 
 
 @command("Look")
-@reader_may_leave()
 def changes(
     home: Home,
     choice: ModelChoice,

@@ -9,7 +9,7 @@ import typer
 
 from sensestream.cli.app import command
 from sensestream.cli.output import Bars, note
-from sensestream.cli.pipes import reader_may_leave, write
+from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
 from sensestream.core.model.settings import ModelChoice
 from sensestream.core.settings import Home
@@ -30,7 +30,6 @@ _BY_SUFFIX = {"json": "jsonl", "tsv": "josimtext"}
 
 
 @command("Look")
-@reader_may_leave()
 def export(
     what: Annotated[What, typer.Argument(help="What to export.")],
     home: Home,

@@ -6,7 +6,6 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import note, out, plain, print_json, table
-from sensestream.cli.pipes import reader_may_leave
 from sensestream.cli.views import bar, show_fate, show_senses
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Pos
@@ -20,7 +19,6 @@ PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By defa
 
 
 @command("Look")
-@reader_may_leave()
 def senses(
     word: Annotated[str, typer.Argument(help="A word such as bass, or a sense such as bass#2.")],
     home: Home,
@@ -77,7 +75,6 @@ def _show_history(history: History, json: bool) -> None:
 
 
 @command("Look")
-@reader_may_leave()
 def similar(
     word: Word,
     home: Home,
@@ -101,7 +98,6 @@ def similar(
 
 
 @command("Look")
-@reader_may_leave()
 def status(home: Home, json: Json = False) -> None:
     """Show what the store and the newest model hold."""
     from sensestream.core.model.status import status_of

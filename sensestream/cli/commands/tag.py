@@ -7,7 +7,7 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import complain, note, print_json
-from sensestream.cli.pipes import as_ready, reader_may_leave, write
+from sensestream.cli.pipes import as_ready, write
 from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
@@ -36,7 +36,6 @@ class Answer(NamedTuple):
 
 
 @command("Tag")
-@reader_may_leave()
 def tag(
     home: Home,
     settings: TagSettings,

@@ -7,7 +7,7 @@ import typer
 from sensestream.cli.app import Json, command
 from sensestream.cli.commands.look import PosOption
 from sensestream.cli.output import note, print_json
-from sensestream.cli.pipes import reader_may_leave, write
+from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
 from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
@@ -17,7 +17,6 @@ _A_SCREEN = 25
 
 
 @command("Look")
-@reader_may_leave()
 def uses(
     word: Annotated[str, typer.Argument(help="A word, a phrase, or a sense such as bass#2.")],
     home: Home,
