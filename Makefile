@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TYPED := build/typed
 
-.PHONY: install demo test lint types kafka
+.PHONY: install demo test lint types kafka bench
 
 install: $(VENV)/.installed
 
@@ -35,3 +35,11 @@ types: $(VENV)/.dev
 
 kafka: install
 	$(BIN)/python -m tests.services.kafka
+
+# DIR holds a store and its model; TEXT is a JSON Lines file of articles that it has not seen.
+bench: $(VENV)/.dev
+	@test -n "$(DIR)" -a -n "$(TEXT)" || { echo "Usage: make bench DIR=FOLDER TEXT=FILE" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.speed $(DIR) $(TEXT)
+	$(BIN)/python -m benchmarks.web $(DIR) $(TEXT)
+	$(BIN)/python -m benchmarks.kafka_throughput $(TEXT)
+	$(BIN)/python -m benchmarks.kafka_latency $(DIR) $(TEXT)

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from sensestream.api import forget as forget
     from sensestream.api import learn as learn
     from sensestream.api import rebuild as rebuild
+    from sensestream.core.classify.settings import TeachSettings as TeachSettings
     from sensestream.core.errors import SenseStreamError as SenseStreamError
     from sensestream.core.errors import UnknownWordError as UnknownWordError
     from sensestream.core.learn.settings import LearnSettings as LearnSettings
@@ -21,10 +22,16 @@ if TYPE_CHECKING:
     from sensestream.core.settings import Home as Home
     from sensestream.corpus import Corpus as Corpus
     from sensestream.model import Model as Model
+    from sensestream.teaching import merge_senses as merge_senses
+    from sensestream.teaching import name_senses as name_senses
+    from sensestream.teaching import teach as teach
+    from sensestream.teaching import teach_auto as teach_auto
+    from sensestream.teaching import unteach as unteach
 
 # Loaded on first use, so that a quick command does not pay for spaCy and Numba.
 _MODULES = {
     "api": "forget learn rebuild",
+    "core.classify.settings": "TeachSettings",
     "core.errors": "SenseStreamError UnknownWordError",
     "core.learn.settings": "LearnSettings",
     "core.messages": "Annotation Context Document Mention Sense",
@@ -34,6 +41,7 @@ _MODULES = {
     "core.settings": "Home",
     "corpus": "Corpus",
     "model": "Model",
+    "teaching": "merge_senses name_senses teach teach_auto unteach",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -1,41 +1,32 @@
 """The disambiguate worker: contexts in, annotations out, from the newest model that loads."""
 
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
 from sensestream.core.arrays import Ids
-from sensestream.core.errors import InputError, ModelError, UsageError
+from sensestream.core.errors import InputError
 from sensestream.core.messages import Annotation, Context
 from sensestream.core.model.enrich import enrich
-from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.shelf import Shelf
-from sensestream.core.model.tagger import Tagger
 from sensestream.core.reading.fields import to_context
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
 from sensestream.workers.agent import run_agent, watch_group
 from sensestream.workers.decoding import decode, isolating_failures
 from sensestream.workers.letters import Rejection, Unusable
-from sensestream.workers.logs import describe, fields, log
+from sensestream.workers.logs import log
 from sensestream.workers.metrics import DisambiguateMetrics
+from sensestream.workers.models import Models
 from sensestream.workers.records import Message, Record
 from sensestream.workers.runtime import Config, Runtime
-
-LOOK_EVERY, LOOK_AT_URL_EVERY = 1.0, 10.0
-"""Object stores charge for each listing."""
-LONGEST_PAUSE = 60.0
-"""A refused model may be only half copied, so it is tried again, ever more rarely."""
 
 
 def work(runtime: Runtime) -> None:
     metrics = DisambiguateMetrics()
     cluster = runtime.start(metrics, ["contexts", "annotations", "dead-letters"])
     watch = watch_group(runtime, cluster, "contexts", metrics)
-    models = Models(runtime.config, metrics)
+    models = Models(runtime.config.home, runtime.config.tag, metrics)
     models.refresh()
     if models.serving is None:
         runtime.health.waiting = "waiting for a model"
@@ -46,85 +37,6 @@ def work(runtime: Runtime) -> None:
     runtime.background(models.follow)
     room = runtime.patiently(lambda: cluster.room("annotations"))
     run_agent(watch, TagStage(models, runtime.config, room, metrics))
-
-
-class Serving(NamedTuple):
-    number: int
-    tagger: Tagger
-    known: Ids
-    """The words that have senses, in order."""
-
-
-class Models:
-    """Loads each new model beside the one in use, and then puts it in that one's place."""
-
-    def __init__(self, config: Config, metrics: DisambiguateMetrics) -> None:
-        self.serving: Serving | None = None
-        self._shelf, self._settings, self._metrics = Shelf(config.home), config.tag, metrics
-        self._refused_at: dict[int, float] = {}
-        self._retry_at: dict[int, float] = {}
-        self._listing_failed = False
-        self.pause = LOOK_AT_URL_EVERY if "://" in config.home.models_url else LOOK_EVERY
-
-    def follow(self) -> None:
-        while self._settings.model is None:
-            time.sleep(self.pause)
-            self.refresh()
-
-    def refresh(self) -> None:
-        pinned = self._settings.model
-        if pinned is not None:
-            self._load(pinned)
-            self._pin(pinned)
-            return
-        for number in reversed(self._published()):
-            if self.serving and number <= self.serving.number:
-                return
-            if time.monotonic() >= self._retry_at.get(number, 0):
-                try:
-                    self._load(number)
-                except Exception as error:
-                    if self.serving is None and isinstance(error, UsageError):
-                        raise
-                    self._refuse(number, error)
-
-    def _published(self) -> list[int]:
-        try:
-            numbers = self._shelf.numbers()
-        except (ModelError, OSError) as error:
-            if self.serving is None:
-                raise
-            if not self._listing_failed:
-                log.warning(f"Cannot look for new models. {describe(error)}")
-            self._listing_failed = True
-            return []
-        self._listing_failed = False
-        return numbers
-
-    def _load(self, number: int) -> None:
-        inventory = Inventory(self._shelf.open(number, verify=True))
-        parser = self.serving.tagger.parser if self.serving else None
-        tagger = Tagger(inventory, self._settings, parser)
-        if parser is None:  # compile now, not while the first context waits
-            tagger.tag_many([Context("The people of the city drink water from the river.")])
-        known = inventory.folder["words.ids"][np.diff(inventory.sense_bounds) > 0]
-        self.serving = Serving(number, tagger, known)
-        self._metrics.show_model(inventory.notice)
-        log.info(f"Tagging with model {number}.", extra=fields(model=number))
-
-    def _pin(self, number: int) -> None:
-        try:
-            self._shelf.pin(number)
-        except (ModelError, OSError) as error:
-            log.warning(f"Model {number} cannot be spared from pruning. {describe(error)}")
-
-    def _refuse(self, number: int, error: Exception) -> None:
-        now = time.monotonic()
-        if number not in self._refused_at:
-            self._refused_at[number] = now
-            self._metrics.refused_models.inc()
-            log.error(f"Refused model {number}. {describe(error)}", extra=fields(model=number))
-        self._retry_at[number] = now + min(now - self._refused_at[number], LONGEST_PAUSE)
 
 
 class _Question(NamedTuple):

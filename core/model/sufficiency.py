@@ -14,7 +14,7 @@ def too_little_text(inventory: Inventory) -> str:
     known = np.flatnonzero(np.diff(inventory.sense_bounds))
     names = [inventory.name(row) for row in known[np.argsort(-counts[known])][:_LISTED]]
     said = f"Only these have enough: {', '.join(names)}." if names else "None has enough."
-    nouns = np.sort(counts[inventory.folder["words.ids"] & np.uint64(3) == 1])[::-1]
+    nouns = np.sort(counts[inventory.ids & np.uint64(3) == 1])[::-1]
     count = int(nouns[_GOAL - 1]) if len(nouns) >= _GOAL else 0.5
     advice = "The text repeats itself; what is needed is more varied text."
     if count < needed:

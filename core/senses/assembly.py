@@ -13,7 +13,7 @@ from sensestream.core.senses.lineage import Lineage
 
 
 def assemble(induced: Induced, previous: Inventory | None, lineage: Lineage) -> dict[str, Array]:
-    """Names the senses on the way. See docs/formats.md for the arrays."""
+    """Names the senses on the way. See docs/store.md for the arrays."""
     vocabulary = induced.vocabulary
     names = [vocabulary.name(row) for row in range(len(vocabulary))]
     earlier = _earlier_rows(induced, previous)

@@ -24,19 +24,35 @@ from sensestream.core.senses.staleness import Carried
 from sensestream.core.text.passages import CLASS_BITS
 
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
+_FIRMNESS = 1.3
+"""Each classifier is a little less sure than what it learnt from; this makes up for it."""
 
 
 class Past(NamedTuple):
     """What the previous model says of a word's sampled uses."""
 
+    probabilities: Floats
+    """(uses, its senses)"""
     labels: Ints
-    senses: int
     known: Mask
     """Whether that model was made from the use."""
     vouched: Mask
     """Whether the use is known, or lies as near its sense as the known ones do."""
     binding: bool
     """Whether its senses are to stand, and not only their ids."""
+
+    @property
+    def senses(self) -> int:
+        return int(self.probabilities.shape[1])
+
+    def soften(self, members: Floats) -> Floats:
+        """Targets for the new classifier, from its (senses, uses). A use that kept its sense keeps
+        its odds, which say where the old borders ran far better than labels do."""
+        labels = members.argmax(axis=0)
+        heirs = self.overlap(labels, len(members)).argmax(axis=1)
+        odds = self.probabilities**_FIRMNESS @ np.eye(len(members), dtype=np.float32)[heirs]
+        kept = heirs[self.labels] == labels
+        return np.where(kept[:, None], odds / odds.sum(axis=1, keepdims=True), members.T)
 
     def overlap(self, labels: Ints, count: int) -> Floats:
         """(its senses, these `count`): the uses that each pair shares."""
@@ -64,9 +80,11 @@ class Memory:
             self._known[records["document"]],
         )
         uses = tables.describe(self._stream, records["context"], rows, int(self._own[word]))
-        _, labels, bounds = tables.probabilities(uses, rows)
+        probabilities, labels, _ = tables.probabilities(uses, rows)
         vouched = known | tables.fit(uses, rows, labels)
-        return Past(labels, int(bounds[1]), known, vouched, bool(self._binding[word]))
+        return Past(
+            probabilities.reshape(len(rows), -1), labels, known, vouched, bool(self._binding[word])
+        )
 
 
 def reconcile(vectors: Floats, fresh: Ints, past: Past, hints: Hints, shift: float) -> Ints:

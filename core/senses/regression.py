@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, kernel
+from sensestream.core.arrays import Array, Floats, kernel
 from sensestream.core.senses.vectors import Uses
 
 CUE_UNIT = 1 / 32
@@ -25,18 +25,19 @@ class Weights(NamedTuple):
     biases: Floats
 
 
-def fit(uses: Uses, labels: Ints, senses: int, cue_count: int, rng: np.random.Generator) -> Weights:
-    """Stochastic gradient descent, regularised by stopping early. O(uses * senses * width)."""
-    counts = np.bincount(labels, minlength=senses) + 0.5
+def fit(uses: Uses, targets: Floats, cue_count: int, rng: np.random.Generator) -> Weights:
+    """Learn each use's probabilities, (uses, senses), by stochastic gradient descent that is
+    regularised by stopping early. O(uses * senses * width)."""
+    counts, senses = targets.sum(axis=0) + 0.5, targets.shape[1]
     mean = uses.vectors.mean(axis=0)
     weights = Weights(
         np.zeros((senses, len(mean)), np.float32),
         np.zeros((cue_count, senses), np.float32),
         np.log(counts / counts.sum()).astype(np.float32),
     )
-    order = np.concatenate([rng.permutation(len(labels)) for _ in range(_EPOCHS)])
+    order = np.concatenate([rng.permutation(len(targets)) for _ in range(_EPOCHS)])
     rates = np.array([_DENSE_RATE, _CUE_RATE, _BIAS_RATE], np.float32)
-    _descend(order, labels, uses.vectors - mean, *uses[1:4], *weights, rates)
+    _descend(order, np.ascontiguousarray(targets), uses.vectors - mean, *uses[1:4], *weights, rates)
     weights.biases[:] -= weights.dense @ mean
     return weights
 
@@ -56,7 +57,7 @@ def softmax(scores: Array) -> None:
 @kernel
 def _descend(
     order: Array,
-    labels: Array,
+    targets: Array,
     vectors: Array,
     bounds: Array,
     cues: Array,
@@ -77,9 +78,8 @@ def _descend(
             for sense in range(len(biases)):
                 errors[sense] += strengths[at] * cue_weights[cues[at], sense]
         softmax(errors)
-        errors[labels[use]] -= 1
         for sense in range(len(biases)):
-            error = errors[sense] * np.float32(1 - step / len(order))
+            error = (errors[sense] - targets[use, sense]) * np.float32(1 - step / len(order))
             if abs(error) > 1e-3:
                 biases[sense] -= rates[2] * error
                 for j in range(vectors.shape[1]):

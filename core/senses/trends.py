@@ -14,7 +14,8 @@ Movement = Literal["emerged", "faded"]
 
 MIN_DOCUMENTS = 8
 MIN_RATIO = 3
-MAX_P = 1e-4
+EMERGED_P, FADED_P = 1e-4, 1e-3
+"""A sense shows its absence only in the few recent documents, so less is asked of fading."""
 
 _LEAST_GROWTH = 2.0
 _RECENT_SHARE = 1 / 6
@@ -60,16 +61,16 @@ def movement(documents: Ints, of_documents: Ints) -> Movement | None:
     Documents and not uses, so that one long text proves nothing.
     """
     before, after = zip(documents.tolist(), of_documents.tolist(), strict=True)
-    if _stands_out(*after, *before):
+    if _stands_out(*after, *before, EMERGED_P):
         return "emerged"
-    return "faded" if _stands_out(*before, *after) else None
+    return "faded" if _stands_out(*before, *after, FADED_P) else None
 
 
-def _stands_out(count: int, of: int, other: int, of_other: int) -> bool:
+def _stands_out(count: int, of: int, other: int, of_other: int, p: float) -> bool:
     return (
         count >= MIN_DOCUMENTS
         and count * of_other >= MIN_RATIO * other * of
-        and fisher_p(count, of, other, of_other) < MAX_P
+        and fisher_p(count, of, other, of_other) < p
     )
 
 

@@ -65,11 +65,13 @@ def induce_word(
     order = np.argsort(-estimated.sum(axis=0), kind="stable")
     labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
 
-    centres = unit(membership(labels) @ uses.vectors)  # 4. what tagging needs
+    members = membership(labels)
+    targets = past.soften(members) if past and past.binding else members.T
+    centres = unit(members @ uses.vectors)  # 4. what tagging needs
     cosines = uses.vectors @ centres.T
     fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
     low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
-    weights = fit(uses, labels, count, len(cues.keys), rng) if count > 1 else None
+    weights = fit(uses, targets, len(cues.keys), rng) if count > 1 else None
 
     merit = _merit(records, cosines, labels, fits)  # 5. what people need
     spread = Spread(

@@ -1,4 +1,4 @@
-"""What the store's tables hold. See docs/formats.md."""
+"""What the store's tables hold. See docs/store.md."""
 
 import struct
 from typing import Any, NamedTuple

@@ -58,9 +58,15 @@ class Tally:
 
     def of_keys(self, keys: Ids) -> Block:
         """The pairs of a few keys, read from their shards and the inbox alone."""
-        shards = {_INBOX, *(keys >> _SHARD_SHIFT).tolist()}
-        blocks = (block for shard in shards for block in self._blocks(shard))
-        return merge([block.cut(np.isin(block.keys, keys)) for block in blocks])
+        found = []
+        for key in np.unique(keys):
+            found += [
+                block.cut(np.flatnonzero(block.keys == key)) for block in self._blocks(_INBOX)
+            ]
+            for block in self._blocks(int(key >> _SHARD_SHIFT)):
+                ends = (block.keys.searchsorted(key, side) for side in ("left", "right"))
+                found.append(block.cut(slice(*ends)))
+        return merge(found)
 
     def _entries(self, shard: int) -> Iterator[tuple[bytes, memoryview]]:
         cursor, prefix = self._txn.cursor(self._db), _KEY.pack(shard, 0)[:2]

@@ -24,14 +24,20 @@ def main() -> None:
 
 
 def _run() -> None:
+    from sensestream.cli.app import configured
+
+    group = command_line()
+    group(prog_name="sensestream", default_map=dict.fromkeys(group.commands, configured()))
+
+
+def command_line() -> Any:
     import typer
 
     from sensestream.cli import commands
-    from sensestream.cli.app import Panel, app, configured
+    from sensestream.cli.app import Panel, app
 
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
     app.registered_commands.sort(key=lambda info: get_args(Panel).index(info.rich_help_panel))
     app.callback()(lambda: None)
-    group: Any = typer.main.get_command(app)
-    group(prog_name="sensestream", default_map=dict.fromkeys(group.commands, configured()))
+    return typer.main.get_command(app)

@@ -12,19 +12,14 @@ from sensestream.core.export.ego import EgoNetwork, ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.model.tagger import Tagger
-from sensestream.core.reading.fields import FieldSettings
-from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.store import Store
-from sensestream.core.text.settings import ParseSettings
 from sensestream.corpus import Corpus
 from sensestream.model import Model
 from sensestream.web.words import most_ambiguous
-from sensestream.workers.disambiguate import Models
 from sensestream.workers.metrics import DisambiguateMetrics
-from sensestream.workers.runtime import Config
-from sensestream.workers.settings import KafkaSettings, TopicSettings, WorkerSettings
+from sensestream.workers.models import Models
 
 MOST = 1000
 """Items in one answer."""
@@ -84,9 +79,7 @@ class Service:
 
     def __init__(self, home: Home, settings: TagSettings) -> None:
         self.home, self.settings = home, settings
-        unused = KafkaSettings(), TopicSettings(), WorkerSettings(), FieldSettings()
-        config = Config(home, *unused, ParseSettings(), RebuildSettings(), settings)
-        self._models = Models(config, DisambiguateMetrics())
+        self._models = Models(home, settings, DisambiguateMetrics())
         self._models.refresh()
         self._edition: Edition | None = None
         self.follow = self._models.follow

@@ -79,7 +79,7 @@ def test_sharpening_adds_the_other_uses_that_share_a_cue(rng):
 def test_regression_learns_its_labels(rng):
     labels = rng.integers(0, 3, 200)
     uses = random_uses(rng, labels)
-    weights = regression.fit(uses, labels, 3, 9, rng)
+    weights = regression.fit(uses, np.eye(3, dtype="f4")[labels], 9, rng)
     shown = sparse.csr_array((uses.strengths, uses.cues, uses.bounds))
     scores = uses.vectors @ weights.dense.T + shown @ weights.cues + weights.biases
     assert (scores.argmax(axis=1) == labels).mean() > 0.97

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.sample import TEXTS
 from sensestream.core.errors import UsageError
 from sensestream.core.text import parser as parser_module
 from sensestream.core.text import shortcut
 from sensestream.core.text.cleaning import MAX_PASSAGE, split_passages
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
+from tests.sample import TEXTS
 
 CLEAN = "The café's owner didn't say \"cooperate\", but his office closed.\nIt never reopened."
 

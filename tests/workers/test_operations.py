@@ -15,11 +15,11 @@ from tests.workers.texts import BASS
 
 
 @pytest.fixture(scope="module")
-def fitted(broker, learnt, tmp_path_factory):
+def fitted(broker, demo_dir, tmp_path_factory):
     """Four workers on someone's own topic, whose messages are both learnt from and tagged."""
     names = {"documents_topic": "tickets", "contexts_topic": "tickets"}
     with Deployment(broker, tmp_path_factory.mktemp("fitted"), **names) as deployment:
-        shutil.copytree(learnt, deployment.dir)
+        shutil.copytree(demo_dir, deployment.dir)
         deployment.send("documents", ticket("before", "This came too early."))
         flags = ["--text-field", "ticket.subject", "--text-field", "ticket.body", "--enrich"]
         flags += ["--id-field", "ticket.number", "--time-field", "opened"]

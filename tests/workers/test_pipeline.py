@@ -49,8 +49,8 @@ def caught_up(deployment):
     return number
 
 
-def test_two_parse_workers_count_what_learn_counts(running, learnt):
-    expected, found = Store.open(learnt).totals(), running.after_sample
+def test_two_parse_workers_count_what_learn_counts(running, demo_dir):
+    expected, found = Store.open(demo_dir).totals(), running.after_sample
     assert (found.documents, found.digest) == (len(DOCUMENTS), expected.digest)
 
 

@@ -49,7 +49,7 @@ def recreate(deployment, topic):
 
 
 def test_full_disk_stops_the_count_worker_which_resumes_when_there_is_room(
-    deployment, features, learnt
+    deployment, features, demo_dir
 ):
     worker = deployment.start("count")
     deployment.deliver(features[:20])
@@ -64,7 +64,7 @@ def test_full_disk_stops_the_count_worker_which_resumes_when_there_is_room(
         assert snapshot.recount_digest() == snapshot.totals.digest == before.digest
 
     deployment.start("count")
-    assert counted(deployment).digest == Store.open(learnt).totals().digest
+    assert counted(deployment).digest == Store.open(demo_dir).totals().digest
 
 
 def test_expired_features_stop_the_count_worker_and_rewind_recovers(deployment, features):

@@ -1,0 +1,67 @@
+"""The examples in the README and the docs.
+
+`bash` and `python` blocks run, page by page, beside the demo's model. An `sh` block needs a
+cluster or a corpus, so its commands are only checked against the real command line.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sensestream.cli import command_line
+from sensestream.core.text.pipelines import locate
+from sensestream.core.text.settings import DEFAULT_PIPELINE
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RUNNERS = {"bash": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+
+
+def blocks(page, *languages):
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", page.read_text(encoding="utf-8"))
+    assert {language for language, _ in found} <= {"bash", "python", "sh", "text", "toml", "json"}
+    return [(language, code) for language, code in found if language in languages]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, *RUNNERS)], ids=lambda p: p.name)
+def test_examples_run(page, demo_dir, tmp_path):
+    shutil.copytree(demo_dir, tmp_path / "sensestream-data")
+    (tmp_path / DEFAULT_PIPELINE).symlink_to(locate(DEFAULT_PIPELINE))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for language, code in blocks(page, *RUNNERS):
+        command = [*RUNNERS[language], code]
+        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+        assert result.returncode == 0, f"{code}\n{result.stderr.decode()}"
+
+
+def test_other_examples_name_real_commands_flags_and_benchmarks():
+    commands, checked = command_line().commands, 0
+    for page in PAGES:
+        for _, code in blocks(page, "sh"):
+            for name in re.findall(r"-m benchmarks\.(\w+)", code):
+                assert (ROOT / "benchmarks" / f"{name}.py").exists()
+            for line in re.findall(
+                r"(?m)(?:^|\| |/)sensestream ([^|>&\n]+)", code.replace("\\\n", "")
+            ):
+                name, *words = shlex.split(line, comments=True)
+                flags = {f for p in commands[name].params for f in (*p.opts, *p.secondary_opts)}
+                assert {word for word in words if word.startswith("--")} <= flags, line
+                checked += 1
+    assert checked > 5
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
+        file, _, anchor = target.partition("#")
+        path = page.parent / file if file else page
+        assert path.exists(), target
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+            assert anchor in {re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles}
