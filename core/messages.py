@@ -1,6 +1,6 @@
 """What users send and receive: the same shapes in files, on topics, over HTTP and in Python."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import xxhash
@@ -26,7 +26,7 @@ def _check_text(text: str) -> bytes:
 
 
 class Document(Struct, omit_defaults=True):
-    """A text to learn from. With no id, it is known by a hash of its text."""
+    """A text to learn from. With no id, it is known by a hash of its text. Naive times are UTC."""
 
     text: str
     id: str = ""
@@ -35,7 +35,11 @@ class Document(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         encoded = _check_text(self.text)
-        self.id = xxhash.xxh3_128_hexdigest(encoded) if self.id == "" else str(self.id)
+        self.id = xxhash.xxh3_128_hexdigest(encoded) if self.id in ("", None) else str(self.id)
+        if self.time is not None and not isinstance(self.time, datetime):
+            raise InputError(f"The time {self.time!r} is not a datetime.")
+        if self.time is not None and self.time.tzinfo is None:
+            self.time = self.time.replace(tzinfo=UTC)
 
 
 class Context(Struct, omit_defaults=True):

@@ -17,7 +17,7 @@ from sensestream.core.store.blocks import ENTRY_BYTES, Block, join, merge
 SHARDS = 256
 INBOX_ENTRIES = 1_000_000
 _INBOX = SHARDS
-_INBOX_BLOCKS = 5000
+_INBOX_BLOCKS = 1000
 _KEY = struct.Struct(">HQ")  # shard, serial number
 _SHARD_SHIFT = np.uint64(56)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_EARLIEST, _LATEST = -62_135_596_800_000, 253_402_300_799_999
 LOCAL = -1
 """The partition in the stamp of what did not come through Kafka."""
 
@@ -69,7 +70,8 @@ def to_ms(moment: datetime) -> int:
 
 
 def from_ms(ms: int) -> datetime:
-    return _EPOCH + int(ms) * _MILLISECOND
+    """A time outside the years 1 to 9999, as from a wrong clock, becomes the nearest within."""
+    return _EPOCH + min(max(int(ms), _EARLIEST), _LATEST) * _MILLISECOND
 
 
 def fingerprint(document: Document) -> bytes:

@@ -49,13 +49,14 @@ class Parser:
                 (lambda text: _UNBROKEN.match(text) or own(text)) if own else _UNBROKEN.match
             )
             tokenizer.max_cache_size = _MAX_STRINGS
-        self._lexicon = Lexicon()
+        self._lexicon, self._interrupted = Lexicon(), False
         self._shortcut = Shortcut.checked(self.nlp, self._lexicon)
 
     def parse(self, texts: Sequence[str]) -> list[bytes]:
         """One packed parse a text, the same whatever it is batched with. See `Passages`."""
-        if len(self.nlp.vocab.strings) > _MAX_STRINGS:
+        if self._interrupted or len(self.nlp.vocab.strings) > _MAX_STRINGS:
             self._load()
+        self._interrupted = True  # an error may leave the memos half filled
         split = [list(split_passages(text)) for text in texts]
         passages = [passage for own in split for passage in own]
         parts, sizes = [np.empty(0, TOKEN)], []
@@ -65,7 +66,9 @@ class Parser:
                 parts.append(tokens)
                 sizes += lengths
         bounds = bounds_of(sizes)[bounds_of([len(own) for own in split])]
-        return self._lexicon.pack(np.concatenate(parts), bounds)
+        packed = self._lexicon.pack(np.concatenate(parts), bounds)
+        self._interrupted = False
+        return packed
 
     def is_foreign(self, texts: Sequence[str]) -> bool:
         """Whether the texts plainly lack the function words of the pipeline's language."""

@@ -17,7 +17,7 @@ TAGGED = "She plays bass and guitar in the band.", "We caught a bass and a trout
 
 
 def anonymous(member):
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def main():

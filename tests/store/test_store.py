@@ -193,6 +193,13 @@ def test_new_features_recount_without_parsing(store, version, monkeypatch):
     assert store.totals().features == features.VERSION and contents(store) == before
 
 
+def test_documents_with_no_id_are_told_apart_and_wild_times_are_readable(store, parser):
+    documents = [Document(text, None) for text in TEXTS[:2]]
+    stamps = [Stamp(1_700_000_000_000_000, 0, offset) for offset in range(2)]  # microseconds
+    versions = make_versions(documents, stamps, parser.parse(TEXTS[:2]))
+    assert apply(store, *versions).added == 2 and versions[0].time.year == 9999
+
+
 def test_another_pipeline_is_refused(store, version):
     apply(store, version("a", 1, 1))
     with (

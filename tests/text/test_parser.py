@@ -59,6 +59,14 @@ def test_shortcut_steps_aside_when_it_differs_from_spacy(parser, monkeypatch):
     assert analysis(stock, TEXTS[0])[0][3] == analysis(parser, TEXTS[0])[0][3]
 
 
+def test_an_error_does_not_spoil_later_parses(parser, monkeypatch):
+    own = Parser()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(shortcut.Encoder, "embed", lambda self, attributes: 1 / 0)
+        own.parse(TEXTS[:1])
+    assert own.parse(TEXTS[:1]) == parser.parse(TEXTS[:1])
+
+
 def test_starting_afresh_bounds_memory_and_changes_nothing(parser, monkeypatch):
     own = Parser()
     own.parse([" ".join(f"novel{n}word" for n in range(3000))])
