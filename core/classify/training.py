@@ -65,7 +65,7 @@ class Trainer:
             learner = (
                 yarowsky.by_rules(evidence, seeded.attraction, counted, open)
                 if kind == "list"
-                else yarowsky.by_centroids(design, seeds)
+                else yarowsky.by_centroids(design, seeds, open, documents)
             )
             grown, residuals = yarowsky.bootstrap(
                 learner, seeds.shape[1], open, documents, settings

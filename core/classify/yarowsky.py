@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from sensestream.core.arrays import Floats, Ints, Mask
 from sensestream.core.classify.decision_list import DecisionList, Tests
@@ -17,7 +18,11 @@ _MOST_ROUNDS = 15
 _STABLE = 0.01
 """The residual is stable once a round moves no more than this share of the uses."""
 _DISCOURSE, _LEAST_GAIN, _WARINESS = 0.4, 3, 0.05
-_ANCHOR, _SHARPNESS, _LENGTH = 1.0, 18.0, 1.0
+_SHARPNESS = 22.0
+_NEIGHBOURS, _PULL, _STEPS = 8, 0.6, 2
+"""So much of a use's scores comes from so many neighbours, over so many steps."""
+_USES_A_NEIGHBOUR = 16
+"""Among few uses, even the nearest have other senses."""
 
 
 def bootstrap(
@@ -68,18 +73,44 @@ def by_rules(evidence: Evidence, attraction: Attraction, seeds: Floats, open: Ma
     return learn
 
 
-def by_centroids(design: Design, seeds: Floats) -> Learner:
-    """The nearest sense's centroid. The seeds keep a fixed part in it, so that it cannot drift."""
+def by_centroids(design: Design, seeds: Floats, open: Mask, documents: Ints) -> Learner:
+    """The nearest sense's centroid, with the scores propagated between like uses.
+
+    The seeds keep a fixed part in each centroid, so that it cannot drift.
+    """
     anchors = seeds / np.sqrt((seeds * cosines(design, seeds)).sum(axis=0) + 1e-9)
+    graph = neighbours(design, open, documents)
+    kept = 1 - _PULL * graph.sum(axis=1)[:, None]
 
     def learn(labels: Floats) -> Floats:
         grown = labels / (labels.sum(axis=0) + 3)
-        members = _ANCHOR * anchors + grown
+        members = anchors + grown
         nearness = cosines(design, members)
         lengths = np.sqrt((members * nearness).sum(axis=0) + 1e-9)
-        return softmax(_SHARPNESS * (nearness - grown) / lengths**_LENGTH)  # no use backs itself
+        scores = own = (nearness - grown) / lengths  # no use backs itself
+        for _ in range(_STEPS):
+            scores = kept * own + _PULL * (graph @ scores)
+        return softmax(_SHARPNESS * scores)
 
     return learn
+
+
+def neighbours(design: Design, open: Mask, documents: Ints) -> csr_array:
+    """Links each open use to those most like it. O(open² * (features a use + dimensions)).
+
+    A use's own document is left out: contexts that overlap are alike whatever their senses.
+    """
+    rows = np.flatnonzero(open)
+    count = min(_NEIGHBOURS, len(rows) // _USES_A_NEIGHBOUR)
+    if not count:
+        return csr_array((len(open), len(open)))
+    uses, documents = design.rows(rows), documents[rows]
+    likeness = uses.products(uses.sparse.T, uses.dense.T) / np.maximum(uses.lengths, 1e-6)
+    likeness[documents[:, None] == documents] = 0
+    nearest = np.argpartition(likeness, -count)[:, -count:]
+    weights = (np.take_along_axis(likeness, nearest, 1) > 0) / count
+    links = rows.repeat(count), rows[nearest.ravel()]
+    return csr_array((weights.ravel(), links), shape=(len(open), len(open)))
 
 
 def cosines(design: Design, weights: Floats) -> Floats:

@@ -66,6 +66,31 @@ def test_threshold_and_discourse_decide_which_uses_get_labels(threshold, spread,
     assert labels[:, 0].tolist() == [1] * (3 - residual) + [0] * residual
 
 
+def plane(angles):
+    """Uses that differ only in their directions, given in degrees."""
+    radians = np.radians(angles)
+    dense = np.column_stack([np.cos(radians), np.sin(radians)]).astype(np.float32)
+    return Design(csr_array((len(dense), 1), dtype=np.float32), dense)
+
+
+def test_neighbours_are_the_nearest_open_uses_of_other_documents():
+    open, documents = np.arange(200) != 3, np.arange(200) // 2
+    graph = yarowsky.neighbours(plane(np.arange(200) * 0.4), open, documents).toarray()
+    assert np.flatnonzero(graph[0]).tolist() == [2, 4, 5, 6, 7, 8, 9, 10]
+    assert graph.sum(axis=1) == pytest.approx(open.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("documents", "sense"), [(np.arange(200), 1), (np.zeros(200, int), 0), (np.arange(13), 0)]
+)
+def test_a_doubtful_use_follows_its_neighbours_among_many_documents(documents, sense):
+    uses = len(documents)
+    design = plane([0, 90, 43, *np.linspace(50, 60, uses - 3)])
+    seeds, open = np.eye(uses, 2, dtype=np.float32), np.arange(uses) > 1
+    learner = yarowsky.by_centroids(design, seeds, open, documents)
+    assert learner(np.zeros_like(seeds))[2].argmax() == sense
+
+
 def test_a_name_passes_to_heirs_that_have_none():
     names = {"w#1": "w#old", "w#4": "w#own"}
     heirs = {"w#1": ["w#2", "w#3", "w#4"]}.__getitem__
