@@ -16,8 +16,8 @@ from sensestream.core.thesaurus.similarity import Thesaurus
 _RELATED, _IN_LABEL, _CLUES = 10, 3, 8
 _LEAST_COSINE = 0.3
 _THESAURUS_BONUS, _FAMILIAR_BONUS, _CONTESTED = 0.15, 0.02, 0.25
-_WITNESSES, _OWN_WEIGHT = 20, 2
-_LEAST_VOTES, _LEAST_KIND_COSINE = 5, 0.6
+_WITNESSES, _OWN_WEIGHT = 20, 6
+_LEAST_VOTES, _LEAST_KIND_COSINE = 9, 0.45
 
 
 class Name(NamedTuple):
@@ -149,7 +149,8 @@ def _nearest_senses(
 def _vote(
     word: int, related: Array, bounds: Array, above: Array, counts: Array, scratch: Array
 ) -> tuple[Array, Array]:
-    """The hypernyms that enough words agree on. The word's own count double."""
+    """The hypernyms that enough words agree on. Related words may share only a topic with it, so
+    it takes many of them, or a few and the word itself."""
     for turn in range(2):
         found, votes, size = np.empty(256, np.int64), np.empty(256), 0
         for rank in range(-1, len(related)):

@@ -120,7 +120,7 @@ def test_senses_similar_and_tag_print_json_lines(run, demo_dir):
         (["rebuild"], 1, "No store"),
         (["status"], 1, "No store"),
         (["restore", "."], 1, "not a backup"),
-        (["tag"], 2, "TEXT or --input"),
+        (["tag"], 2, "TEXT, --input FILE"),
         (["rebuild", "--pos", "adverb"], 2, "noun, verb, adj"),
         (["rebuild", "--keep", "soon"], 2, "30d"),
     ],
