@@ -228,7 +228,7 @@ def small(store: Path, work: Path, seed: int) -> None:
     size = Store.open(store).totals().documents // 10
     text, rng = Text(store, size, 50, 300, set()), random.Random(seed)
     nouns = rng.sample(sorted(text.uses), len(text.uses))
-    split = from_ms(START + text.present * STEP + STEP // 2).isoformat()
+    end, start = (from_ms(START + (text.present + n) * STEP).isoformat() for n in (0, 1))
     for kind, changes in (("emerged", ("emerged", "rose")), ("faded", ("faded", "fell"))):
         for share in (0.5, 0.2):
             plants = text.plant(kind, share, nouns[:1500], nouns[1500:], rng, 3)
@@ -236,7 +236,7 @@ def small(store: Path, work: Path, seed: int) -> None:
             text.copy(home, plants, 0, size)
             rebuild(home)
             ranked = Corpus.open(home).compare(
-                f"..{split}", f"{split}..", limit=None, earliest=False
+                f"..{end}", f"{start}..", limit=None, earliest=False
             )
             words = dict.fromkeys(
                 c.word for c in ranked if c.change in changes and c.word in text.uses

@@ -16,7 +16,7 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.passages import CLASS_BITS, word_ids
 from sensestream.core.text.words import NOUN
 
-_REFRESH_AT = 0.15
+_REFRESH_AT = 0.25
 _SMALL = 1_000_000
 """A store of fewer tokens takes seconds to do in full."""
 _GROWTH, _LEAST_GROWTH = 0.1, 8

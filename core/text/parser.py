@@ -17,7 +17,7 @@ from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.shortcut import Shortcut
 from sensestream.core.text.tokens import doc_tokens, mark_starts
 
-_MAX_STRINGS = 400_000
+_MAX_STRINGS = 300_000
 """spaCy and our memos keep every string they meet, so past this many we start afresh."""
 _CHARACTERS_AT_ONCE = 400_000
 _FUNCTION_WORD_SHARE = 0.12  # about 0.35 in the right language, 0.05 in another
