@@ -1,6 +1,6 @@
 """Planted senses, false alarms, the stability of ids, and the cost of an incremental rebuild.
 
-    python -m benchmarks.change DATA STORE WORK [--parts stream small]
+    python -m benchmarks.change DATA STORE WORK [--parts planted untouched small]
 
 STORE holds the standard corpus. Its documents are dated evenly in their order; the last sixth is
 the present. A sense is planted by renaming one noun as another in the stored parses.
@@ -11,6 +11,7 @@ import random
 import shutil
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,7 +31,8 @@ from sensestream.core.text.packing import TOKEN, token_count
 from sensestream.corpus import Corpus
 
 START, STEP = to_ms(datetime(2020, 1, 1, tzinfo=UTC)), 3_600_000
-PAIRS, UNTOUCHED = 150, 500
+PAIRS = 150
+PARTS = ["planted", "untouched", "small"]
 CUTS = (1.0, 1.01, 1.07, 1.13, 1.2)
 """The store's size at each rebuild, against the first."""
 
@@ -47,7 +49,7 @@ class Plant:
 class Text:
     """The first documents of a store, and where its nouns of middling frequency are."""
 
-    def __init__(self, store: Path, documents: int | None, least: int, most: int, spared: set):
+    def __init__(self, store: Path, documents: int | None, least: int, most: int):
         self.store, self.uses = Store.open(store), defaultdict(Counter)
         with self.store.read() as snapshot:
             self.size = documents or snapshot.totals.documents
@@ -68,9 +70,7 @@ class Text:
                     self.uses[row][number] += 1
         counts = {row: sum(uses.values()) for row, uses in self.uses.items()}
         self.uses = {
-            names[row]: uses
-            for row, uses in self.uses.items()
-            if least <= counts[row] <= most and names[row] not in spared
+            names[row]: uses for row, uses in self.uses.items() if least <= counts[row] <= most
         }
         self.present = round(self.size / CUTS[-1])
 
@@ -142,43 +142,54 @@ def is_planted(plant: Plant, examples) -> bool:
     return 2 * sum(int(example.document) in plant.documents for example in examples) > len(examples)
 
 
-def stream(data: Path, store: Path, work: Path, seed: int) -> None:
-    gold = [i.context for f in SETS.values() for i in read_labelled(data / "gold" / f).instances]
-    text = Text(store, None, 600, 3000, {context.word for context in gold})
-    rng = random.Random(seed)
-    nouns = rng.sample(sorted(text.uses), len(text.uses))
-    untouched, guests, hosts = nouns[:UNTOUCHED], nouns[UNTOUCHED:1000], nouns[1000:]
-    plants = []
+def stream(text: Text, plants: list[Plant], home: Path) -> Iterator[float]:
+    """Let the text arrive in steps. Yields each step's cut before its rebuild."""
+    done = 0
+    for cut in CUTS:
+        last = min(round(text.present * cut), text.size)
+        text.copy(home, plants, done, last)
+        yield cut
+        done = last
+        print(f"Rebuild at {cut:.2f} times the text: {timed_rebuild(home):.1f} CPU-s", flush=True)
+
+
+def events_of(home: Path) -> list:
+    with Ledger(Home(home)) as ledger:
+        return list(ledger.events().values())
+
+
+def planted(text: Text, home: Path, rng: random.Random) -> None:
+    nouns, plants = rng.sample(sorted(text.uses), len(text.uses)), []
+    guests, hosts = nouns[:800], nouns[800:]
     for kind in ("emerged", "faded"):
         offered = list(guests)  # the two kinds draw on different stretches of a guest
         for share in (0.5, 0.2):
             plants += text.plant(kind, share, hosts, offered, rng, 15)
-    home, judge, done, tags = work / "stream", Judge(data), 0, []
-    for cut in CUTS:
-        last = min(round(text.present * cut), text.size)
-        text.copy(home, plants, done, last)
+    list(stream(text, plants, home))
+    report_plants(events_of(home), plants)
+
+
+def untouched(text: Text, home: Path, data: Path) -> None:
+    gold = [i.context for f in SETS.values() for i in read_labelled(data / "gold" / f).instances]
+    full = home.with_name("full")
+    for cut in stream(text, [], home):
         if cut == CUTS[1]:
-            shutil.copytree(home, work / "full", ignore=shutil.ignore_patterns("store"))
-            (work / "full" / "store").symlink_to((home / "store").resolve())
-        seconds, done = timed_rebuild(home), last
-        model = Model.open(home)
-        print(f"Rebuild at {cut:.2f} times the text: {seconds:.1f} CPU-s", flush=True)
-        if cut == CUTS[1]:
-            full = timed_rebuild(work / "full", full=True)
-            print(f"  {seconds / full:.0%} of a full one, which takes {full:.1f} s")
-            for name, dir in (("incremental", home), ("full", work / "full")):
+            first = senses_of(Model.open(home), gold)
+            shutil.copytree(home, full, ignore=shutil.ignore_patterns("store"))
+            (full / "store").symlink_to((home / "store").resolve())
+            print(f"A full rebuild at {cut} times: {timed_rebuild(full, full=True):.1f} CPU-s")
+        if cut == CUTS[2]:
+            judge = Judge(data)
+            for name, dir in (("incremental", home), ("full", full)):
                 row = judge.row(Model.open(dir).inventory, TagSettings())
-                print(
-                    f"  {name:12}", ", ".join(f"{key} {row[key]:.3f}" for key in SETS), flush=True
-                )
-        if cut in (CUTS[0], CUTS[-1]):
-            tags.append(senses_of(model, gold))
-    with Ledger(Home(home)) as ledger:
-        events = list(ledger.events().values())
-    report_events(events, plants, untouched)
-    report_stability(events, gold, *tags)
+                print(f"  {name:12}", ", ".join(f"{key} {row[key]:.3f}" for key in SETS))
+    events, last = events_of(home), senses_of(Model.open(home), gold)
+    alarms = {e.word for e in events if e.event in ("emerged", "faded") and e.word in text.uses}
+    print(f"False alarms: {len(alarms)} of {len(text.uses):,} nouns {sorted(alarms)}")
+    print("All events:", dict(Counter(event.event for event in events)))
+    report_stability(events, gold, first, last)
     timed_rebuild(home)
-    same = fmean(map(str.__eq__, tags[1], senses_of(Model.open(home), gold)))
+    same = fmean(map(str.__eq__, last, senses_of(Model.open(home), gold)))
     print(f"With no new text, {same:.1%} keep their id")
 
 
@@ -186,7 +197,7 @@ def senses_of(model: Model, contexts: list[Context]) -> list[str]:
     return [annotation.mentions[0].sense or "" for annotation in model.tag_many(contexts)]
 
 
-def report_events(events, plants: list[Plant], untouched: list[str]) -> None:
+def report_plants(events, plants: list[Plant]) -> None:
     by_word = defaultdict(list)
     for event in events:
         if event.event in ("emerged", "faded"):
@@ -202,9 +213,6 @@ def report_events(events, plants: list[Plant], untouched: list[str]) -> None:
             f"{kind} at a share of {share}: raised for {fmean(map(bool, raised)):.1%} of "
             f"{len(own)}, with planted examples for {fmean(right):.1%}"
         )
-    alarms = [word for word in untouched if by_word[word]]
-    print(f"False alarms: {len(alarms)} of {len(untouched)} untouched nouns {alarms}")
-    print("All events:", dict(Counter(event.event for event in events)))
 
 
 def report_stability(events, gold: list[Context], before: list[str], after: list[str]) -> None:
@@ -226,7 +234,7 @@ def report_stability(events, gold: list[Context], before: list[str], after: list
 def small(store: Path, work: Path, seed: int) -> None:
     """A tenth of the corpus, and rare nouns: do planted senses top `changes --before --after`?"""
     size = Store.open(store).totals().documents // 10
-    text, rng = Text(store, size, 50, 300, set()), random.Random(seed)
+    text, rng = Text(store, size, 50, 300), random.Random(seed)
     nouns = rng.sample(sorted(text.uses), len(text.uses))
     end, start = (from_ms(START + (text.present + n) * STEP).isoformat() for n in (0, 1))
     for kind, changes in (("emerged", ("emerged", "rose")), ("faded", ("faded", "fell"))):
@@ -235,9 +243,7 @@ def small(store: Path, work: Path, seed: int) -> None:
             home = work / f"small-{kind}-{share}"
             text.copy(home, plants, 0, size)
             rebuild(home)
-            ranked = Corpus.open(home).compare(
-                f"..{end}", f"{start}..", limit=None, earliest=False
-            )
+            ranked = Corpus.open(home).compare(f"..{end}", f"{start}..", limit=None, earliest=False)
             words = dict.fromkeys(
                 c.word for c in ranked if c.change in changes and c.word in text.uses
             )
@@ -255,14 +261,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("data", "store", "work"):
         parser.add_argument(name, type=Path)
-    parser.add_argument(
-        "--parts", nargs="+", choices=["stream", "small"], default=["stream", "small"]
-    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True)
-    if "stream" in arguments.parts:
-        stream(arguments.data, arguments.store, arguments.work, arguments.seed)
+    if {"planted", "untouched"} & set(arguments.parts):
+        text = Text(arguments.store, None, 600, 3000)
+    if "planted" in arguments.parts:
+        planted(text, arguments.work / "planted", random.Random(arguments.seed))
+    if "untouched" in arguments.parts:
+        untouched(text, arguments.work / "untouched", arguments.data)
     if "small" in arguments.parts:
         small(arguments.store, arguments.work, arguments.seed)
 

@@ -20,7 +20,7 @@ _REFRESH_AT = 0.25
 _SMALL = 1_000_000
 """A store of fewer tokens takes seconds to do in full."""
 _GROWTH, _LEAST_GROWTH = 0.1, 8
-_SURPRISE, _LEAST_DOCUMENTS = 1e-3, 4
+_SURPRISE, _LEAST_DOCUMENTS = 0.02, 4
 _POOR_FIT = 0.15
 """How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
 
@@ -114,13 +114,15 @@ def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask
 def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
     """Words whose new uses fit their senses badly, or fall among them in other proportions.
 
-    One use a document is looked at, and each count is put to a binomial test.
+    One use a document is looked at, and each count is put to a binomial test. Proportions are
+    judged over the whole epoch, since a sense may fade too slowly to show between two rebuilds.
     """
     tables, words = carried.tables, words_of(new.uses)
     fresh = new.documents["number"][new.uses["document"]] > carried.made["numbered"][words]
     keys = words.astype(np.int64) << 32 | new.uses["document"]
     chosen = np.unique(keys, return_index=True)[1]
-    chosen = chosen[(fresh & carried.had_senses[words])[chosen]]
+    touched = carried.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
+    chosen = chosen[touched[words[chosen]]]
     chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_DOCUMENTS]
     shares = carried.inventory.folder["senses.shares"]
     counts, poor = np.zeros(len(shares), np.int64), np.zeros(len(vocabulary), np.int64)
@@ -130,13 +132,14 @@ def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
         uses = tables.describe(new.stream, new.uses["context"][part], rows, own)
         labels = tables.probabilities(uses, rows)[1]
         np.add.at(counts, tables.bounds[rows, 0] + labels, 1)
-        np.add.at(poor, words[part], ~tables.fit(uses, rows, labels))
+        np.add.at(poor, words[part], fresh[part] & ~tables.fit(uses, rows, labels))
     seen = np.bincount(words[chosen], minlength=len(vocabulary))
-    surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, seen, _POOR_FIT) < _SURPRISE)
+    unseen = np.bincount(words[chosen[fresh[chosen]]], minlength=len(vocabulary))
+    surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
     word_of_row = vocabulary.index.find(carried.inventory.folder["words.ids"])
     owners = np.repeat(word_of_row, np.diff(carried.inventory.sense_bounds))
     trials = np.append(seen, 0)[owners]
     risen = bdtrc(counts - 1, trials, np.minimum(1.5 * shares, 1)) < _SURPRISE
-    fallen = bdtr(counts, trials, shares / 1.5) < _SURPRISE
+    fallen = (bdtr(counts, trials, shares) < _SURPRISE) & (2 * counts < trials * shares)
     surprised[owners[(risen & (counts >= _LEAST_DOCUMENTS)) | fallen]] = True
     return surprised  # type: ignore[no-any-return]

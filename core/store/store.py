@@ -119,8 +119,8 @@ class Store:
         except lmdb.Error as error:
             raise StoreError(
                 f"The store in {self.path} cannot be used ({error}). What was committed is "
-                "intact. Check that the disk has room, and that no two containers that share it "
-                "have the same process id."
+                "intact. If the disk is full, make room and run again. If containers share the "
+                "store, their process ids must differ."
             ) from error
 
 

@@ -13,11 +13,9 @@ def main() -> None:
     # Our matrix products are small and our parallelism is by process, so BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sensestream.cli.output import complain
-    from sensestream.cli.pipes import reader_may_leave
 
     try:
-        with reader_may_leave():
-            _run()
+        _run()
     except (SenseStreamError, OSError) as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_t
 
 import typer
 
+from sensestream.cli.pipes import reader_may_leave
 from sensestream.core.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -43,7 +44,8 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
         @functools.wraps(function)
         def run(**given: Any) -> None:
             settings = {name: _collect(group, given) for name, group in groups.items()}
-            function(**given, **settings)
+            with reader_may_leave():
+                function(**given, **settings)
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in parameters}
