@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -95,11 +95,15 @@ def agreement(texts: list[str]) -> None:
     packed = parser.parse(texts)
     ours, passages = Passages(packed), [p.text for text in texts for p in split_passages(text)]
     nlp = spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter", "lemmatizer"])
-    stock = [(t.tag_, t.dep_, t.head.i - t.i) for d in nlp.pipe(passages, batch_size=32) for t in d]
+    docs = nlp.pipe(passages, batch_size=32)
+    stock = [[(t.tag_, t.dep_, t.head.i - t.i) for t in doc] for doc in docs]
     strings = (ours.strings(column, np.arange(len(ours))) for column in ("tag", "label"))
-    own = zip(*strings, ours.tokens["head"].tolist(), strict=True)
-    same = sum(a == b for a, b in zip(own, stock, strict=True))
-    print(f"Tag, head and label as stock spaCy's: {same:,} of {len(stock):,} tokens")
+    own = list(zip(*strings, ours.tokens["head"].tolist(), strict=True))
+    same = 0
+    for (start, end), theirs in zip(pairwise(ours.passage_bounds), stock, strict=True):
+        if end - start == len(theirs):  # one that is cut into other tokens counts as all wrong
+            same += sum(a == b for a, b in zip(own[start:end], theirs, strict=True))
+    print(f"Tag, head and label as stock spaCy's: {same:,} of {sum(map(len, stock)):,} tokens")
     changed = sum(parser.parse([text]) != [p] for text, p in zip(texts, packed, strict=True))
     print(f"Documents whose parse changes when parsed alone: {changed} of {len(texts)}")
 
