@@ -29,7 +29,7 @@ def demo(home: Home) -> None:
     documents = [item.value for item in read_documents([SAMPLE]) if isinstance(item, Read)]
     if Store.exists(home.dir):
         with Store.open(home.dir).read() as snapshot:
-            ours = sum(bool((head := snapshot.head(d.id)) and head.number) for d in documents)
+            ours = sum(snapshot.holds(document.id) for document in documents)
             if snapshot.totals.documents > ours:
                 raise StoreError(
                     f"{home.dir} holds your own documents, and the sample would mix with them. "
