@@ -31,6 +31,12 @@ def bounds_of(sizes: Any) -> NDArray[np.int64]:
     return bounds
 
 
+def runs(starts: Ints, sizes: Ints) -> NDArray[np.int64]:
+    """The indices in the runs with these starts and sizes, end to end."""
+    bounds = bounds_of(sizes)
+    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)
+
+
 def find(table: Array, keys: Array) -> NDArray[np.int64]:
     """The index of each key in the sorted `table`, or -1."""
     if not len(table):

@@ -14,6 +14,7 @@ from sensestream.core.classify.overlay import Draft
 from sensestream.core.classify.training import Trainer
 from sensestream.core.errors import UsageError
 from sensestream.core.model.shelf import Shelf
+from sensestream.core.process import usable_cores
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
@@ -57,7 +58,8 @@ class Bench:
         """Give each seed its parse by this model's pipeline, unless it has that."""
         pipeline = self.basis.pipeline
         waiting = [seed for seed in seeds if seed.pipeline != pipeline and seed.where != AUTO]
-        parses = self.parser.parse([seed.text for seed in waiting]) if waiting else []
+        texts = [seed.text for seed in waiting]
+        parses = self.parser.parse(texts, threads=usable_cores()) if texts else []
         for seed, parse in zip(waiting, parses, strict=True):
             seed.parse, seed.pipeline = parse, pipeline
 

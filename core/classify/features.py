@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of, kernel
+from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of, kernel, runs
 from sensestream.core.model.folder import Folder
 from sensestream.core.senses.contexts import CONTEXT, REACH, Stream, content_stream, contexts_of
 from sensestream.core.senses.space import Space
@@ -208,7 +208,7 @@ def _links(dependencies: Dependencies, first: Ints, last: Ints) -> tuple[Ints, I
     order = np.argsort(dependencies.tokens, kind="stable")
     starts, ends = (np.searchsorted(dependencies.tokens[order], last + n) for n in (0, 1))
     uses = np.repeat(np.arange(len(last)), ends - starts)
-    links = order[np.arange(len(uses)) + (starts - bounds_of(ends - starts)[:-1])[uses]]
+    links = order[runs(starts, ends - starts)]
     outward = (dependencies.others[links] < first[uses]) | (dependencies.others[links] > last[uses])
     return uses[outward], links[outward]
 

@@ -116,7 +116,8 @@ class Material:
 
     def lessons(self) -> list[Lesson]:
         """The seeds must have been parsed, since a span alone names its word by its lemma."""
-        seen = [_seen(entry) for entry in self.entries]
+        passages = Passages([seed.parse for seed in self.seeds])
+        seen = [_seen(entry, passages, index) for index, entry in enumerate(self.entries)]
         aliases = {
             lemma: [unspell(alias)[0] for alias in own] for lemma, own in self.aliases.items()
         }
@@ -191,17 +192,18 @@ def _seeds(name: str, table: Any, lines: _Lines) -> Iterator[Seed]:
         yield Seed(kind, [tidy(name)], Context(text).text, lines.of(text))
 
 
-def _seen(entry: Entry) -> tuple[str, int]:
+def _seen(entry: Entry, passages: Passages, index: int) -> tuple[str, int]:
     """An example's lemma, and its class by the tagger; 0 where that is not known or needed."""
     seed = entry.seed
     if seed.kind != "example" or (entry.lemma and entry.word_class):
         return entry.lemma or "", 0
-    passages = Passages([seed.parse])
     if not seed.span:
-        lemmas = passages.strings("lemma", passages.classes.nonzero()[0])
-        classes = dict(zip(lemmas, passages.classes[passages.classes > 0].tolist(), strict=True))
+        begin, end = passages.document_bounds[index : index + 2]
+        content = begin + passages.classes[begin:end].nonzero()[0]
+        lemmas = passages.strings("lemma", content)
+        classes = dict(zip(lemmas, passages.classes[content].tolist(), strict=True))
         return entry.lemma or "", classes.get(entry.lemma or "", 0)
-    first, last = tokens_at(passages, 0, seed.span)
+    first, last = tokens_at(passages, index, seed.span)
     check_span(seed, passages, first, last, whole=first < last and not entry.lemma)
     if first < last or not passages.classes[last]:
         return entry.lemma or unspell(seed.text[slice(*seed.span)])[0], NOUN

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sensestream.core.messages import Document
+from sensestream.core.process import tune_process
 from sensestream.core.reading.records import Token
 from sensestream.core.store.versions import Stamp, Version, make_versions
 
@@ -76,6 +77,7 @@ def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
 
 def serve() -> None:
     """Run pickled jobs from standard input until the parent closes it, or dies."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     answers = os.fdopen(os.dup(1), "wb")

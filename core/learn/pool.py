@@ -17,6 +17,7 @@ from itertools import chain, islice
 
 from sensestream.core.errors import SenseStreamError
 from sensestream.core.learn.jobs import Job
+from sensestream.core.process import usable_cores
 from sensestream.core.store.versions import Version
 
 Result = tuple[list[Version], bool]
@@ -25,10 +26,7 @@ _SERVE = "from sensestream.core.learn.jobs import serve; serve()"
 
 
 def run_jobs(jobs: Iterable[Job], workers: int | None) -> Iterator[Result]:
-    if workers is None:
-        usable = getattr(os, "sched_getaffinity", None)
-        workers = len(usable(0)) if usable else os.cpu_count() or 1
-    rest = iter(jobs)
+    workers, rest = workers or usable_cores(), iter(jobs)
     first = list(islice(rest, 2))
     if workers == 1 or len(first) < 2:
         yield from map(Job.run, chain(first, rest))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints, Mask, bounds_of
+from sensestream.core.arrays import Floats, Ints, Mask, bounds_of, runs
 from sensestream.core.classify.catalogue import ONLY_TAUGHT
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Annotation, Context, Mention, Score, Span
@@ -127,7 +127,7 @@ class Tagger:
         starts = self.inventory.sense_bounds[targets.rows]
         sizes = self.inventory.sense_bounds[targets.rows + 1] - starts
         bounds = bounds_of(sizes)
-        shares = self._shares[np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)]
+        shares = self._shares[runs(starts, sizes)]
         probabilities, informed = shares.astype(np.float64), sizes == 1
         ambiguous = np.flatnonzero(sizes > 1)
         if not len(ambiguous):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of
+from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, runs
 from sensestream.core.paper.settings import PaperSettings
 from sensestream.core.paper.tables import Arrays
 from sensestream.core.thesaurus.ego import ego_clusters
@@ -34,7 +34,7 @@ class Clusters(NamedTuple):
         """These words' senses end to end, and the bounds of each word's."""
         sizes = self.senses[words + 1] - self.senses[words]
         bounds = bounds_of(sizes)
-        return np.arange(bounds[-1]) + np.repeat(self.senses[words] - bounds[:-1], sizes), bounds
+        return runs(self.senses[words], sizes), bounds
 
     def priors(self, words: Ints) -> Floats:
         """Each sense's share of its word's clustered neighbours, laid out as by `of_words`."""

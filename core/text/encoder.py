@@ -6,13 +6,15 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
 
-ROW_MULTIPLE = 48
+_TILE = 96
 """BLAS rounds the rows at a ragged edge differently. Whole tiles keep a parse independent of
 the batch that it was in."""
+_ROWS_AT_ONCE = 2 * _TILE  # so that a product's factors and result stay in the processor's cache
+_WINOGRAD = np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2
 
 
 def whole_tiles(rows: int) -> int:
-    return -(-rows // ROW_MULTIPLE) * ROW_MULTIPLE
+    return -(-rows // _TILE) * _TILE
 
 
 def layers_named(model: Any, name: str) -> list[Any]:
@@ -32,23 +34,8 @@ class Affine:
         return outputs
 
 
-class _Maxout:
-    """Maxout of three pieces and layer norm, added to a residual."""
-
-    def __init__(self, maxout: Any, norm: Any) -> None:
-        weights = maxout.get_param("W")  # (out, piece, in)
-        if weights.shape[1] != 3:
-            raise ValueError("not three maxout pieces")
-        self._weights = np.ascontiguousarray(weights.T.reshape(weights.shape[2], -1))
-        self._bias = np.ascontiguousarray(maxout.get_param("b").T)
-        self._gain, self._shift = norm.get_param("G"), norm.get_param("b")
-
-    def add(self, inputs: Floats, residual: Floats) -> None:
-        _add_normalised(inputs @ self._weights, self._bias, self._gain, self._shift, residual)
-
-
 class Encoder:
-    """MultiHashEmbed and MaxoutWindowEncoder. About 0.7 million operations a token."""
+    """MultiHashEmbed and MaxoutWindowEncoder. About half a million operations a token."""
 
     def __init__(self, model: Any) -> None:
         embed, encode = model.get_ref("embed"), model.get_ref("encode")
@@ -58,45 +45,98 @@ class Encoder:
         self.padding: int = encode.attrs["pad"]
         self._tables = layers_named(embed, "hashembed")
         (self._mixer,) = _maxouts(embed)
-        self._layers = _maxouts(encode)
+        self._layers = [
+            (np.tensordot(_WINOGRAD, weights.reshape(3, self.width, -1), 1).astype("f4"), terms)
+            for weights, terms in _maxouts(encode)
+        ]
 
     def embed(self, attributes: Array) -> Floats:
         """A vector for each row of lexical attributes."""
-        n = len(attributes)
-        joined = np.zeros((whole_tiles(n), self.width * len(self._tables)), np.float32)
-        joined[:n] = np.hstack(
-            [
-                table.predict(np.ascontiguousarray(attributes[:, table.attrs["column"]]))
-                for table in self._tables
-            ]
-        )
-        vectors = np.zeros((len(joined), self.width), np.float32)
-        self._mixer.add(joined, vectors)
-        return vectors[:n]
+        vectors = np.zeros((whole_tiles(len(attributes)), self.width), np.float32)
+        padded = np.pad(attributes, ((0, len(vectors) - len(attributes)), (0, 0)))
+        weights, terms = self._mixer
+        for start in range(0, len(vectors), 4 * _ROWS_AT_ONCE):
+            own = slice(start, start + 4 * _ROWS_AT_ONCE)
+            joined = np.hstack(
+                [
+                    table.predict(np.ascontiguousarray(padded[own, table.attrs["column"]]))
+                    for table in self._tables
+                ]
+            )
+            _add_rows(joined @ weights, terms, vectors[own])
+        return vectors[: len(attributes)]
 
     def encode(self, vectors: Floats) -> None:
-        """Put embedded rows in context, in place. Passages lie `padding` zero rows apart."""
-        windows = np.zeros((len(vectors), 3, self.width), np.float32)
-        for layer in self._layers:
-            windows[1:, 0], windows[:, 1], windows[:-1, 2] = vectors[:-1], vectors, vectors[1:]
-            layer.add(windows.reshape(len(vectors), -1), vectors)
+        """Put embedded rows in context, in place. Passages start on even rows, and lie at least
+        `padding` zero rows apart.
+
+        Two windows of three rows take four products and not six (Winograd, 1980).
+        """
+        blends = np.empty((4, _ROWS_AT_ONCE // 2, self.width), np.float32)
+        products = np.empty((4, _ROWS_AT_ONCE // 2, 3 * self.width), np.float32)
+        for weights, terms in self._layers:
+            before = np.zeros(self.width, np.float32)
+            for start in range(0, len(vectors), _ROWS_AT_ONCE):
+                pairs = _blend(vectors, start, before, blends)
+                np.matmul(blends[:, :pairs], weights, products[:, :pairs])
+                _add_pairs(products, terms, vectors[start : start + 2 * pairs])
 
 
-def _maxouts(model: Any) -> list[_Maxout]:
+def _maxouts(model: Any) -> list[tuple[Floats, Floats]]:
+    """Each layer's weights, and its terms: three pieces' biases, the norm's gain and its shift."""
+    layers = []
     pairs = zip(layers_named(model, "maxout"), layers_named(model, "layernorm"), strict=True)
-    return [_Maxout(maxout, norm) for maxout, norm in pairs]
+    for maxout, norm in pairs:
+        weights = maxout.get_param("W")  # (out, piece, in)
+        if weights.shape[1] != 3:
+            raise ValueError("not three maxout pieces")
+        terms = np.array([*maxout.get_param("b").T, norm.get_param("G"), norm.get_param("b")])
+        layers.append((np.ascontiguousarray(weights.T.reshape(weights.shape[2], -1)), terms))
+    return layers
 
 
 @kernel
-def _add_normalised(pieces: Array, bias: Array, gain: Array, shift: Array, out: Array) -> None:
-    width = len(gain)
-    best = np.empty(width, np.float32)
+def _blend(vectors: Array, start: int, before: Array, blends: Array) -> int:
+    """`before` is the row ahead of `start` as it was, and becomes that of the next call."""
+    pairs, width = min(blends.shape[1], (len(vectors) - start) // 2), len(before)
+    for pair in range(pairs):
+        row = start + 2 * pair
+        left = vectors[row - 1] if pair else before
+        a, b, right = vectors[row], vectors[row + 1], vectors[min(row + 2, len(vectors) - 1)]
+        for j in range(width):
+            blends[0, pair, j] = left[j] - b[j]
+        for j in range(width):
+            blends[1, pair, j] = a[j] + b[j]
+        for j in range(width):
+            blends[2, pair, j] = b[j] - a[j]
+        for j in range(width):
+            blends[3, pair, j] = a[j] - right[j]
+    for j in range(width):
+        before[j] = vectors[start + 2 * pairs - 1, j]
+    return pairs
+
+
+@kernel
+def _add_pairs(products: Array, terms: Array, out: Array) -> None:
+    pieces = np.empty((2, products.shape[2]), np.float32)
+    for pair in range(len(out) // 2):
+        for j in range(products.shape[2]):
+            pieces[0, j] = products[0, pair, j] + products[1, pair, j] + products[2, pair, j]
+        for j in range(products.shape[2]):
+            pieces[1, j] = products[1, pair, j] - products[2, pair, j] - products[3, pair, j]
+        _add_rows(pieces, terms, out[2 * pair : 2 * pair + 2])
+
+
+@kernel
+def _add_rows(pieces: Array, terms: Array, out: Array) -> None:
+    """Maxout and layer norm, added to a residual. `pieces` is spoilt."""
+    width = terms.shape[1]
     for row in range(len(out)):
-        a, b, c = pieces[row], pieces[row, width:], pieces[row, 2 * width :]
+        best, b, c = pieces[row], pieces[row, width:], pieces[row, 2 * width :]
         mean = variance = np.float32(0)
         for j in range(width):
             best[j] = np.maximum(
-                np.maximum(a[j] + bias[0, j], b[j] + bias[1, j]), c[j] + bias[2, j]
+                np.maximum(best[j] + terms[0, j], b[j] + terms[1, j]), c[j] + terms[2, j]
             )
             mean += best[j]
         mean /= np.float32(width)
@@ -104,4 +144,4 @@ def _add_normalised(pieces: Array, bias: Array, gain: Array, shift: Array, out: 
             variance += (best[j] - mean) * (best[j] - mean)
         scale = np.float32(1) / np.sqrt(variance / np.float32(width) + np.float32(1e-8))
         for j in range(width):
-            out[row, j] += (best[j] - mean) * scale * gain[j] + shift[j]
+            out[row, j] += (best[j] - mean) * scale * terms[3, j] + terms[4, j]

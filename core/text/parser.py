@@ -8,7 +8,7 @@ import numpy as np
 import spacy
 from threadpoolctl import ThreadpoolController
 
-from sensestream.core.arrays import Array, bounds_of
+from sensestream.core.arrays import Array, Ints, bounds_of
 from sensestream.core.errors import UsageError
 from sensestream.core.text.cleaning import Passage, split_passages
 from sensestream.core.text.packing import TOKEN, Lexicon
@@ -21,7 +21,6 @@ _MAX_STRINGS = 300_000
 """spaCy and our memos keep every string they meet, so past this many we start afresh."""
 _CHARACTERS_AT_ONCE = 400_000
 _FUNCTION_WORD_SHARE = 0.12  # about 0.35 in the right language, 0.05 in another
-_UNBROKEN = re.compile(r".{100}")
 
 
 class Parser:
@@ -31,7 +30,7 @@ class Parser:
         self._folder = locate(pipeline or DEFAULT_PIPELINE)
         self.pipeline = identify(self._folder)
         self._load()
-        self._threads = ThreadpoolController()
+        self._blas = ThreadpoolController()
 
     @property
     def tuned(self) -> bool:
@@ -43,28 +42,29 @@ class Parser:
             raise UsageError(f"The pipeline {self.pipeline} has no dependency parser.")
         tokenizer: Any = self.nlp.tokenizer
         if isinstance(tokenizer, spacy.tokenizer.Tokenizer):
-            # Peeling punctuation off a long unbroken run takes quadratic time: keep it whole.
-            own = tokenizer.token_match
-            tokenizer.token_match = (
-                (lambda text: _UNBROKEN.match(text) or own(text)) if own else _UNBROKEN.match
-            )
-            tokenizer.max_cache_size = _MAX_STRINGS
+            _keep_whole(tokenizer)
         self._lexicon, self._interrupted = Lexicon(), False
         self._shortcut = Shortcut.checked(self.nlp, self._lexicon)
+        if isinstance(tokenizer, spacy.tokenizer.Tokenizer) and not self._shortcut:
+            tokenizer.max_cache_size = _MAX_STRINGS
 
-    def parse(self, texts: Sequence[str]) -> list[bytes]:
-        """One packed parse a text, the same whatever it is batched with. See `Passages`."""
-        if self._interrupted or len(self.nlp.vocab.strings) > _MAX_STRINGS:
+    def parse(self, texts: Sequence[str], *, threads: int = 1) -> list[bytes]:
+        """One packed parse a text, the same whatever it is batched with. See `Passages`.
+
+        More `threads` shorten the wait for one long call, where no other process needs the cores.
+        """
+        chunks = len(self._shortcut.chunks) if self._shortcut else 0
+        if self._interrupted or max(len(self.nlp.vocab.strings), chunks // 2) > _MAX_STRINGS:
             self._load()
         self._interrupted = True  # an error may leave the memos half filled
         split = [list(split_passages(text)) for text in texts]
         passages = [passage for own in split for passage in own]
         parts, sizes = [np.empty(0, TOKEN)], []
-        with self._threads.limit(limits=1):
+        with self._blas.limit(limits=1):
             for batch in _batches(passages):
-                tokens, lengths = self._tokens(batch)
+                tokens, lengths = self._tokens(batch, threads)
                 parts.append(tokens)
-                sizes += lengths
+                sizes += lengths.tolist()
         bounds = bounds_of(sizes)[bounds_of([len(own) for own in split])]
         packed = self._lexicon.pack(np.concatenate(parts), bounds)
         self._interrupted = False
@@ -78,12 +78,13 @@ class Parser:
             return False
         return sum(word in stop_words for word in words) < _FUNCTION_WORD_SHARE * len(words)
 
-    def _tokens(self, passages: list[Passage]) -> tuple[Array, list[int]]:
-        docs = [self.nlp.tokenizer(passage.text) for passage in passages]
-        sizes = [len(doc) for doc in docs]
+    def _tokens(self, passages: list[Passage], threads: int) -> tuple[Array, Ints]:
+        texts = [passage.text for passage in passages]
         if self._shortcut:
-            tokens = self._shortcut.tokens(docs)
+            tokens, sizes = self._shortcut.tokens(texts, threads)
         else:
+            docs = [self.nlp.tokenizer(text) for text in texts]
+            sizes = np.array([len(doc) for doc in docs])
             tokens = doc_tokens(self.nlp.pipe(docs, batch_size=64), self._lexicon)
         bounds = bounds_of(sizes)
         for index, passage in enumerate(passages):
@@ -96,6 +97,14 @@ class Parser:
         tokens["end"] += offsets
         mark_starts(tokens, bounds[:-1])
         return tokens, sizes
+
+
+def _keep_whole(tokenizer: Any) -> None:
+    """Spare the affix rules the runs where they take quadratic time, or have nothing to find."""
+    splits_letters = len(tokenizer("plainCamelCASEd")) > 1
+    whole = re.compile(".{100}" if splits_letters else "[A-Za-z]+$|.{100}").match
+    own = tokenizer.token_match
+    tokenizer.token_match = (lambda text: whole(text) or own(text)) if own else whole
 
 
 def _batches(passages: list[Passage]) -> Iterator[list[Passage]]:

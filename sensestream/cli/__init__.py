@@ -1,17 +1,16 @@
 """The command line."""
 
 import importlib
-import os
 import pkgutil
 import sys
 from typing import Any, get_args
 
 from sensestream.core.errors import SenseStreamError, UsageError
+from sensestream.core.process import tune_process
 
 
 def main() -> None:
-    # Our matrix products are small and our parallelism is by process, so BLAS threads only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     from sensestream.cli.output import complain
 
     try:

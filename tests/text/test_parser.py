@@ -1,19 +1,26 @@
 import json
 import lzma
 import unicodedata
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pytest
+import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Doc
 
 from sensestream.core.errors import UsageError
 from sensestream.core.text import parser as parser_module
 from sensestream.core.text import shortcut
 from sensestream.core.text.cleaning import MAX_PASSAGE, split_passages
+from sensestream.core.text.lemmas import Lemmas
+from sensestream.core.text.packing import Lexicon
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.pipelines import locate
+from sensestream.core.text.settings import DEFAULT_PIPELINE
+from sensestream.core.text.tokens import doc_tokens
 from tests.sample import TEXTS
 
 CLEAN = "The café's owner didn't say \"cooperate\", but his office closed.\nIt never reopened."
@@ -29,22 +36,60 @@ def analysis(parser, text):
     return strings, passages.tokens[["head", "pos", "flags"]].tolist()
 
 
-def agreement(parser, texts):
+@pytest.fixture(scope="module")
+def stock():
+    return spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter"])
+
+
+def agreement(parser, nlp, texts):
     ours = Passages(parser.parse(texts))
     clean = [passage.text for text in texts for passage in split_passages(text)]
-    stock = [(t.tag_, t.dep_, t.head.i - t.i) for doc in parser.nlp.pipe(clean) for t in doc]
+    stock = [(t.tag_, t.dep_, t.head.i - t.i) for doc in nlp.pipe(clean) for t in doc]
     own = zip(column(ours, "tag"), column(ours, "label"), ours.tokens["head"].tolist(), strict=True)
     return np.mean([a == b for a, b in zip(own, stock, strict=True)])
 
 
-def test_shortcut_parses_as_spacy_does(parser):
+def test_shortcut_parses_as_spacy_does(parser, stock):
     assert parser.tuned
-    assert agreement(parser, TEXTS) >= 0.999
+    assert agreement(parser, stock, TEXTS) >= 0.999
 
 
-def test_shortcut_parses_wikipedia_as_spacy_does(parser, shared):
+def test_shortcut_parses_wikipedia_as_spacy_does(parser, stock, shared):
     with lzma.open(shared / "corpus" / "part-006.jsonl.xz") as lines:
-        assert agreement(parser, [json.loads(line)["text"] for line in islice(lines, 30)]) >= 0.999
+        texts = [json.loads(line)["text"] for line in islice(lines, 30)]
+    assert agreement(parser, stock, texts) >= 0.999
+
+
+WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. GETS nuthin' www.a.org/b"
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8), max_size=4))
+def test_tokens_are_spacys_whatever_stands_beside_them(parser, stock, texts):
+    spans = Passages(parser.parse([" ".join(words) for words in texts])).tokens
+    sizes = [len(token) for words in texts for word in words for token in stock.tokenizer(word)]
+    assert (spans["end"] - spans["start"]).tolist() == sizes
+
+
+def test_words_get_the_lemma_and_class_that_the_rules_give_them_alone(stock):
+    words = ["geese", "Was", "nuthin'", "GETS", "that", "better", "Paris", "n't", "something"]
+    lexicon = Lexicon()
+    lemmas = Lemmas(stock, lexicon)
+    pairs = list(product(words, range(len(lemmas.tags))))
+    orths = np.array([stock.vocab[word].orth for word, _ in pairs], np.uint64)
+    ours = lemmas.tokens(orths, np.array([tag for _, tag in pairs]))
+    docs = (Doc(stock.vocab, words=[word], tags=[lemmas.tags[tag]]) for word, tag in pairs)
+    ruled = doc_tokens(stock.pipe(docs, disable=["tok2vec", "tagger", "parser"]), lexicon)
+    assert ours[["lemma", "pos"]].tolist() == ruled[["lemma", "pos"]].tolist()
+
+
+def test_shortcut_steps_aside_for_a_rule_that_it_cannot_follow():
+    nlp = spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter"])
+    nlp.get_pipe("attribute_ruler").add([[{"SHAPE": "XXXX"}]], {"POS": "PROPN"})
+    assert shortcut.Shortcut.checked(nlp, Lexicon()) is None
+
+
+def test_threads_change_no_byte(parser):
+    assert parser.parse(TEXTS, threads=3) == parser.parse(TEXTS)
 
 
 def test_batching_changes_no_byte(parser):
@@ -53,10 +98,10 @@ def test_batching_changes_no_byte(parser):
 
 def test_shortcut_steps_aside_when_it_differs_from_spacy(parser, monkeypatch):
     monkeypatch.setattr(shortcut.Encoder, "encode", lambda self, vectors: None)
-    stock = Parser()
+    slow = Parser()
     monkeypatch.undo()
-    assert not stock.tuned
-    assert analysis(stock, TEXTS[0])[0][3] == analysis(parser, TEXTS[0])[0][3]
+    assert not slow.tuned
+    assert analysis(slow, TEXTS[0])[0][3] == analysis(parser, TEXTS[0])[0][3]
 
 
 def test_an_error_does_not_spoil_later_parses(parser, monkeypatch):
