@@ -15,6 +15,7 @@ word is inflected; and up to four dependencies. 0 is no slot."""
 _INFLECTION, _DEPENDENCIES = 4, 5
 REACH = 40
 """Content words each side that can matter."""
+NO_LEMMA = 2**16 - 1
 
 CONTEXT = np.dtype(
     [
@@ -34,6 +35,11 @@ class Stream(NamedTuple):
     tokens: Ints
     lemmas: Ids
     """Without their class: for a topic, the noun "fish" and the verb are one."""
+
+
+def as_stream(rows: Ints) -> Array:
+    """Rows of a space's lemmas, in two bytes each: -1 becomes NO_LEMMA."""
+    return rows.astype(np.uint16, copy=False)
 
 
 def content_stream(passages: Passages, kept: Mask | None = None) -> Stream:

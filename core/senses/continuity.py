@@ -18,6 +18,7 @@ from sensestream.core.senses.clustering import (
     membership,
     substantial,
 )
+from sensestream.core.senses.contexts import NO_LEMMA, as_stream
 from sensestream.core.senses.evidence import Evidence
 from sensestream.core.senses.factoring import unit
 from sensestream.core.senses.staleness import Carried
@@ -65,7 +66,8 @@ class Memory:
         self._sample, self._carried, self._binding = evidence.sample, carried, binding
         self._had_senses = carried.had_senses
         index, basis = carried.tables.space.lemma_index, carried.inventory.basis
-        rows = np.append(index.find(evidence.space.lemma_ids), np.int32(-1))
+        rows = np.full(NO_LEMMA + 1, NO_LEMMA, np.uint16)
+        rows[: len(evidence.space.lemma_ids)] = as_stream(index.find(evidence.space.lemma_ids))
         self._stream = rows[evidence.sample.stream]
         self._own = index.find(evidence.vocabulary.ids & ~CLASS_BITS)
         self._known = evidence.sample.documents["number"] <= basis.numbered

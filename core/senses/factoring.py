@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sensestream.core.arrays import Array, Floats
+from sensestream.core.arrays import Array, Floats, kernel
 
 Matrix = Any  # a scipy.sparse array
 
 _SMOOTHING = 0.75
-_POWER_ITERATIONS = 2
-_OVERSAMPLING = 10
+_PRODUCTS = 4
+_OVERSAMPLING = 32
 
 
 def unit(vectors: Floats) -> Floats:
@@ -37,27 +37,48 @@ def positive_pmi(counts: Matrix, *, unit_rows: bool = False) -> Matrix:
 def row_vectors(matrix: Matrix, width: int, rng: np.random.Generator) -> Floats:
     """U √Σ of the matrix's SVD, padded to `width` (Halko, Martinsson and Tropp, 2011).
 
-    O(entries * width). Columns are made orthogonal on the shorter side, where that is cheap.
+    O(entries * width). All the work is on the shorter side, so the longer takes no memory.
     """
     tall = matrix.shape[0] > matrix.shape[1]
-    short = sparse.csr_array(matrix.T if tall else matrix)
+    long = sparse.csr_array(matrix if tall else matrix.T)
     vectors = np.zeros((matrix.shape[0], width), np.float32)
     if not matrix.nnz:
         return vectors
-    rank = min(width + _OVERSAMPLING, short.shape[0])
-    basis = rng.standard_normal((short.shape[0], rank), np.float32)
-    for _ in range(_POWER_ITERATIONS + 1):
-        basis = short @ (short.T @ basis)
-        basis = _principal(basis)[0]
-    long, turn, values = _principal(short.T @ basis)
-    kept = min(width, len(values))
-    vectors[:, :kept] = (long if tall else basis @ turn)[:, :kept] * np.sqrt(values[:kept])
+    rank = min(width + _OVERSAMPLING, long.shape[1])
+    image: Floats = rng.standard_normal((long.shape[1], rank), np.float32)
+    for step in range(_PRODUCTS):
+        basis = image
+        if step:
+            turn, squares = _principal(image.T @ image)
+            basis = image @ (turn / np.sqrt(squares))
+        image = _gram_times(long.indptr, long.indices, long.data, basis)
+    turn, squares = _principal(basis.T @ image)
+    kept = min(width, len(squares))
+    short, roots = basis @ turn[:, :kept], squares[:kept] ** 0.25
+    vectors[:, :kept] = long @ (short / roots) if tall else short * roots
     return vectors
 
 
-def _principal(columns: Floats) -> tuple[Floats, Floats, Array]:
-    """A thin SVD through the Gram matrix: the left vectors, right vectors and singular values."""
-    squares, turn = np.linalg.eigh((columns.T @ columns).astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-6 * squares[-1])[::-1]
-    values, turn = np.sqrt(squares[kept]).astype(np.float32), turn[:, kept].astype(np.float32)
-    return columns @ (turn / values), turn, values
+def _principal(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvectors and eigenvalues that are more than rounding, greatest first."""
+    values, turn = np.linalg.eigh(gram.astype(np.float64))
+    kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
+    return turn[:, kept].astype(np.float32), values[kept].astype(np.float32)
+
+
+@kernel
+def _gram_times(bounds: Array, columns: Array, entries: Array, basis: Array) -> Array:
+    """AᵀA basis, for a sparse A by rows."""
+    image, product = np.zeros(basis.shape, np.float32), np.empty(basis.shape[1], np.float32)
+    for row in range(len(bounds) - 1):
+        for j in range(len(product)):
+            product[j] = 0
+        for at in range(bounds[row], bounds[row + 1]):
+            entry, source = entries[at], basis[columns[at]]
+            for j in range(len(product)):
+                product[j] += entry * source[j]
+        for at in range(bounds[row], bounds[row + 1]):
+            entry, target = entries[at], image[columns[at]]
+            for j in range(len(product)):
+                target[j] += entry * product[j]
+    return image

@@ -12,11 +12,12 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
-from sensestream.core.senses.contexts import CONTEXT, Stream, content_stream, contexts_of
+from sensestream.core.senses.contexts import Stream, as_stream, content_stream, contexts_of
 from sensestream.core.senses.factoring import Matrix
 from sensestream.core.senses.hypernyms import kinds
+from sensestream.core.senses.lemma_vectors import Text
+from sensestream.core.senses.reservoir import DRAW_BITS, USE, Held, Reservoir
 from sensestream.core.senses.survey import (
-    DOCUMENT,
     Repeats,
     describe_documents,
     is_dated,
@@ -36,24 +37,6 @@ from sensestream.core.text.phrases import match_phrases, spell_run
 BACKGROUND, EARLIER, RECENT = range(3)
 STRATA = 3
 PER_DOCUMENT = 3
-PER_PHRASE = 6
-"""Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""
-
-USE = np.dtype(
-    [
-        ("key", "<u8"),  # STRATA * word + stratum, above the place in the draw
-        ("document", "<i4"),
-        ("phrase", "<i4"),  # the phrase that it is a part of, or -1
-        ("start", "<u4"),  # its span in the document's text, and its sentence's beyond that
-        ("length", "u1"),
-        ("lead", "<u2"),
-        ("trail", "<u2"),
-        ("name", "?"),  # capitalised, though not by starting a sentence
-        ("context", CONTEXT),
-    ]
-)
-_DRAW_BITS = np.uint64(41)
-_PENDING = 1_500_000
 
 
 class Strata(NamedTuple):
@@ -73,7 +56,7 @@ class Strata(NamedTuple):
 @dataclass
 class Sample:
     uses: Array
-    """USE records, by word, then stratum, then place in the draw."""
+    """USE records, by word, then stratum, then place in the draw. A cell is a word's stratum."""
     bounds: Ints
     """Word w's uses from stratum s start at bounds[STRATA * w + s]."""
     totals: Ints
@@ -81,10 +64,10 @@ class Sample:
     volumes: Ints
     """The content words in each stratum."""
     documents: Array
-    stream: Ints
-    """The passages that the contexts point into: rows of the topic lemmas, -1 for others."""
-    passages: Ints
-    """(start, end) in the stream of each passage that is drawn for word vectors."""
+    stream: Array
+    """What the contexts point into: rows of the topic lemmas, or NO_LEMMA."""
+    text: Text
+    """The documents that are drawn for word vectors."""
     phrase_features: Block
     kinds: Matrix
     """How often one word (the row) is said to be a kind of another."""
@@ -97,11 +80,11 @@ class Sample:
 
 
 def words_of(uses: Array) -> Ints:
-    return np.asarray((uses["key"] >> _DRAW_BITS) // STRATA, np.int32)
+    return np.asarray((uses["key"] >> DRAW_BITS) // STRATA, np.int32)
 
 
 class Sampler:
-    """Memory is bounded by the quotas, and by the passages drawn for word vectors."""
+    """Memory is bounded by the quotas, and by the documents drawn for word vectors."""
 
     def __init__(
         self,
@@ -119,33 +102,27 @@ class Sampler:
         self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
         self._unnamed = np.array([not lemma for lemma in vocabulary.lemmas] + [False])
         self._wanted = np.append(wanted, False)
-        self._limits = np.full(STRATA * len(vocabulary), np.iinfo(np.uint64).max, np.uint64)
+        self._reservoir = Reservoir(np.array(strata.quotas), STRATA * len(vocabulary))
         self._totals = np.zeros(STRATA * len(vocabulary), np.int64)
-        self._uses, self._documents = [np.empty(0, USE)], [np.empty(0, DOCUMENT)]
-        self._stream: list[Ints] = [np.empty(0, np.int32)]
-        self._passages = [np.empty((0, 2), np.int64)]
+        self._texts = [Text(*(np.empty(0, kind) for kind in ("u2", "i8", "i8", "u8")))]
         self._volumes = np.zeros(STRATA, np.int64)
         self._features: list[Block] = []
         self._kinds = [np.empty((2, 0), np.int32)]
-        self._streamed = self._read = self._pending = 0
 
     def draw(self, batches: Iterable[Batch]) -> Sample:
         for batch in batches:
             self._add(batch)
-            if self._pending > max(_PENDING, len(self._uses[0]) // 2):
-                self._trim()
-        self._trim()
-        (uses,) = self._uses
-        cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << _DRAW_BITS
+        uses, stream, documents = self._reservoir.finish()
+        cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << DRAW_BITS
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
             uses,
             np.searchsorted(uses["key"], cells),
             self._totals.reshape(-1, STRATA),
             self._volumes,
-            self._documents[0],
-            np.concatenate(self._stream),
-            np.concatenate(self._passages),
+            documents,
+            stream,
+            Text(*map(np.concatenate, zip(*self._texts, strict=True))),
             merge(self._features),
             sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
         )
@@ -175,27 +152,26 @@ class Sampler:
         np.add.at(self._totals, cells, 1)
         sentence = passages.sentences[last]
         keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
-        drawn = np.flatnonzero(keys <= self._limits[cells])
+        drawn = np.flatnonzero(keys <= self._reservoir.limits[cells])
         drawn = drawn[np.lexsort([keys[drawn], passages.documents[last[drawn]]])]
         drawn = drawn[_few_a_document(keys[drawn], passages.documents[last[drawn]])]
+        drawn = drawn[np.argsort(first[drawn], kind="stable")]
         first, last = first[drawn], last[drawn]
 
         edges = collapse(passages)
         dependencies = dependency_features(passages, edges)
         uses = _locate(passages, first, last)
         uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
-        uses["document"] = self._read + passages.documents[last]
+        uses["document"] = passages.documents[last]
         uses["context"] = contexts_of(passages, stream, dependencies, first, last)
         surveyed = documents["draw"] < self._share
-        self._keep_passages(passages, stream, uses, first, surveyed)
+        lemmas = as_stream(self._topic_lemmas.find(stream.lemmas))
+        self._keep_text(passages, stream, lemmas, documents["rank"], surveyed)
         self._count_phrases(passages, dependencies, within, surveyed)
         rows = np.full(len(passages), -1, np.int32)
         rows[stream.tokens] = words[: len(stream.tokens)]
         self._count_kinds(passages, edges, rows, within, surveyed)
-        self._uses.append(uses)
-        self._documents.append(documents)
-        self._read += len(documents)
-        self._pending += len(uses)
+        self._reservoir.add(Held(uses, lemmas, documents))
 
     def _originals(self, passages: Passages, sentences: Ids, documents: Array) -> Mask:
         """The tokens that are not in a copy of some other document's sentence."""
@@ -217,23 +193,14 @@ class Sampler:
             self._vocabulary.lemmas[row] = lemma if a == b else spell_run(passages, a, b)
         self._unnamed[rows] = False
 
-    def _keep_passages(
-        self, passages: Passages, stream: Stream, uses: Array, tokens: Ints, surveyed: Mask
+    def _keep_text(
+        self, passages: Passages, stream: Stream, lemmas: Array, ranks: Ids, surveyed: Mask
     ) -> None:
-        """Add the passages that anything needs to the stream, and point the uses into it."""
-        bounds = np.searchsorted(stream.tokens, passages.passage_bounds)
-        holder = np.searchsorted(passages.passage_bounds, tokens, "right") - 1
-        for_vectors = surveyed[passages.documents[passages.passage_bounds[:-1]]]
-        kept = for_vectors.copy()
-        kept[holder] = True
-        sizes = np.diff(bounds) * kept
-        ends = self._streamed + np.cumsum(sizes)
-        uses["context"]["left"] += (ends - bounds[1:])[holder]
-        self._stream.append(
-            self._topic_lemmas.find(stream.lemmas[np.repeat(kept, np.diff(bounds))])
-        )
-        self._passages.append(np.column_stack([ends - sizes, ends])[for_vectors & (sizes > 1)])
-        self._streamed += int(sizes.sum())
+        bounds = passages.passage_bounds, passages.document_bounds
+        sizes = [np.diff(np.searchsorted(stream.tokens, own)) for own in bounds]
+        drawn = surveyed[passages.documents[passages.passage_bounds[:-1]]]
+        kept = lemmas[np.repeat(drawn, sizes[0])]
+        self._texts.append(Text(kept, sizes[0][drawn], sizes[1][surveyed], ranks[surveyed]))
 
     def _count_phrases(
         self, passages: Passages, dependencies: Dependencies, within: Ints, surveyed: Mask
@@ -251,20 +218,6 @@ class Sampler:
         pairs = np.array([np.where(within[lower] >= 0, within[lower], rows[lower]), rows[upper]])
         pairs = pairs[:, (pairs >= 0).all(axis=0) & surveyed[passages.documents[lower]]]
         self._kinds.append(pairs)
-
-    def _trim(self) -> None:
-        self._documents = [np.concatenate(self._documents)]
-        # As raw bytes, NumPy moves whole records and not one field at a time.
-        parts = [part.view(f"V{USE.itemsize}") for part in self._uses]
-        keys = np.concatenate([part["key"] for part in self._uses])
-        self._uses.clear()
-        raw = np.concatenate(parts)
-        parts.clear()
-        order, uses = np.argsort(keys), raw.view(USE)
-        ranks = self._documents[0]["rank"][uses["document"]][order]
-        quotas = np.array(self._strata.quotas)
-        kept = _lowest(keys[order], ranks, uses["phrase"][order], quotas, self._limits)
-        self._uses, self._pending = [raw.take(order[kept]).view(USE)], 0
 
 
 def _locate(passages: Passages, first: Ints, last: Ints) -> Array:
@@ -289,8 +242,8 @@ def is_name(passages: Passages, tokens: Ints) -> Mask:
 def _keys(cells: Array, sentences: Array, places: Array) -> Array:
     keys = np.empty(len(cells), np.uint64)
     for i in range(len(cells)):
-        draw = mix(sentences[i], np.uint64(places[i])) >> (np.uint64(64) - _DRAW_BITS)
-        keys[i] = np.uint64(cells[i]) << _DRAW_BITS | draw
+        draw = mix(sentences[i], np.uint64(places[i])) >> (np.uint64(64) - DRAW_BITS)
+        keys[i] = np.uint64(cells[i]) << DRAW_BITS | draw
     return keys
 
 
@@ -299,36 +252,8 @@ def _few_a_document(keys: Array, documents: Array) -> Array:
     kept, taken = np.zeros(len(keys), np.bool_), 0
     for i in range(len(keys)):
         same = i > 0 and documents[i] == documents[i - 1]
-        if not same or keys[i] >> _DRAW_BITS != keys[i - 1] >> _DRAW_BITS:
+        if not same or keys[i] >> DRAW_BITS != keys[i - 1] >> DRAW_BITS:
             taken = 0
         kept[i] = taken < PER_DOCUMENT and not (same and keys[i] == keys[i - 1])
         taken += kept[i]
-    return kept
-
-
-@kernel
-def _lowest(keys: Array, ranks: Array, phrases: Array, quotas: Array, limits: Array) -> Array:
-    """Fill each cell's quota from its sorted keys, and note in `limits` the key that fills it."""
-    kept = np.zeros(len(keys), np.bool_)
-    phrase_cell, phrase_taken = np.full(len(limits), -1), np.zeros(len(limits), np.int64)
-    cell, taken, end = -1, 0, 0
-    while end < len(keys):
-        best = end
-        while end < len(keys) and keys[end] == keys[best]:
-            best = end if ranks[end] < ranks[best] else best
-            end += 1
-        if np.int64(keys[best] >> _DRAW_BITS) != cell:
-            cell, taken = np.int64(keys[best] >> _DRAW_BITS), 0  # type: ignore[assignment]
-        if taken == quotas[cell % STRATA]:
-            continue
-        phrase = phrases[best]
-        if phrase >= 0:
-            phrase_taken[phrase] = 1 + (phrase_taken[phrase] if phrase_cell[phrase] == cell else 0)
-            phrase_cell[phrase] = cell
-            if phrase_taken[phrase] > PER_PHRASE:
-                continue
-        kept[best] = True
-        taken += 1
-        if taken == quotas[cell % STRATA]:
-            limits[cell] = keys[best]
     return kept

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, kernel
-from sensestream.core.senses.contexts import REACH, SLOTS
+from sensestream.core.senses.contexts import NO_LEMMA, REACH, SLOTS, as_stream
 from sensestream.core.senses.space import Space, frozen
 
 NEAR = 12
@@ -48,7 +48,7 @@ class Uses(NamedTuple):
 def find_cues(space: Space, stream: Ints, contexts: Array, own: int) -> Cues:
     """The cues of one word, from its uses. `own` is the row of its own lemma, which is no cue."""
     slots = np.ascontiguousarray(contexts["slots"])
-    keys = _list_keys(stream, _windows(contexts), slots, own, len(space.lemma_ids))
+    keys = _list_keys(as_stream(stream), _windows(contexts), slots, own)
     keys, counts = np.unique(keys, return_counts=True)
     lemmas = int(np.searchsorted(keys, SLOT_BIT))
     expected = counts[:lemmas].sum() * space.lemma_shares[keys[:lemmas]]
@@ -84,7 +84,7 @@ def sum_up(
     words = np.empty((len(contexts), 3), np.int64)
     words[:, 0], words[:, 1:] = own, (0, len(cues.keys)) if cue_ranges is None else cue_ranges
     slots = np.ascontiguousarray(contexts["slots"])
-    surroundings = stream, _windows(contexts), slots, space.slot_index.find(slots)
+    surroundings = as_stream(stream), _windows(contexts), slots, space.slot_index.find(slots)
     keys, gains = map(frozen, cues)
     return _sum_up(*surroundings, words, keys, gains, *space.lemmas, *space.slots)
 
@@ -98,18 +98,18 @@ def _windows(contexts: Array) -> Ints:
 
 
 @kernel
-def _list_keys(stream: Array, windows: Array, slots: Array, own: int, lemmas: int) -> Array:
+def _list_keys(stream: Array, windows: Array, slots: Array, own: int) -> Array:
     """Every use's near lemmas and slots, each once a use."""
     keys, count = np.empty(len(slots) * (2 * NEAR + SLOTS), np.uint32), 0
-    last_use = np.zeros(lemmas + 1, np.int32)
+    last_use = np.zeros(NO_LEMMA + 1, np.uint16)
     for use in range(len(slots)):
-        last_use[0] = last_use[own + 1] = use + 1
+        last_use[NO_LEMMA] = last_use[own] = use + 1
         for side in range(2):
             for distance in range(min(NEAR, windows[use, side, 1])):
                 lemma = stream[windows[use, side, 0] + (distance if side else -distance)]
                 keys[count] = lemma
-                count += last_use[lemma + 1] <= use
-                last_use[lemma + 1] = use + 1
+                count += last_use[lemma] <= use
+                last_use[lemma] = use + 1
         for column in range(SLOTS):
             keys[count] = slots[use, column] | SLOT_BIT
             count += slots[use, column] != 0
@@ -162,7 +162,7 @@ def _sum_up(
                 places[lemmas] = windows[use, side, 0] + (distance if side else -distance)
                 wanted[lemmas] = rows[lemmas] = stream[places[lemmas]]
                 weights[lemmas] = _BY_DISTANCE[distance]
-                lemmas += (rows[lemmas] >= 0) & (rows[lemmas] != words[use, 0])
+                lemmas += (rows[lemmas] != NO_LEMMA) & (rows[lemmas] != words[use, 0])
         count = lemmas
         for column in range(SLOTS):
             wanted[count], rows[count] = slots[use, column] | SLOT_BIT, slot_rows[use, column]
@@ -182,13 +182,17 @@ def _sum_up(
 
 @kernel
 def _add(total: Array, values: Array, scales: Array, rows: Array, weights: Array) -> None:
-    for i in range(len(rows)):
-        weights[i] *= scales[rows[i]] if rows[i] >= 0 else np.float32(0)
+    count = 0
     for i in range(len(rows)):
         if rows[i] >= 0:
-            row, weight = np.uint64(rows[i]), weights[i]
-            for j in range(len(total)):
-                total[j] += weight * np.float32(values[row, j])
+            rows[count], weights[count] = rows[i], weights[i] * scales[rows[i]]
+            count += 1
+    for i in range(0, count, 2):  # two at a time, so that their memory reads overlap
+        other = min(i + 1, count - 1)
+        a, b = np.uint64(rows[i]), np.uint64(rows[other])
+        x, y = weights[i], weights[other] * np.float32(other - i)
+        for j in range(values.shape[1]):
+            total[j] += x * np.float32(values[a, j]) + y * np.float32(values[b, j])
 
 
 @kernel
