@@ -19,6 +19,8 @@ _STABLE = 0.01
 """The residual is stable once a round moves no more than this share of the uses."""
 _DISCOURSE, _LEAST_GAIN, _WARINESS = 0.4, 3, 0.05
 _SHARPNESS = 22.0
+_WORDING = 0.7
+"""Beside the vectors, a use's exact words count for less here than in the regression."""
 _NEIGHBOURS, _PULL, _STEPS = 8, 0.6, 2
 """So much of a use's scores comes from so many neighbours, over so many steps."""
 _USES_A_NEIGHBOUR = 16
@@ -78,6 +80,7 @@ def by_centroids(design: Design, seeds: Floats, open: Mask, documents: Ints) -> 
 
     The seeds keep a fixed part in each centroid, so that it cannot drift.
     """
+    design = Design(_WORDING * design.sparse, design.dense)
     anchors = seeds / np.sqrt((seeds * cosines(design, seeds)).sum(axis=0) + 1e-9)
     graph = neighbours(design, open, documents)
     kept = 1 - _PULL * graph.sum(axis=1)[:, None]
