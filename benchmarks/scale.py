@@ -3,20 +3,17 @@
     python -m benchmarks.scale WORK [--millions 125 500]
 
 Every sentence is "ADJ NOUN VERB the ADJ NOUN of the NOUN , ADV with it .", its words drawn by
-Zipf's law within one of many topics. The store takes about 45 bytes a word.
+Zipf's law within one of many topics. The store takes about 30 bytes a word.
 """
 
 import argparse
 import itertools
-import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from benchmarks.growth import rebuild
 from sensestream import Document
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, make_versions
@@ -71,20 +68,6 @@ class Writer:
         return make_versions(documents, [Stamp.now()] * DOCUMENTS, parses)
 
 
-def rebuild(work):
-    """CPU-seconds, and the peak of the process's own memory: mapped files are the system's."""
-    shutil.rmtree(work / "models", ignore_errors=True)
-    command = [sys.executable, "-m", "sensestream", "rebuild", "--dir", work]
-    with subprocess.Popen(command) as child:
-        process, peak, seconds = psutil.Process(child.pid), 0, 0
-        while child.poll() is None:
-            memory = process.memory_info()
-            peak, seconds = max(peak, memory.rss - memory.shared), sum(process.cpu_times()[:2])
-            time.sleep(0.1)
-    assert child.returncode == 0
-    return seconds, peak
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
@@ -100,15 +83,13 @@ def main():
             counting += time.process_time() - start
             words += DOCUMENTS * SENTENCES * WORDS_A_SENTENCE
         rate = (store.totals().tokens - before) / counting
-        seconds, peak = rebuild(arguments.work)
         with store.snapshot() as snapshot:
             pairs = sum(len(block.keys) for block in snapshot.tally("dependencies").shards())
         print(
-            f"{words / 1e6:.0f}M words, {pairs / 1e6:.0f}M distinct dependency pairs, "
-            f"{store.size() / 1e9:.1f} GB: counted {rate:,.0f} tokens a CPU-second; "
-            f"rebuilt in {seconds:.0f} CPU-s and {peak / 1e9:.1f} GB",
-            flush=True,
+            f"{words / 1e6:.0f}M words, {pairs / 1e6:.0f}M distinct dependency pairs: "
+            f"counted {rate:,.0f} tokens a CPU-second"
         )
+        rebuild(arguments.work)
 
 
 if __name__ == "__main__":

@@ -10,21 +10,18 @@ import json
 import lzma
 import random
 import re
-import resource
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as altered
 from functools import cache
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 from msgspec.structs import replace
 
+from benchmarks.cost import typical
 from sensestream import Document, learn
 from sensestream.core.classify.bench import Bench
 from sensestream.core.classify.catalogue import sense_id
@@ -183,16 +180,8 @@ def speed(bench: Bench, data: Path, dir: Path) -> None:
             "bass, --auto": ["--auto", "bass"],
             "line, from 4,146 examples": [data / "gold/line.jsonl"],
         }.items():
-            command = [sys.executable, "-m", "sensestream", "teach", *arguments, "--dir", scratch]
-            wall, cpu = map(median, zip(*(timed(command) for _ in range(3)), strict=True))
-            print(f"{name:64} {wall:5.1f} s, {cpu:.1f} s of CPU", flush=True)
-
-
-def timed(command: Sequence[str | Path]) -> tuple[float, float]:
-    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, sum(after[:2]) - sum(before[:2])
+            cost = typical(3, "teach", *arguments, "--dir", scratch)
+            print(f"{name:64} {cost.wall:5.1f} s, {cost.cpu:.1f} s of CPU", flush=True)
 
 
 def main() -> None:

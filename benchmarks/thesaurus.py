@@ -7,11 +7,8 @@ FOLDER holds W, F, WF, and what JoSimText made of them with its defaults, as the
 
 import argparse
 import lzma
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.cost import sensestream
 from sensestream.core.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import Counts, read_counts
 
@@ -90,11 +88,9 @@ def agreement(folder: Path, lines: Iterable[str]) -> Agreement:
 
 def run(folder: Path, result: Path) -> tuple[float, float]:
     """Seconds on the clock and of CPU, for the whole process."""
-    before, start = os.times(), time.perf_counter()
     with result.open("wb") as output:
-        command = [sys.executable, "-m", "sensestream", "thesaurus", str(folder)]
-        subprocess.run(command, stdout=output, check=True)
-    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
+        cost = sensestream("thesaurus", folder, stdout=output)
+    return cost.wall, cost.cpu
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense
 from sensestream.core.model.inventory import Inventory, spell_id
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.model.shelf import Shelf
+from sensestream.core.process import usable_cores
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.usage.messages import Fate
 
@@ -100,7 +101,7 @@ class Model:
 
     def _tag(self, batch: list[Context]) -> list[Annotation]:
         with self._tagging:
-            return self.tagger.tag_many(batch)
+            return self.tagger.tag_many(batch, threads=usable_cores())
 
     def __repr__(self) -> str:
         notice = self.inventory.notice

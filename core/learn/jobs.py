@@ -32,10 +32,10 @@ class Job:
     """The parses that came with the documents, by index."""
     characters: int = 0
 
-    def run(self) -> tuple[list[Version], bool]:
+    def run(self, threads: int = 1) -> tuple[list[Version], bool]:
         """The documents' versions, and whether they seem to be in another language."""
         texts = [d.text for index, d in enumerate(self.documents) if index not in self.given]
-        parsed = iter(_parser(self.pipeline).parse(texts) if texts else ())
+        parsed = iter(_parser(self.pipeline).parse(texts, threads=threads) if texts else ())
         parses = [
             _pack_given(document.text, self.given[index]) if index in self.given else next(parsed)
             for index, document in enumerate(self.documents)

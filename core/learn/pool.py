@@ -29,7 +29,7 @@ def run_jobs(jobs: Iterable[Job], workers: int | None) -> Iterator[Result]:
     workers, rest = workers or usable_cores(), iter(jobs)
     first = list(islice(rest, 2))
     if workers == 1 or len(first) < 2:
-        yield from map(Job.run, chain(first, rest))
+        yield from (job.run(threads=workers) for job in chain(first, rest))
     else:
         yield from _in_children(chain(first, rest), workers)
 

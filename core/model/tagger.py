@@ -57,8 +57,9 @@ class Tagger:
             self._parser = Parser(where_is(basis.pipeline, basis.pipeline_folder))
         return self._parser
 
-    def tag_many(self, contexts: Sequence[Context]) -> list[Annotation]:
-        return self.tag_parsed(Passages(self.parser.parse([c.text for c in contexts])), contexts)
+    def tag_many(self, contexts: Sequence[Context], *, threads: int = 1) -> list[Annotation]:
+        parses = self.parser.parse([context.text for context in contexts], threads=threads)
+        return self.tag_parsed(Passages(parses), contexts)
 
     def tag_parsed(self, passages: Passages, contexts: Sequence[Context]) -> list[Annotation]:
         """`passages` holds one document a context."""

@@ -62,7 +62,9 @@ def induce(
     with progress.stage("Naming senses", len(found)) as advance:  # 4. labels and examples
         all_shares = np.concatenate([np.empty(0), *(shares[row] for row in sorted(shares))])
         namer = Namer(vocabulary, thesaurus, tables, all_shares, evidence.sample.kinds)
-        quotes = _quote(snapshot, evidence.sample, found)
+        places = _places_of_examples(evidence.sample, found)
+        del evidence.sample  # it is most of the memory, which the senses' text needs next
+        quotes = _quote(snapshot, places)
         words = {}
         for row in list(found):
             words[row] = _describe(row, found.pop(row), evidence, namer, quotes)
@@ -143,8 +145,8 @@ def _ego_seeds(
     return unit(members @ unit(evidence.space.lemmas.rows(rows[rows >= 0])))
 
 
-def _quote(snapshot: Snapshot, sample: Sample, found: dict[int, Findings]) -> dict[int, Example]:
-    """The chosen uses as examples, read a document at a time."""
+def _places_of_examples(sample: Sample, found: dict[int, Findings]) -> Ints:
+    """Each chosen use's row, document, span and sentence, a document at a time."""
     chosen = [
         a.ravel()
         for f in found.values()
@@ -155,18 +157,15 @@ def _quote(snapshot: Snapshot, sample: Sample, found: dict[int, Findings]) -> di
     uses: Array = sample.uses[rows]
     start = uses["start"].astype(np.int64)
     end = start + uses["length"]
-    columns = (
-        rows,
-        sample.documents["number"][uses["document"]],
-        start,
-        end,
-        start - uses["lead"],
-        end + uses["trail"],
-    )
+    numbers = sample.documents["number"][uses["document"]]
+    return np.column_stack([rows, numbers, start, end, start - uses["lead"], end + uses["trail"]])
+
+
+def _quote(snapshot: Snapshot, places: Ints) -> dict[int, Example]:
     quote = Quoter(snapshot).quote
     return {
-        row: quote(number, (a, b), (before, after))
-        for row, number, a, b, before, after in zip(*(c.tolist() for c in columns), strict=True)
+        row: quote(number, (start, end), (opening, closing))
+        for row, number, start, end, opening, closing in map(np.ndarray.tolist, places)
     }
 
 

@@ -29,12 +29,12 @@ class Text(NamedTuple):
 
 def lemma_vectors(text: Text, lemmas: int, width: int, rng: np.random.Generator) -> Floats:
     """(lemmas, 2 * width). Neighbours tell what a word does, and stretches what it is about."""
-    near = row_vectors(positive_pmi(_cooccurrence(text, lemmas)), width, rng)
-    far = row_vectors(positive_pmi(_stretches(text, lemmas)), width, rng)
+    near = row_vectors(positive_pmi(cooccurrence(text, lemmas)), width, rng)
+    far = row_vectors(positive_pmi(stretches(text, lemmas)), width, rng)
     return np.hstack([unit(near), _STRETCH_WEIGHT * unit(far)])
 
 
-def _cooccurrence(text: Text, size: int) -> Matrix:
+def cooccurrence(text: Text, size: int) -> Matrix:
     """A slice of the lemmas at a time, so that only the pairs that are kept pile up."""
     least, bounds = 2 if len(text.lemmas) > _LARGE else 1, bounds_of(text.passages)
     slices = 1 + len(text.lemmas) * _WINDOW // _PAIRS_AT_ONCE
@@ -51,7 +51,7 @@ def _cooccurrence(text: Text, size: int) -> Matrix:
     return half + half.T
 
 
-def _stretches(text: Text, size: int) -> Matrix:
+def stretches(text: Text, size: int) -> Matrix:
     """(lemmas, stretches): the roots of the counts. A long document is several stretches."""
     order = np.argsort(text.ranks, kind="stable")
     starts, lengths = bounds_of(text.documents)[order], text.documents[order]

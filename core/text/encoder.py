@@ -6,10 +6,9 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
 
-_TILE = 96
-"""BLAS rounds the rows at a ragged edge differently. Whole tiles keep a parse independent of
-the batch that it was in."""
-_ROWS_AT_ONCE = 2 * _TILE  # so that a product's factors and result stay in the processor's cache
+_TILE = 24
+"""BLAS rounds the rows at a ragged edge differently, which could tip a near tie in a parse."""
+_ROWS_AT_ONCE = 8 * _TILE  # so that a product's factors and result stay in the processor's cache
 _WINOGRAD = np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2
 
 

@@ -1,5 +1,6 @@
 """Texts in, packed parses out."""
 
+import gc
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -56,6 +57,7 @@ class Parser:
         chunks = len(self._shortcut.chunks) if self._shortcut else 0
         if self._interrupted or max(len(self.nlp.vocab.strings), chunks // 2) > _MAX_STRINGS:
             self._load()
+            gc.collect()  # the old pipeline is full of cycles
         self._interrupted = True  # an error may leave the memos half filled
         split = [list(split_passages(text)) for text in texts]
         passages = [passage for own in split for passage in own]

@@ -23,6 +23,7 @@ from sensestream.core.text.transitions import ArcEager
 
 _COMPONENTS = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 _ROWS_AT_ONCE = 960
+_MOST_THREADS = 4  # the steps between the products hold the interpreter's lock
 _PROBE = (
     "What did the old pilot say that she was looking for? Nobody knows, although a report "
     "appeared in 1998 which blamed the fog, the radio and a flock of geese.",
@@ -101,8 +102,9 @@ class Shortcut:
             predicted[1:, own] = self._parser.parse(vectors, starts + pad, sizes[first:last])
 
         groups = list(_groups(padded, _ROWS_AT_ONCE - pad))
+        threads = min(threads, len(groups), _MOST_THREADS)
         with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if min(threads, len(groups)) > 1 else map)(predict, groups))
+            list((pool.map if threads > 1 else map)(predict, groups))
         return predicted
 
 

@@ -1,22 +1,28 @@
 """Each compiled loop against a plain twin."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import fisher_exact
 
+from sensestream.core.arrays import find
 from sensestream.core.evaluate.measures import adjusted_rand_index
 from sensestream.core.model.verdicts import share_discourse
-from sensestream.core.senses import regression
+from sensestream.core.senses import lemma_vectors, regression
 from sensestream.core.senses.clustering import average_linkage
+from sensestream.core.senses.contexts import NO_LEMMA
 from sensestream.core.senses.factoring import positive_pmi, row_vectors, unit
 from sensestream.core.senses.hypernyms import kinds
 from sensestream.core.senses.kmeans import k_means
+from sensestream.core.senses.lemma_vectors import Text
 from sensestream.core.senses.sharpening import CUE_PRIOR, SPREAD, sharpen
 from sensestream.core.senses.trends import fisher_p
 from sensestream.core.senses.vectors import Uses
 from sensestream.core.text.collapse import collapse
+from sensestream.core.text.index import Index
 from sensestream.core.text.passages import Passages
 
 
@@ -113,3 +119,36 @@ def test_patterns_say_what_is_a_kind_of_what(parser, text, pairs):
     passages = Passages(parser.parse([text]))
     lower, upper = (passages.strings("lemma", side) for side in kinds(passages, collapse(passages)))
     assert set(zip(lower, upper, strict=True)) == pairs
+
+
+@pytest.fixture
+def text(rng):
+    lemmas = rng.choice([*range(9), NO_LEMMA], 50).astype("u2")
+    return Text(lemmas, np.array([20, 0, 5, 25]), np.array([25, 25]), np.array([8, 3], "u8"))
+
+
+@pytest.mark.parametrize("at_once", [40, 10**6])
+def test_lemmas_cooccur_within_five_places_of_a_passage(text, monkeypatch, at_once):
+    monkeypatch.setattr(lemma_vectors, "_PAIRS_AT_ONCE", at_once)
+    expected = np.zeros((9, 9))
+    for passage in np.split(text.lemmas, [20, 25]):
+        for (i, a), (j, b) in permutations(enumerate(passage), 2):
+            if abs(i - j) <= 5 and a != b and NO_LEMMA not in (a, b):
+                expected[a, b] += 1
+    assert (lemma_vectors.cooccurrence(text, 9).toarray() == expected).all()
+
+
+def test_long_documents_are_cut_into_even_stretches_in_the_order_of_rank(text, monkeypatch):
+    monkeypatch.setattr(lemma_vectors, "_STRETCH", 20)
+    cuts = [(25, 37), (37, 50), (0, 12), (12, 25)]
+    expected = [np.bincount(text.lemmas[a:b], minlength=9)[:9] for a, b in cuts]
+    assert pytest.approx(np.sqrt(expected)) == lemma_vectors.stretches(text, 9).toarray().T
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+@pytest.mark.parametrize("size", [0, 1, 500])
+def test_an_index_finds_what_a_search_does(rng, dtype, size):
+    top = np.iinfo(dtype).max
+    wanted = np.append(rng.integers(top, size=900, dtype=dtype), np.array([0, top], dtype))
+    for ids in np.unique(wanted[:size]), np.unique(wanted[len(wanted) - size :]):
+        assert Index(ids).find(wanted).tolist() == find(ids, wanted).tolist()
