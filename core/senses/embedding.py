@@ -26,7 +26,7 @@ _COMMON_LEMMA, _COMMON_SLOT = 2e-3, 5e-3
 """Anything this frequent counts half (Arora, Liang and Ma, 2017)."""
 _SYNTAX = 0.7
 _USES_A_WORD, _MOST_WORDS = 100, 4000
-_RIDGE = 0.7
+_RIDGE, _MOST_RIDGE = 0.7, 4
 _FOR_BALANCE = 8
 _WORDS_AT_ONCE, _USES_AT_ONCE = 100, 500_000
 
@@ -67,7 +67,8 @@ def learn_space(
         vectors = np.hstack([both[:, 0], _SYNTAX * both[:, 1, :width]])
         scatter.add(vectors, sizes)
         kept.append(vectors[::_FOR_BALANCE].copy())
-    projection = np.split(scatter.discriminant(), [2 * width])
+    caution = min(_RIDGE / sample.text.trust, _MOST_RIDGE)
+    projection = np.split(scatter.discriminant(caution), [2 * width])
     halves = np.split(np.concatenate(kept), [2 * width], axis=1)
     projected, count = list(map(np.matmul, halves, projection)), max(len(halves[0]), 1)
     balance = np.array(
@@ -128,7 +129,7 @@ class _Scatter:
         self._total += vectors.T @ vectors
         self._between += (sums.T / sizes) @ sums
 
-    def discriminant(self) -> Floats:
+    def discriminant(self, caution: float) -> Floats:
         """Regularised linear discriminant analysis, with words as the classes.
 
         What tells two words' uses apart also tells two senses' uses apart, and needs no labels.
@@ -140,7 +141,7 @@ class _Scatter:
         shift = np.outer(self._sum, self._sum) / count
         total, between = self._total - shift, self._between - shift
         within = total - between
-        ridge = _RIDGE * max(np.trace(within), 1e-3) / width * np.eye(width)
+        ridge = caution * max(np.trace(within), 1e-3) / width * np.eye(width)
         values, directions = scipy.linalg.eigh(between + total * width / count, within + ridge)
         kept = slice(None, -WIDTH - 1, -1)
         lengths = np.maximum(values[kept], 0) ** 0.25 * np.sqrt(count)

@@ -1,5 +1,6 @@
 """What a lemma goes with: its neighbours in a passage, and the stretches of text that hold it."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel,
 from sensestream.core.senses.factoring import Matrix, positive_pmi, row_vectors, unit
 
 _WINDOW, _STRETCH = 5, 1000
-_STRETCH_WEIGHT = 0.8
+_STRETCH_WEIGHT, _LEAST_STRETCH_WEIGHT = 0.8, 0.4
+_AMPLE = 12_000_000
 _LARGE = 1_000_000
 """In fewer content words than this, a pair seen once is too much of the evidence to drop."""
 _PAIRS_AT_ONCE = 32_000_000
@@ -26,12 +28,18 @@ class Text(NamedTuple):
     ranks: Ids
     """An order for the documents that does not follow their arrival."""
 
+    @property
+    def trust(self) -> float:
+        """Up to 1, as the noise in its counts falls. Less text bears less fitting."""
+        return min(1, math.sqrt((len(self.lemmas) + 1) / _AMPLE))
+
 
 def lemma_vectors(text: Text, lemmas: int, width: int, rng: np.random.Generator) -> Floats:
     """(lemmas, 2 * width). Neighbours tell what a word does, and stretches what it is about."""
     near = row_vectors(positive_pmi(cooccurrence(text, lemmas)), width, rng)
     far = row_vectors(positive_pmi(stretches(text, lemmas)), width, rng)
-    return np.hstack([unit(near), _STRETCH_WEIGHT * unit(far)])
+    weight = max(_STRETCH_WEIGHT * text.trust, _LEAST_STRETCH_WEIGHT)
+    return np.hstack([unit(near), weight * unit(far)])
 
 
 def cooccurrence(text: Text, size: int) -> Matrix:

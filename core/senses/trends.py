@@ -17,6 +17,7 @@ MIN_RATIO = 3
 EMERGED_P, FADED_P = 1e-4, 1e-3
 """A sense shows its absence only in the few recent documents, so less is asked of fading."""
 
+_RATIO_TOGETHER, _TOGETHER_P = 5, 1e-4
 _LEAST_GROWTH = 2.0
 _RECENT_SHARE = 1 / 6
 _HOUR_MS = 3_600_000
@@ -64,6 +65,19 @@ def movement(documents: Ints, of_documents: Ints) -> Movement | None:
     if _stands_out(*after, *before, EMERGED_P):
         return "emerged"
     return "faded" if _stands_out(*before, *after, FADED_P) else None
+
+
+def faded_together(documents: Ints) -> list[int]:
+    """A meaning that was cut into small senses may fade with none of them proving it alone.
+
+    `documents` is (before and after, senses). The senses are picked for their fall, so more is
+    asked of them than of one.
+    """
+    (before, after), (of_before, of_after) = documents, documents.sum(axis=1).tolist()
+    fell = (before >= MIN_DOCUMENTS) & (before * of_after >= _RATIO_TOGETHER * after * of_before)
+    counts = int(before[fell].sum()), of_before, int(after[fell].sum()), of_after
+    proven = fell.sum() > 1 and _stands_out(*counts, _TOGETHER_P)
+    return np.flatnonzero(fell).tolist() if proven else []
 
 
 def _stands_out(count: int, of: int, other: int, of_other: int, p: float) -> bool:

@@ -14,7 +14,7 @@ from sensestream.core.senses.sampling import EARLIER, RECENT, STRATA, Sample
 from sensestream.core.senses.sharpening import sharpen
 from sensestream.core.senses.space import Space
 from sensestream.core.senses.tables import WordTable
-from sensestream.core.senses.trends import Movement, movement, news
+from sensestream.core.senses.trends import Movement, faded_together, movement, news
 from sensestream.core.senses.vectors import SLOT_BIT, Cues, Uses, describe, find_cues
 
 EXAMPLES = 3
@@ -95,9 +95,16 @@ def induce_word(
 
 
 def _movements(spread: Spread, frequencies: Floats) -> list[tuple[int, Movement]]:
+    documents, of_documents = spread.documents[EARLIER:], spread.of_documents[EARLIER:]
+    if not of_documents.all():
+        return []
+    kinds = [movement(own, of_documents) for own in documents.T]
+    if "faded" not in kinds:
+        for sense in faded_together(documents):
+            kinds[sense] = "faded"
     moved = []
-    for sense in range(frequencies.shape[1] if spread.of_documents[EARLIER:].all() else 0):
-        if kind := movement(spread.documents[EARLIER:, sense], spread.of_documents[EARLIER:]):
+    for sense, kind in enumerate(kinds):
+        if kind:
             before, after = frequencies[EARLIER:, sense] + 1e-12
             moved.append(((sense, kind), after / before if kind == "emerged" else before / after))
     return news(moved)

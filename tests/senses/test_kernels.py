@@ -19,7 +19,7 @@ from sensestream.core.senses.hypernyms import kinds
 from sensestream.core.senses.kmeans import k_means
 from sensestream.core.senses.lemma_vectors import Text
 from sensestream.core.senses.sharpening import CUE_PRIOR, SPREAD, sharpen
-from sensestream.core.senses.trends import fisher_p
+from sensestream.core.senses.trends import faded_together, fisher_p, movement
 from sensestream.core.senses.vectors import Uses
 from sensestream.core.text.collapse import collapse
 from sensestream.core.text.index import Index
@@ -96,6 +96,13 @@ def test_fishers_test_is_scipys(rng):
     for a, b, c, d in rng.integers(0, 60, (30, 4)).tolist():
         expected = fisher_exact([[a, b], [c, d]], "greater").pvalue
         assert fisher_p(a, a + b, c, c + d) == pytest.approx(expected, rel=1e-6)
+
+
+def test_small_senses_that_vanish_together_have_faded():
+    documents = np.array([[232, 37, 25, 18], [45, 0, 0, 0]])
+    assert not any(movement(own, documents.sum(axis=1)) for own in documents.T)
+    assert faded_together(documents) == [1, 2, 3]
+    assert faded_together(np.array([[232, 37, 25, 18], [45, 0, 4, 0]])) == []
 
 
 def test_a_sure_mention_settles_an_unsure_one_in_its_own_text_only():
