@@ -1,9 +1,10 @@
 """Counting and rebuilding as a store grows far past the corpus, on synthetic Zipfian parses.
 
-    python -m benchmarks.scale WORK [--millions 125 500]
+    python -m benchmarks.scale WORK [--millions 125 500 1000]
 
 Every sentence is "ADJ NOUN VERB the ADJ NOUN of the NOUN , ADV with it .", its words drawn by
-Zipf's law within one of many topics. The store takes about 30 bytes a word.
+Zipf's law within one of many topics. The store takes about 30 bytes a word, and a later run
+goes on with it.
 """
 
 import argparse
@@ -33,8 +34,9 @@ SENTENCES, DOCUMENTS, TOPICS, WIDTH = 80, 200, 500, 6
 
 
 class Writer:
-    def __init__(self):
-        self._rng, self._lexicon, self._ids = np.random.default_rng(0), Lexicon(), itertools.count()
+    def __init__(self, held):
+        self._rng, self._ids = np.random.default_rng(held), itertools.count(held)
+        self._lexicon = Lexicon()
         self._strings = {}
         for kind, size in SIZES.items():
             spellings = itertools.product("bcdfghklmnprstvz", repeat=5)
@@ -71,9 +73,11 @@ class Writer:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--millions", nargs="+", type=float, default=[125, 500])
+    parser.add_argument("--millions", nargs="+", type=float, default=[125, 500, 1000])
     arguments = parser.parse_args()
-    store, writer, words = Store.open(arguments.work, create=True), Writer(), 0
+    store = Store.open(arguments.work, create=True)
+    held = store.totals().documents
+    writer, words = Writer(held), held * SENTENCES * WORDS_A_SENTENCE
     for millions in arguments.millions:
         counting, before = 0.0, store.totals().tokens
         while words < millions * 1e6:
@@ -87,7 +91,8 @@ def main():
             pairs = sum(len(block.keys) for block in snapshot.tally("dependencies").shards())
         print(
             f"{words / 1e6:.0f}M words, {pairs / 1e6:.0f}M distinct dependency pairs: "
-            f"counted {rate:,.0f} tokens a CPU-second"
+            f"counted {rate:,.0f} tokens a CPU-second",
+            flush=True,
         )
         rebuild(arguments.work)
 

@@ -62,13 +62,17 @@ def time_component(dir: Path, passages: list[str], *, whole: bool) -> None:
     print(f"  the spaCy component adds {tagging / parsing:.0%} to its pipeline")
 
 
-def time_cores(text: Path, scratch: Path) -> None:
-    cores = sorted(os.sched_getaffinity(0))
-    one, two = (
-        sensestream("learn", text, "--no-rebuild", "--dir", scratch / f"c{n}", cores=cores[:n]).wall
-        for n in (1, 2)
-    )
-    print(f"learn on 2 cores: {two:.1f} s, {one / two:.2f} times 1 core")
+def time_cores(text: Path) -> None:
+    """Three pairs of runs, since a machine's pace drifts."""
+
+    def wall(cores: int) -> float:
+        with tempfile.TemporaryDirectory() as dir:
+            some = sorted(os.sched_getaffinity(0))[:cores]
+            return sensestream("learn", text, "--no-rebuild", "--dir", dir, cores=some).wall
+
+    for _ in range(3):
+        one, two = wall(1), wall(2)
+        print(f"learn on 2 cores: {two:.1f} s, {one / two:.2f} times 1 core", flush=True)
 
 
 def time_commands(dir: Path, sentences: list[str]) -> None:
@@ -106,7 +110,7 @@ def main() -> None:
             file = write_lines(scratch / f"{name}.jsonl", ({"text": text} for text in texts))
             time_shape(name, Job(texts, file, dir), tagging="tag" in parts)
         if "cores" in parts:
-            time_cores(arguments.text, scratch)
+            time_cores(arguments.text)
         if "commands" in parts:
             time_commands(dir, shapes["short texts"])
         if "rebuild" in parts:

@@ -14,6 +14,6 @@ def tune_process() -> None:
     """Only for a process of our own, never for a program that imports us."""
     # Our matrix products are small and our parallelism is by process, so BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # spaCy and Numba load a million lasting objects, which every collection would walk in vain.
-    gc.set_threshold(100_000)
+    # spaCy and Numba load many lasting objects, which frequent collections would walk in vain.
+    gc.set_threshold(10_000)
     atexit.register(gc.freeze)
