@@ -50,7 +50,7 @@ class Parser:
             tokenizer.max_cache_size = _MAX_STRINGS
 
     def parse(self, texts: Sequence[str], *, threads: int = 1) -> list[bytes]:
-        """One packed parse a text, the same whatever it is batched with. See `Passages`.
+        """One packed parse a text. Its batch affects nothing but rounding. See `Passages`.
 
         More `threads` shorten the wait for one long call, where no other process needs the cores.
         """
