@@ -6,10 +6,10 @@ The count worker's row is repeated for each file, as the store grows.
 """
 
 import argparse
-import resource
 import time
 from pathlib import Path
 
+from benchmarks.cost import spent_by_children
 from benchmarks.kafka_rig import (
     NO_HURRY,
     cpu_seconds,
@@ -28,9 +28,9 @@ def embedded(broker, file):
     with deploy(broker, "embedded") as deployment:
         warm = write_lines(deployment.folder / "warm.jsonl", [WARM_UP])
         deployment.run("learn", warm, "--no-rebuild")
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = spent_by_children()
         deployment.run("learn", file, "--no-rebuild", timeout=None)
-        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        spent = spent_by_children() - before
         return spent, deployment.store.totals()
 
 

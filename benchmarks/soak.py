@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.cost import megabytes_of
 from benchmarks.kafka_rig import NO_HURRY, deploy, documents_of, scratch_broker, up_to
 
 KINDS = ("parse", "disambiguate", "count", "rebuild")
@@ -25,8 +26,7 @@ MEMORY_LIMIT, STORE_LIMIT = 1000, 10
 def megabytes(worker):
     """The process's own memory. Mapped files are the system's cache, and are left out."""
     assert worker.running, worker.log
-    memory = psutil.Process(worker.process.pid).memory_info()
-    return (memory.rss - memory.shared) / 1e6
+    return megabytes_of(psutil.Process(worker.process.pid))[0]
 
 
 def main():

@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import fisher_exact
 
-from sensestream.core.arrays import find
 from sensestream.core.evaluate.measures import adjusted_rand_index
 from sensestream.core.model.verdicts import share_discourse
 from sensestream.core.senses import lemma_vectors, regression
@@ -22,7 +21,6 @@ from sensestream.core.senses.sharpening import CUE_PRIOR, SPREAD, sharpen
 from sensestream.core.senses.trends import faded_together, fisher_p, movement
 from sensestream.core.senses.vectors import Uses
 from sensestream.core.text.collapse import collapse
-from sensestream.core.text.index import Index
 from sensestream.core.text.passages import Passages
 
 
@@ -150,12 +148,3 @@ def test_long_documents_are_cut_into_even_stretches_in_the_order_of_rank(text, m
     cuts = [(25, 37), (37, 50), (0, 12), (12, 25)]
     expected = [np.bincount(text.lemmas[a:b], minlength=9)[:9] for a, b in cuts]
     assert pytest.approx(np.sqrt(expected)) == lemma_vectors.stretches(text, 9).toarray().T
-
-
-@pytest.mark.parametrize("dtype", ["u4", "u8"])
-@pytest.mark.parametrize("size", [0, 1, 500])
-def test_an_index_finds_what_a_search_does(rng, dtype, size):
-    top = np.iinfo(dtype).max
-    wanted = np.append(rng.integers(top, size=900, dtype=dtype), np.array([0, top], dtype))
-    for ids in np.unique(wanted[:size]), np.unique(wanted[len(wanted) - size :]):
-        assert Index(ids).find(wanted).tolist() == find(ids, wanted).tolist()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sensestream.core.arrays import find
 from sensestream.core.text.features import (
     dependency_features,
     dependency_names,
@@ -95,3 +96,12 @@ def test_index_finds_what_a_dictionary_finds():
     rows = {id: row for row, id in enumerate(table.tolist())}
     assert Index(table).find(ids).tolist() == [rows.get(id, -1) for id in ids.tolist()]
     assert Index(table[:0]).find(ids[:2]).tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+@pytest.mark.parametrize("size", [0, 1, 500])
+def test_an_index_finds_what_a_search_does(dtype, size):
+    rng, top = np.random.default_rng(0), np.iinfo(dtype).max
+    wanted = np.append(rng.integers(top, size=900, dtype=dtype), np.array([0, top], dtype))
+    for ids in np.unique(wanted[:size]), np.unique(wanted[len(wanted) - size :]):
+        assert Index(ids).find(wanted).tolist() == find(ids, wanted).tolist()
