@@ -12,7 +12,7 @@ from aiokafka.errors import KafkaError
 from faust.exceptions import ProducerSendError
 from faust.types import TP
 
-from sensestream.workers.cluster import Cluster
+from sensestream.workers.cluster import NO_ID, Cluster
 from sensestream.workers.connection import KafkaFailure
 from sensestream.workers.driver import Consumer, make_app
 from sensestream.workers.letters import Rejection, RejectionLog, dead_letter
@@ -42,7 +42,7 @@ def watch_group(
             cluster.topics.group(metrics.kind),
         )
         if not cluster.committed(group, topic):
-            latest = runtime.config.worker.start == "latest"
+            latest = runtime.config.worker.start_of(metrics.kind) == "latest"
             cluster.commit(group, topic, watch.extent.end if latest else watch.extent.first)
         watch.look()
         return watch
@@ -68,6 +68,7 @@ class _Agent:
         self._watch, self._stage = watch, stage
         self._runtime, self._metrics = watch.runtime, watch.metrics
         self._topics = watch.cluster.topics
+        self._topic_id = "" if watch.extent.id == NO_ID else watch.extent.id
         self._letter_room = watch.runtime.patiently(lambda: watch.cluster.room("dead-letters"))
         self._rejections = RejectionLog()
         self._thread = ThreadPoolExecutor(1)
@@ -122,7 +123,8 @@ class _Agent:
         async for event in stream.events():
             m = event.message
             time_ms = round(m.timestamp * 1000)
-            record = Record(m.topic, m.partition, m.offset, time_ms, m.key, m.value, m.headers)
+            where = (m.topic, m.partition, m.offset)
+            record = Record(*where, time_ms, m.key, m.value, m.headers, self._topic_id)
             self._inbox.append((m.generation_id, record))
             self._inbox_bytes += len(m.value or b"")
             self._arrived.set()

@@ -27,6 +27,9 @@ Offsets = dict[int, int]
 FRAMING = 1024
 """Room within a size limit for Kafka's own framing of a message."""
 
+NO_ID = "None"
+"""The id of every topic on brokers that give none, as stores have saved it."""
+
 DAY_MS = 86_400_000
 RETENTION_MS: dict[Topic, int] = {"models": -1, "sense-events": -1, "dead-letters": 30 * DAY_MS}
 ONE_PARTITION: set[Topic] = {"models", "sense-events", "dead-letters"}

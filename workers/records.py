@@ -22,6 +22,8 @@ class Record(NamedTuple):
     key: bytes | None
     value: bytes | None
     headers: Headers = ()
+    topic_id: str = ""
+    """Kafka's id of the topic, which changes when it is made again. Empty if unknown."""
 
     @classmethod
     def of(cls, read: Any) -> "Record":

@@ -119,6 +119,7 @@ class WorkerSettings:
     """Workers."""
 
     start: Start = setting("earliest", "Where a new consumer group starts to read.", flag="from")
+    tag_from: Start | None = setting(None, "The same for disambiguate alone. Default: --from.")
     rebuild_every: str = setting("10m", "The pause between rebuilds, such as 30s, 10m or 1h.")
     metrics_host: str = setting("127.0.0.1", "Serve /metrics, /live and /ready on this address.")
     metrics_port: int | None = setting(
@@ -135,6 +136,9 @@ class WorkerSettings:
     def __post_init__(self) -> None:
         if min(self.rebuild_seconds, self.session_timeout, self.stuck_after) <= 0:
             raise UsageError("--rebuild-every, --session-timeout and --stuck-after must be over 0.")
+
+    def start_of(self, kind: Kind) -> Start:
+        return (self.tag_from or self.start) if kind == "disambiguate" else self.start
 
     @property
     def rebuild_seconds(self) -> float:
