@@ -1,5 +1,6 @@
 """Follows the published models, for a process that tags for a long time."""
 
+import threading
 import time
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Models:
         self._refused_at: dict[int, float] = {}
         self._retry_at: dict[int, float] = {}
         self._listing_failed = False
+        self._refreshing = threading.Lock()
         self.pause = LOOK_AT_URL_EVERY if "://" in home.models_url else LOOK_EVERY
 
     def follow(self) -> None:
@@ -46,6 +48,11 @@ class Models:
             self.refresh()
 
     def refresh(self) -> None:
+        """Any thread may call this, to be sure of the newest model when it returns."""
+        with self._refreshing:
+            self._refresh()
+
+    def _refresh(self) -> None:
         pinned = self._settings.model
         if pinned is not None:
             self._load(pinned)
@@ -84,7 +91,8 @@ class Models:
         known = np.sort(inventory.ids[np.diff(inventory.sense_bounds) > 0])
         self.serving = Serving(number, tagger, known)
         self._metrics.show_model(inventory.notice)
-        log.info(f"Tagging with model {number}.", extra=fields(model=number))
+        news = f"Tagging with model {number}." if len(known) else f"Model {number} has no senses."
+        log.info(news, extra=fields(model=number))
 
     def _pin(self, number: int) -> None:
         try:
