@@ -8,13 +8,15 @@ from typing import Any, TypeVar
 import msgspec
 
 from sensestream.core.errors import InputError, SenseStreamError
-from sensestream.core.reading.fields import FieldSettings, to_context
-from sensestream.workers.letters import Unusable
+from sensestream.core.reading.fields import FieldSettings, salvage
+from sensestream.core.reading.times import AmbiguousTimeError
+from sensestream.workers.letters import Reason, Unusable
 from sensestream.workers.logs import describe
 from sensestream.workers.records import OWN_SHAPE, Record
 
 T = TypeVar("T")
 R = TypeVar("R")
+Convert = Callable[[Any, FieldSettings], T]
 
 _OUR_FIELDS = FieldSettings()
 _BOM = b"\xef\xbb\xbf"
@@ -22,25 +24,49 @@ _BINARY = (b"\0", b"Obj\x01")
 """How a schema registry's framing and an Avro file begin."""
 
 
-def decode(
-    record: Record, convert: Callable[[Any, FieldSettings], T], fields: FieldSettings
-) -> tuple[T, Any]:
+class UnusableContent(Unusable):
+    """The message is JSON, so an answer can keep what it held."""
+
+    def __init__(self, reason: Reason, error: str, content: Any, fields: FieldSettings) -> None:
+        super().__init__(reason, error, salvage(content, fields)[0])
+        self.content = content
+
+
+def fields_of(record: Record, configured: FieldSettings) -> FieldSettings:
+    return _OUR_FIELDS if OWN_SHAPE in record.headers else configured
+
+
+def decode(record: Record, convert: Convert[T], fields: FieldSettings) -> tuple[T, Any]:
     """The message converted, and as it was. Raises Unusable."""
-    if OWN_SHAPE in record.headers:
-        fields = _OUR_FIELDS
-    data = (record.value or b"").removeprefix(_BOM)
+    fields = fields_of(record, fields)
+    content = load(record.value or b"", fields)
+    try:
+        return _convert(content, convert, fields), content
+    except InputError as error:
+        raise UnusableContent("invalid", str(error), content, fields) from None
+    except Exception as error:
+        raise UnusableContent("failed", describe(error), content, fields) from None
+
+
+def _convert(content: Any, convert: Convert[T], fields: FieldSettings) -> T:
+    try:
+        return convert(content, fields)
+    except AmbiguousTimeError:
+        if not fields.picks_time:
+            raise
+    # Unlike a file's record, a message has a timestamp to be dated by, and no one at hand to ask.
+    return convert(content, replace(fields, time_field=""))
+
+
+def load(data: bytes, fields: FieldSettings = _OUR_FIELDS) -> Any:
+    """The JSON in a message. Raises Unusable."""
+    data = data.removeprefix(_BOM)
     if data.startswith(_BINARY):
         raise Unusable("binary", "This is Avro or another binary format. Send UTF-8 JSON.")
     try:
-        content = msgspec.json.decode(data)
+        return msgspec.json.decode(data)
     except (ValueError, RecursionError, msgspec.DecodeError):
-        content = _decode_slowly(data, fields)
-    try:
-        return convert(content, fields), content
-    except InputError as error:
-        raise Unusable("invalid", str(error), _id_of(content, fields)) from None
-    except Exception as error:
-        raise Unusable("failed", describe(error), _id_of(content, fields)) from None
+        return _decode_slowly(data, fields)
 
 
 def _decode_slowly(data: bytes, fields: FieldSettings) -> Any:
@@ -51,26 +77,13 @@ def _decode_slowly(data: bytes, fields: FieldSettings) -> Any:
     except UnicodeDecodeError as error:
         raise Unusable("not-utf8", f"Byte {error.start} is not UTF-8.") from None
     except UnicodeEncodeError:
-        raise Unusable("invalid", "It has a lone surrogate.", _id_of(content, fields)) from None
+        raise UnusableContent("invalid", "It has a lone surrogate.", content, fields) from None
     except json.JSONDecodeError as error:
         problem = f"{error.msg.removesuffix(' at')} at character {error.pos}"
         raise Unusable("not-json", f'Not JSON like {{"text": "…"}}: {problem}.') from None
     except (ValueError, RecursionError):
         raise Unusable("not-json", "It is nested too deeply, or has too long a number.") from None
     return content
-
-
-def _id_of(content: Any, fields: FieldSettings) -> str | None:
-    """The id of a message that is otherwise unusable."""
-    if not isinstance(content, dict):
-        return None
-    top = (fields.id_field or "id").partition(".")[0].lower()
-    kept = {key: value for key, value in content.items() if key.lower().startswith(top)}
-    try:
-        id = to_context(kept | {"text": ""}, replace(fields, text_field=())).id
-        return id and id.encode().decode()
-    except (InputError, UnicodeError):
-        return None
 
 
 def isolating_failures(

@@ -3,6 +3,7 @@
 import csv
 import re
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from sensestream.core.errors import InputError
@@ -25,10 +26,18 @@ _CONTEXT_EVAL = {
 }
 
 
+class _LabelledSettings(ReadSettings):
+    """A labelled use must mark its word, so its span, word and pos need not be named."""
+
+    @property
+    def picks_target(self) -> bool:
+        return True
+
+
 def read_records(path: Path, settings: ReadSettings, answers_field: str | None) -> Labelled:
     """Contexts in any format that `tag` reads. The sense is in `gold`, or else in `sense`."""
     labelled = Labelled()
-    for number, read in enumerate(read_contexts([path], settings), 1):
+    for number, read in enumerate(read_contexts([path], _LabelledSettings(**asdict(settings))), 1):
         if isinstance(read, Rejected):
             labelled.rejected.append(read)
         elif isinstance(read, Read):
@@ -57,12 +66,13 @@ def _senses(record: Record, path: str) -> Graded:
     listed: list[object] = value if isinstance(value, list) else [value]
     if any(isinstance(sense, dict | list) for sense in listed):
         raise InputError(f'"{path}" must be a sense or a list of senses.')
-    names = (
-        f"{sense:g}" if isinstance(sense, float) else str(sense).strip()
-        for sense in listed
-        if sense is not None
-    )
+    names = (_name(sense) for sense in listed if sense is not None)
     return dict.fromkeys(filter(None, names), 1.0)
+
+
+def _name(sense: object) -> str:
+    """A column of whole numbers with a gap in it comes from pandas as floats."""
+    return str(int(sense) if isinstance(sense, float) and sense.is_integer() else sense).strip()
 
 
 def is_context_eval(line: str) -> bool:

@@ -1,20 +1,23 @@
 """From a record (a JSON object or a table's row) to a document or a context.
 
 A record has our own shape unless a setting names one of its fields. In our shape unknown fields
-are ignored; in any other they become `meta`.
+are ignored; in any other they become `meta`. Once the text's field is named, no other field is
+taken for a span, a word or a part of speech unless it is named too.
 """
 
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Context, Document, Pos, Span
-from sensestream.core.reading.times import NAMED_FORMATS, to_time
+from sensestream.core.reading.times import NAMED_FORMATS, AmbiguousTimeError, to_time
 from sensestream.core.settings import setting
 
 Record = Mapping[str, Any]
@@ -44,8 +47,15 @@ class FieldSettings:
     time_format: str | None = setting(
         None, f"How times are written: {', '.join(NAMED_FORMATS)}, or a pattern like %d/%m/%Y."
     )
+    span_field: tuple[str, ...] = setting(
+        (), "The field that holds the span to tag. Give it twice for a start and an end."
+    )
+    word_field: str | None = setting(None, "The field that holds the word to tag.")
+    pos_field: str | None = setting(None, "The field that holds the part of speech to tag.")
 
     def __post_init__(self) -> None:
+        if len(self.span_field) > 2:
+            raise UsageError("Give --span-field once, or twice for a start and an end.")
         format = self.time_format
         if format and "%" not in format and format not in NAMED_FORMATS:
             raise UsageError(
@@ -53,15 +63,39 @@ class FieldSettings:
                 f'Give a pattern such as "%d/%m/%Y", or one of {", ".join(NAMED_FORMATS)}.'
             )
 
+    @property
+    def named(self) -> list[tuple[str, str]]:
+        """Each option that names a field, with that field's path."""
+        paths = {
+            "--text-field": self.text_field,
+            "--id-field": [self.id_field],
+            "--time-field": [self.time_field],
+            "--span-field": self.span_field,
+            "--word-field": [self.word_field],
+            "--pos-field": [self.pos_field],
+        }
+        return [(flag, path) for flag, own in paths.items() for path in own if path]
+
+    @cached_property
+    def foreign(self) -> bool:
+        """Whether records have a shape other than ours."""
+        return bool(self.named)
+
+    @property
+    def picks_target(self) -> bool:
+        """Whether fields called span, word and pos say what to tag, though no option names them."""
+        return not self.text_field
+
+    @property
+    def picks_time(self) -> bool:
+        """Whether it is only our guess that the time's field holds a time."""
+        return self.time_field is None and self.time_format is None
+
 
 def to_document(record: Record, settings: FieldSettings) -> Document:
     """Raises InputError if the record cannot be learnt from."""
     fields = _Fields(record, settings)
-    text = fields.text()
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    path = "time" if settings.time_field is None else settings.time_field
-    time = to_time(fields.take(path), settings.time_format) if path else None
+    text, time = _with_line_feeds(fields.text()), fields.time()
     return Document(text, fields.id() or "", time, fields.meta())
 
 
@@ -69,10 +103,33 @@ def to_context(record: Record, settings: FieldSettings) -> Context:
     """Raises InputError if the record cannot be tagged. The text stays as sent, for the spans."""
     fields = _Fields(record, settings)
     text, id, span = fields.text(), fields.id(), fields.span()
-    word, pos = fields.string("word"), fields.string("pos")
-    if pos and pos.lower() not in _POS:
-        raise InputError(f'"pos" is {_shown(pos)}; it must be noun, verb or adj.')
-    return Context(text, id, span, word, _POS[pos.lower()] if pos else None, fields.meta())
+    return Context(text, id, span, fields.word(), fields.pos(), fields.meta())
+
+
+def document_id(text: str) -> str:
+    """What a text with no id is known by in the store."""
+    return Document(_with_line_feeds(text)).id
+
+
+def salvage(record: object, settings: FieldSettings) -> tuple[str | None, dict[str, Any]]:
+    """The id and the `meta` of a record that cannot be tagged, as far as they can be read."""
+    if not isinstance(record, Mapping):
+        return None, {}
+    fields, text, id, meta = _Fields(record, settings), None, None, {}
+    with suppress(InputError):
+        text = fields.text()
+    with suppress(InputError, UnicodeError):
+        if (own := fields.id()) is not None:
+            id = own.encode().decode()
+        elif text is not None:
+            id = document_id(text)
+    with suppress(InputError):
+        meta = fields.meta()
+    return id, meta
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def plain_name(name: str) -> str:
@@ -111,7 +168,7 @@ class _Fields:
             raise InputError(f'Expected an object like {{"text": "…"}}, not {_shown(record)}.')
         self.record = record
         self.settings = settings
-        self.foreign = bool(settings.text_field or settings.id_field or settings.time_field)
+        self.foreign = settings.foreign
         self.taken: list[Keys] = []
 
     def take(self, path: str) -> Any:
@@ -157,16 +214,37 @@ class _Fields:
             raise InputError(f"The id must be text or a number, not {_shown(value)}.")
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
-    def string(self, name: str) -> str | None:
-        value = self.take(name)
+    def time(self) -> datetime | None:
+        settings, before = self.settings, len(self.taken)
+        path = "time" if settings.time_field is None else settings.time_field
+        try:
+            return to_time(self.take(path), settings.time_format) if path else None
+        except InputError as error:
+            if isinstance(error, AmbiguousTimeError) or not settings.picks_time:
+                raise
+            del self.taken[before:]  # it is something else, and stays in `meta`
+            return None
+
+    def word(self) -> str | None:
+        return self._string(self._target_path(self.settings.word_field, "word"))
+
+    def pos(self) -> Pos | None:
+        path = self._target_path(self.settings.pos_field, "pos")
+        if (pos := self._string(path)) and pos.lower() not in _POS:
+            raise InputError(f'"{path}" is {_shown(pos)}; it must be noun, verb or adj.')
+        return _POS[pos.lower()] if pos else None
+
+    def _target_path(self, named: str | None, usual: str) -> str | None:
+        return usual if named is None and self.settings.picks_target else named
+
+    def _string(self, path: str | None) -> str | None:
+        value = self.take(path) if path else None
         if value is not None and not isinstance(value, str):
-            raise InputError(f'"{name}" must be text, not {_shown(value)}.')
+            raise InputError(f'"{path}" must be text, not {_shown(value)}.')
         return (value.strip() or None) if value else None
 
     def span(self) -> Span | None:
-        value = self.take("span")
-        if value is None and self.foreign:
-            value = self._start_and_end()
+        value = self._written_span()
         if value is None or value == "":
             return None
         if isinstance(value, list | tuple) and len(value) == 2:
@@ -177,6 +255,17 @@ class _Fields:
         elif isinstance(value, str) and (found := _SPAN.fullmatch(value.strip())):
             return int(found[1]), int(found[2])
         raise InputError(f"The span must be a start and an end, like [9, 13], not {_shown(value)}.")
+
+    def _written_span(self) -> Any:
+        if paths := self.settings.span_field:
+            values = [self.take(path) if path else None for path in paths]
+            if all(value in (None, "") for value in values):
+                return None
+            return values if len(values) == 2 else values[0]
+        if not self.settings.picks_target:
+            return None
+        value = self.take("span")
+        return self._start_and_end() if value is None and self.foreign else value
 
     def _start_and_end(self) -> list[Any] | None:
         for names in ("span_start", "span_end"), ("start", "end"):

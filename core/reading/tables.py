@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -14,15 +14,30 @@ from sensestream.core.errors import InputError
 from sensestream.core.reading.fields import FieldSettings, Record, listed, plain_name
 from sensestream.core.reading.records import BadRow, Row, Rows
 from sensestream.core.reading.streams import MAX_RECORD, Bytes, fault, lines, seekable
+from sensestream.core.reading.times import is_time
 
 _DELIMITERS = ",;\t|"
 _TIME_COLUMNS = ("time", "timestamp", "datetime", "date", "created_at", "published_at", "year")
 _SAMPLE_ROWS = 30
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", re.I)
 _DEFUSED = re.compile(r"'\s*[-=+@]|'[\t\r]")
 """A cell that starts like a formula, with the apostrophe that keeps it text in a spreadsheet."""
 
 Cells = tuple[int, list[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Columns(FieldSettings):
+    """The settings that were `given`, with the columns that we picked filled in."""
+
+    given: FieldSettings
+
+    @property
+    def picks_target(self) -> bool:
+        return self.given.picks_target
+
+    @property
+    def picks_time(self) -> bool:
+        return self.given.picks_time
 
 
 def read_csv(text: TextIO, preview: str, fields: FieldSettings, *, tabs: bool) -> Rows:
@@ -216,22 +231,26 @@ def read_parquet(stream: Bytes, fields: FieldSettings) -> Rows:
 def _with_fields(names: list[str], rows: Rows, given: FieldSettings) -> Rows:
     """Settle which columns hold the text and the time, looking at the first rows if need be."""
     columns = {plain_name(name): name for name in names}
-    wanted = [("--text-field", path) for path in given.text_field]
-    for flag, path in [*wanted, ("--id-field", given.id_field), ("--time-field", given.time_field)]:
-        if path and not {plain_name(path), plain_name(path).split(".")[0]} & columns.keys():
+    for flag, path in given.named:
+        if not {plain_name(path), plain_name(path).split(".")[0]} & columns.keys():
             raise InputError(f'There is no column "{path}" for {flag}, only {listed(names)}.')
-    clear = (given.text_field or "text" in columns) and not {"date", "time"} <= columns.keys()
+    times = [columns[name] for name in _TIME_COLUMNS if name in columns]
+    clear = (given.text_field or "text" in columns) and len(times) < 2
     first = [] if clear else list(islice(rows, _SAMPLE_ROWS))
     sample = [row.record for row in first if isinstance(row, Row)]
-    times = [columns[name] for name in _TIME_COLUMNS if name in columns]
-    times = [name for name in times if not any(_CLOCK.fullmatch(str(row[name])) for row in sample)]
-    fields = replace(
-        given,
-        text_field=given.text_field or (columns.get("text") or _text_column(names, sample, times),),
-        time_field=next(iter(times), None) if given.time_field is None else given.time_field,
-    )
+    times = [name for name in times if _may_hold_times(name, sample, given.time_format)] or times
+    text = given.text_field or (columns.get("text") or _text_column(names, sample, times),)
+    time = next(iter(times), None) if given.time_field is None else given.time_field
+    own = {name: getattr(given, name) for name in FieldSettings.__dataclass_fields__}
+    fields = replace(_Columns(**own, given=given), text_field=text, time_field=time)
     for row in chain(first, rows):
         yield row._replace(fields=fields) if isinstance(row, Row) else row
+
+
+def _may_hold_times(name: str, sample: list[Record], format: str | None) -> bool:
+    """False for a column that has values and no date among them, such as one of clock times."""
+    cells = [row[name] for row in sample if row[name] is not None]
+    return not cells or any(is_time(cell, format) for cell in cells)
 
 
 def _text_column(names: list[str], sample: list[Record], times: list[str]) -> str:

@@ -20,6 +20,12 @@ _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(
 _ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
 _ZONE_HOURS |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _LONGEST = 100
+_FEWEST_DAYS = 10_000
+"""A spreadsheet's 1927. A smaller number is a duration or a count."""
+
+
+class AmbiguousTimeError(InputError):
+    """The value is a time, and only --time-format can say which."""
 
 
 def to_time(value: object, format: str | None = None) -> datetime | None:
@@ -42,6 +48,15 @@ def to_time(value: object, format: str | None = None) -> datetime | None:
             f'The time "{str(value)[:_LONGEST]}" {fix}. Write it like 2026-03-01, '
             "give its pattern with --time-format, or name another field with --time-field."
         ) from None
+
+
+def is_time(value: object, format: str | None = None) -> bool:
+    """Whether the value is a time or a blank, though it may be unclear which time."""
+    try:
+        to_time(value, format)
+    except InputError as error:
+        return isinstance(error, AmbiguousTimeError)
+    return True
 
 
 def _parse(text: str, format: str | None) -> datetime:
@@ -69,7 +84,7 @@ def _from_number(text: str, format: str | None) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     if 0 < abs(number) < 1e8:
-        raise InputError(
+        raise (AmbiguousTimeError if number >= _FEWEST_DAYS else InputError)(
             f"The time {text} could count days or seconds. "
             "Say which with --time-format spreadsheet or --time-format seconds."
         )
@@ -84,7 +99,7 @@ def _from_words(text: str, format: str | None) -> datetime:
     if found := _YEAR_LAST.search(text):
         first, second, year = int(found[1]), int(found[3]), found[4]
         if format is None and (len(year) == 2 or (first != second and max(first, second) <= 12)):
-            raise InputError(
+            raise AmbiguousTimeError(
                 f'The day and month of "{text}" could be swapped. Say which comes first with '
                 '--time-format day-first, month-first, or a pattern such as "%d/%m/%Y".'
             )

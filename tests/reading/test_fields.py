@@ -8,12 +8,19 @@ from hypothesis import strategies as st
 
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Context, Document
-from sensestream.core.reading.fields import FieldSettings, to_context, to_document
+from sensestream.core.reading.fields import (
+    FieldSettings,
+    document_id,
+    salvage,
+    to_context,
+    to_document,
+)
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.times import to_time
 
 OURS = FieldSettings()
-TABLE = FieldSettings(text_field=("text",))
+KEYED = FieldSettings(id_field="id")
+THEIRS = FieldSettings(text_field=("text",))
 MARCH = datetime(2026, 3, 14, tzinfo=UTC)
 
 
@@ -40,7 +47,58 @@ def test_a_context_keeps_its_text_as_sent():
     + [{"start": "9", "end": "13.0"}, {"span": None, "Span Start": 9, "Span End": 13}],
 )
 def test_a_span_may_be_spelt_in_many_ways(span):
-    assert to_context({"text": "He plays bass.", **span}, TABLE).span == (9, 13)
+    assert to_context({"text": "He plays bass.", "id": 1, **span}, KEYED).span == (9, 13)
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"pos": "till-7"},
+        {"span": "00f067aa"},
+        {"start": 1767225600, "end": 1767225700},
+        {"start": 9, "end": 13},
+        {"word": "urgent"},
+    ],
+)
+def test_the_user_s_own_fields_are_no_instructions(own):
+    expected = Context("He plays bass.", meta=own)
+    assert to_context({"text": "He plays bass.", **own}, THEIRS) == expected
+
+
+@pytest.mark.parametrize("span_field", [("at.both",), ("at.from", "at.to")])
+def test_named_fields_say_what_to_tag_where_a_record_has_them(span_field):
+    settings = FieldSettings(("body",), span_field=span_field, word_field="term", pos_field="kind")
+    record = {"body": "He plays bass.", "word": "urgent"}
+    assert to_context(record, settings) == Context("He plays bass.", meta={"word": "urgent"})
+    record |= {"at": {"both": "9-13", "from": 9, "to": 13}, "term": "bass", "kind": "N"}
+    context = to_context(record, settings)
+    assert (context.span, context.word, context.pos) == ((9, 13), "bass", "noun")
+    with pytest.raises(InputError, match='"kind" is "till-7"'):
+        to_context(record | {"kind": "till-7"}, settings)
+
+
+@pytest.mark.parametrize("time", ["10:42", "soon", 42, {"spent": 3}])
+def test_what_is_no_time_costs_only_the_date_unless_the_user_said_it_is_one(time):
+    record = {"text": "x", "time": time}
+    assert to_document(record, THEIRS) == Document("x", meta={"time": time})
+    assert to_document(record, OURS) == Document("x")
+    for named in {"time_field": "time"}, {"time_format": "%d/%m/%Y"}:
+        with pytest.raises(InputError, match="--time-format"):
+            to_document(record, FieldSettings(**named))
+
+
+@pytest.mark.parametrize("time", ["01/02/2026", 46095])
+def test_an_ambiguous_date_is_neither_guessed_nor_dropped(time):
+    with pytest.raises(InputError, match="--time-format"):
+        to_document({"text": "x", "time": time}, THEIRS)
+
+
+def test_a_bad_context_is_known_by_its_document_s_id():
+    record = {"text": "a\r\nb", "span": "wrong", "meta": {"shop": 3}}
+    assert document_id(record["text"]) == to_document(record, OURS).id == Document("a\nb").id
+    assert salvage(record, OURS) == (Document("a\nb").id, {"shop": 3})
+    assert salvage({"id": 7, "text": 5, "shop": 3}, THEIRS) == ("7", {"shop": 3})
+    assert salvage({"text": "x"}, FieldSettings(id_field="key")) == (None, {})
 
 
 @pytest.mark.parametrize(
@@ -75,8 +133,9 @@ VALUES = st.recursive(
 )
 
 
-@given(st.dictionaries(NAMES, VALUES), st.sampled_from([OURS, TABLE]))
+@given(st.dictionaries(NAMES, VALUES), st.sampled_from([OURS, KEYED, THEIRS]))
 def test_any_record_gives_a_message_or_an_input_error(record, settings):
+    assert isinstance(salvage(record, settings)[1], dict)
     for convert in to_document, to_context:
         with suppress(InputError):
             assert isinstance(convert({"text": "x"} | record, settings).meta, dict)
@@ -120,7 +179,9 @@ def test_a_time_is_never_guessed(value):
         to_time(value)
 
 
-@pytest.mark.parametrize("wrong", [{"time_format": "dd/mm/yyyy"}, {"encoding": "klingon"}])
+@pytest.mark.parametrize(
+    "wrong", [{"time_format": "dd/mm/yyyy"}, {"encoding": "klingon"}, {"span_field": (*"abc",)}]
+)
 def test_a_wrong_setting_is_refused_before_reading(wrong):
     with pytest.raises(UsageError):
         ReadSettings(**wrong)

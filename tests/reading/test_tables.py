@@ -7,8 +7,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sensestream.core.messages import Document
+from sensestream.core.evaluate.labelled import read_labelled
+from sensestream.core.messages import Context, Document
 from sensestream.core.reading.documents import Read, Rejected, read_contexts
+from sensestream.core.reading.settings import ReadSettings
 
 MARCH = datetime(2026, 3, 14, tzinfo=UTC)
 CELLS = st.text('ab ,;\t|"\né', min_size=1).filter(str.strip)
@@ -88,6 +90,45 @@ def test_a_clock_column_is_not_the_date_and_times_can_be_turned_off(read):
     content = "text,time,date\nbass,10:30,2026-03-14\n"
     assert read("a.csv", content)[0].value.time == MARCH
     assert read("a.csv", content, time_field="")[0].value.time is None
+
+
+def test_a_picked_time_column_costs_only_the_dates_that_it_lacks(read):
+    clock, dated, ambiguous = read("a.csv", "text,time\na,10:42\nb,2026-03-14\nc,01/02/2026\n")
+    assert (clock.value, dated.value.time) == (Document("a", meta={"time": "10:42"}), MARCH)
+    assert "--time-format" in ambiguous.reason
+    assert read("a.csv", "text,time,created_at\na,2h,2026-03-14\n")[0].value.time == MARCH
+
+
+def test_columns_say_what_to_tag_unless_only_the_text_s_is_named(read):
+    content = "body,word,start,end\nHe plays bass.,bass,9,13\n"
+    marked = Context("He plays bass.", span=(9, 13), word="bass")
+    assert read("a.csv", content, read_contexts)[0].value == marked
+    named = {"text_field": ("body",)}
+    unmarked = Context("He plays bass.", meta={"word": "bass", "start": "9", "end": "13"})
+    assert read("a.csv", content, read_contexts, **named)[0].value == unmarked
+    named |= {"word_field": "word", "span_field": ("start", "end")}
+    assert read("a.csv", content, read_contexts, **named)[0].value == marked
+    assert "--pos-field" in read("a.csv", content, read_contexts, pos_field="kind")[0].reason
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "body,span,gold\nA bass.,2-6,1234567\nA bass.,2-6,1234568\n"),
+        (
+            "a.jsonl",
+            '{"body": "A bass.", "span": [2, 6], "gold": 1234567.0}\n'
+            '{"body": "A bass.", "start": 2, "end": 6, "gold": 1234568.0}\n',
+        ),
+    ],
+)
+def test_labelled_uses_keep_their_spans_and_every_digit_of_their_senses(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    uses = read_labelled(tmp_path / name, ReadSettings(text_field=("body",))).instances
+    assert [(use.context.span, *use.senses) for use in uses] == [
+        ((2, 6), "1234567"),
+        ((2, 6), "1234568"),
+    ]
 
 
 def test_a_corrected_row_keeps_its_label_and_span(read):
