@@ -6,6 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import FastAPI, HTTPException, Query, Request
 
 from sensestream.core.errors import InputError
@@ -20,6 +21,8 @@ from sensestream.core.messages import (
     Status,
 )
 from sensestream.core.model.enrich import enrich as enriched
+from sensestream.core.model.enrich import error_forms, identify, refusal
+from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.fields import FieldSettings, to_context
 from sensestream.core.store.store import Store
 from sensestream.core.usage.events import read_events
@@ -27,13 +30,13 @@ from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
 from sensestream.web.guard import read_body
 from sensestream.web.replies import Json, Schemas
-from sensestream.web.service import MOST, Service, WordPage
+from sensestream.web.service import MOST, Edition, Service, WordPage
 from sensestream.web.words import Entry, complete, entry
-from sensestream.workers.decoding import decode
+from sensestream.workers.decoding import UnusableContent, load
 from sensestream.workers.letters import Unusable
-from sensestream.workers.records import Record
 
 _LONGEST = 500
+_FIELDS = FieldSettings()
 
 Word = Annotated[str, Query(max_length=_LONGEST, description="Such as bass, bank.v or a phrase.")]
 WordOrSense = Annotated[
@@ -57,16 +60,32 @@ async def _reply_from(threads: Executor, work: Callable[[], Any]) -> Json:
     return await asyncio.wrap_future(threads.submit(lambda: Json(work())))
 
 
-def _contexts_in(content: Any, fields: FieldSettings) -> list[Context]:
-    if not isinstance(content, list):
-        return [to_context(content, fields)]
-    contexts = []
-    for index, record in enumerate(content):
+def _answer(body: bytes, edition: Edition, settings: TagSettings) -> Json:
+    def refuse(record: Any, error: str) -> Json:
+        """The failure is an answer too, and keeps the context that was wrong."""
+        annotation = refusal(record, _FIELDS, edition.inventory.notice.model, error)
+        forms = error_forms(annotation, record if settings.enrich else None)
+        return Json(msgspec.Raw(next(forms)), 400)
+
+    try:
+        sent = load(body)
+    except UnusableContent as why:
+        return refuse(why.content, why.error)
+    except Unusable as why:
+        raise InputError(why.error) from None
+    several = isinstance(sent, list)
+    records, contexts = sent if several else [sent], []
+    for index, record in enumerate(records):
         try:
-            contexts.append(to_context(record, fields))
+            contexts.append(to_context(record, _FIELDS))
         except InputError as error:
-            raise InputError(f"At index {index}: {error}") from None
-    return contexts
+            return refuse(record, f"At index {index}: " * several + str(error))
+        if settings.enrich:
+            identify(contexts[-1])
+    answers: list[Any] = edition.tag(contexts, settings)
+    if settings.enrich:
+        answers = list(map(enriched, records, answers))
+    return Json(answers if several else answers[0])
 
 
 def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: int) -> None:
@@ -84,22 +103,9 @@ def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: 
         ] = usual.enrich,
     ) -> Json:
         """Tag a context, or each of a list. Spans count code points."""
-        record = Record("", 0, 0, 0, None, await read_body(request, max_request))
-        settings = replace(usual, explain=explain, min_confidence=min_confidence)
-        edition = service.edition
-
-        def answer() -> Any:
-            try:
-                contexts, sent = decode(record, _contexts_in, FieldSettings())
-            except Unusable as why:
-                raise InputError(why.error) from None
-            several = isinstance(sent, list)
-            answers: list[Any] = edition.tag(contexts, settings)
-            if enrich:
-                answers = list(map(enriched, sent if several else [sent], answers))
-            return answers if several else answers[0]
-
-        return await _reply_from(thread, answer)
+        body = await read_body(request, max_request)
+        settings = replace(usual, explain=explain, min_confidence=min_confidence, enrich=enrich)
+        return await asyncio.wrap_future(thread.submit(_answer, body, service.edition, settings))
 
 
 def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from sensestream.core.messages import Document
 from tests.sample import DOCUMENTS, TEXTS
 
 MIXED = (
@@ -54,10 +55,41 @@ def test_a_closed_pipe_is_no_error(start, arguments):
 def test_a_rejected_context_keeps_its_place_and_the_rest_are_enriched(run, demo_dir):
     result = run("tag", "--input", "-", "--enrich", "--dir", demo_dir, input=MIXED, code=1)
     first, rejected, last = records(result)
-    assert list(first) == ["id", "text", "x", "senses", "mentions", "model"]
+    assert list(first) == ["id", "text", "x", "senses", "mentions", "model", "sensestream_id"]
     assert (first["mentions"][0]["span"], last["id"]) == ([9, 13], "c")
-    assert "line 2" in rejected["error"]
+    assert "line 2" in rejected.pop("error")
+    assert rejected == {"id": "b", "senses": [], "mentions": [], "model": 1, "sensestream_id": "b"}
     assert "line 2" in result.stderr
+
+
+def test_every_answer_has_its_document_s_id_and_its_meta(run, demo_dir):
+    sent = [{"body": "A\r\nbass.", "pos": "till-7"}, {"id": 4, "body": 5, "shop": 3}, ["a list"]]
+    options = "--input", "-", "--text-field", "body", "--id-prefix", "x/", "--dir", demo_dir
+    lines = "".join(json.dumps(record) + "\n" for record in sent)
+    tagged, rejected, other = records(run("tag", *options, input=lines, code=1))
+    assert (tagged["id"], tagged["meta"]) == (Document("A\nbass.").id, {"pos": "till-7"})
+    assert tagged["senses"] and "error" not in tagged
+    assert (rejected["id"], rejected["meta"]) == ("x/4", {"shop": 3})
+    assert "must be text" in rejected["error"] and "Expected an object" in other["error"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "idle"),
+    [
+        (["A bass.", "--text-field", "body"], "--text-field"),
+        (["--stored", "--input-format", "csv"], "--input-format"),
+        (["A bass.", "--inline", "--enrich"], "--enrich"),
+        (["A bass.", "--inline", "--json", "--explain"], "--explain"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(run, demo_dir, arguments, idle):
+    assert idle in run("tag", *arguments, "--dir", demo_dir, code=2).stderr
+
+
+def test_settings_kept_for_other_commands_are_not_refused(run, demo_dir, tmp_path):
+    (tmp_path / "sensestream.toml").write_text('text-field = ["body"]\nenrich = true\n')
+    result = run("tag", "--stored", "--inline", "--word", "bass", "--dir", demo_dir)
+    assert "bass_1" in result.stdout
 
 
 def test_inline_gives_a_line_a_context(run, demo_dir, corpus):

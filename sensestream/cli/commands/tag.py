@@ -1,18 +1,20 @@
 """The `tag` command."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+import msgspec
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, flag_of
 from sensestream.cli.output import complain, note, print_json
 from sensestream.cli.pipes import as_ready, write
 from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
 from sensestream.core.messages import Annotation, Context, Pos
-from sensestream.core.model.enrich import enrich
+from sensestream.core.model.enrich import enrich, error_forms, identify, refusal
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.fields import Record
 from sensestream.core.reading.records import Read, Rejected, Skipped
@@ -28,15 +30,20 @@ _BATCH_CHARACTERS, _OVERHEAD = 200_000, 100
 
 
 class Answer(NamedTuple):
-    """A context that was rejected has no record, and an annotation with an `error`."""
+    """A context that was rejected has an annotation with an `error`, and may have no record."""
 
     text: str
     record: Record | None
     annotation: Annotation
 
+    @property
+    def failed(self) -> bool:
+        return self.annotation.error is not msgspec.UNSET
+
 
 @command("Tag")
 def tag(
+    invocation: typer.Context,
     home: Home,
     settings: TagSettings,
     reading: ReadSettings,
@@ -47,7 +54,9 @@ def tag(
     stored: Annotated[
         bool, typer.Option("--stored", help="Tag the store's documents, with no parsing.")
     ] = False,
-    word: Annotated[str | None, typer.Option(help="Tag only this word.")] = None,
+    word: Annotated[
+        str | None, typer.Option(help="Tag only this word, unless a context names its own.")
+    ] = None,
     span: Annotated[str | None, typer.Option(help="Tag only the word at START,END.")] = None,
     pos: Annotated[Pos | None, typer.Option(help="The word's part of speech.")] = None,
     inline: Annotated[
@@ -56,37 +65,55 @@ def tag(
     json: Json = False,
 ) -> None:
     """Tag each known noun of a text with its sense. Files are answered in JSON Lines."""
-    from sensestream.core.reading.documents import read_contexts
+    from sensestream.core.reading.questions import read_questions
     from sensestream.model import Model
 
     if (text is not None) + bool(input) + stored != 1:
         raise UsageError("Give tag one of a TEXT, --input FILE or --stored.")
-    if span and text is None:
+    if span is not None and text is None:
         raise UsageError("--span goes with a TEXT. In a file, give each context its own span.")
+    _refuse_idle_options(_typed_options(invocation), reads_files=bool(input), inline=inline)
     model = Model.open(home, settings)
     if stored:
         batches = _stored(home, model, word, pos)
     else:
-        items = read_contexts(input, reading) if input else [_typed(text or "", span)]
+        items = read_questions(input, reading) if input else [_typed(text or "", span)]
         batches = (
             _answer(model, own, word, pos) for own in as_ready(items, _size, _BATCH_CHARACTERS)
         )
     rejected = 0
     for answers in batches:
-        rejected += sum(answer.record is None for answer in answers)
+        rejected += sum(answer.failed for answer in answers)
         if inline and json:
             print_json(_inlined(answer) for answer in answers)
         elif inline:
             write(" ".join(with_ids(a.text, a.annotation).splitlines()) + "\n" for a in answers)
-        elif settings.enrich:
-            print_json(enrich(record, own) if record else own for _, record, own in answers)
-        elif json or text is None:
-            print_json(answer.annotation for answer in answers)
+        elif settings.enrich or json or text is None:
+            print_json(_as_json(answer, enriched=settings.enrich) for answer in answers)
         else:
             show_annotation(answers[0].text, answers[0].annotation)
     if rejected:
         complain(f"{rejected:,} rejected; the rest were tagged.")
         raise typer.Exit(1)
+
+
+def _typed_options(invocation: typer.Context) -> set[str]:
+    """Those on the command line. Variables and sensestream.toml serve other commands too."""
+    sources = (
+        (p, invocation.get_parameter_source(p.name or "")) for p in invocation.command.params
+    )
+    return {p.opts[0] for p, source in sources if source and source.name == "COMMANDLINE"}
+
+
+def _refuse_idle_options(typed: set[str], *, reads_files: bool, inline: bool) -> None:
+    for_files = typed & {f"--{flag_of(field)}" for field in fields(ReadSettings)}
+    if for_files and not reads_files:
+        raise UsageError(f"{min(for_files)} says how to read files, so it goes with --input.")
+    if inline and (for_annotations := typed & {"--enrich", "--explain"}):
+        raise UsageError(
+            f"--inline prints only the text, with no place for what {min(for_annotations)} adds. "
+            "Leave out one of them."
+        )
 
 
 def _typed(text: str, span: str | None) -> Item:
@@ -108,6 +135,7 @@ def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None
     contexts = [item.value for item in items if isinstance(item, Read)]
     for context in contexts:
         context.word, context.pos = context.word or word, context.pos or pos
+        identify(context)
     annotations, answers = model.tag_stream(contexts), []
     for item in items:
         if isinstance(item, Read):
@@ -115,8 +143,18 @@ def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None
             continue
         note(str(item), "yellow")
         if isinstance(item, Rejected):
-            answers.append(Answer("", None, Annotation(None, model.number, {}, [], [], str(item))))
+            answers.append(_refused(item, model.number))
     return answers
+
+
+def _refused(item: Rejected, model: int) -> Answer:
+    from sensestream.core.reading.questions import RejectedRecord
+
+    if not isinstance(item, RejectedRecord):
+        return Answer("", None, Annotation(None, model, {}, [], [], str(item)))
+    annotation = refusal(item.record, item.fields, model, str(item))
+    annotation.id = annotation.id and item.id_prefix + annotation.id
+    return Answer("", item.record, annotation)
 
 
 def _stored(
@@ -130,8 +168,15 @@ def _stored(
         yield [Answer(document.text, asdict(document), annotation)]
 
 
+def _as_json(answer: Answer, *, enriched: bool) -> object:
+    record = answer.record if enriched else None
+    if answer.failed:
+        return msgspec.Raw(next(error_forms(answer.annotation, record)))
+    return answer.annotation if record is None else enrich(record, answer.annotation)
+
+
 def _inlined(answer: Answer) -> object:
-    text, record, annotation = answer
-    if record is None:
-        return annotation
+    text, _, annotation = answer
+    if answer.failed:
+        return _as_json(answer, enriched=False)
     return {"id": annotation.id, "text": with_ids(text, annotation), "meta": annotation.meta}
