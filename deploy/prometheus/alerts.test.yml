@@ -69,25 +69,102 @@ tests:
         eval_time: 7m
         exp_samples: [{labels: '{worker="count"}', value: 1}]
 
-  - name: a disambiguator may be unready only until there is a model
+  - name: a worker is unready for minutes, which only a disambiguator may be
     interval: 1m
     input_series:
       - series: sensestream_worker_ready{worker="disambiguate"}
-        values: 0x30
+        values: 0x20
       - series: sensestream_worker_ready{worker="parse"}
-        values: 0x10 1x20
-      - series: sensestream_model_version{worker="rebuild"}
-        values: _x20 1x10
+        values: 0x10 1x10
     promql_expr_test:
       - expr: &WorkerNotReady count by (worker, reason) (ALERTS{alertname="SensestreamWorkerNotReady", alertstate="firing"})
+        eval_time: 4m
+        exp_samples: []
+      - expr: *WorkerNotReady
         eval_time: 9m
         exp_samples: [{labels: '{worker="parse"}', value: 1}]
       - expr: *WorkerNotReady
         eval_time: 19m
         exp_samples: []
-      - expr: *WorkerNotReady
-        eval_time: 27m
+
+  - name: a disambiguator may wait for senses and then for a backlog, but no longer
+    interval: 1m
+    input_series:
+      - series: sensestream_worker_ready{worker="disambiguate"}
+        values: 0x70 1x19 0x20
+      - series: sensestream_model_senses{worker="rebuild"}
+        values: _x30 0x29 40x51
+    promql_expr_test:
+      - expr: &DisambiguatorNotReady count by (worker, reason) (ALERTS{alertname="SensestreamDisambiguatorNotReady", alertstate="firing"})
+        eval_time: 29m
+        exp_samples: []
+      - expr: *DisambiguatorNotReady
+        eval_time: 59m
+        exp_samples: []
+      - expr: *DisambiguatorNotReady
+        eval_time: 70m
+        exp_samples: []
+      - expr: *DisambiguatorNotReady
+        eval_time: 104m
+        exp_samples: []
+      - expr: *DisambiguatorNotReady
+        eval_time: 108m
         exp_samples: [{labels: '{worker="disambiguate"}', value: 1}]
+
+  - name: contexts wait for an hour, and no model has senses
+    interval: 1m
+    input_series:
+      - series: sensestream_consumer_lag_messages{worker="disambiguate"}
+        values: 0x89 5x90
+      - series: sensestream_model_senses{worker="rebuild"}
+        values: _x120 0x39 40x20
+    promql_expr_test:
+      - expr: &ContextsWaiting count by (worker, reason) (ALERTS{alertname="SensestreamContextsWaiting", alertstate="firing"})
+        eval_time: 80m
+        exp_samples: []
+      - expr: *ContextsWaiting
+        eval_time: 140m
+        exp_samples: []
+      - expr: *ContextsWaiting
+        eval_time: 155m
+        exp_samples: [{labels: '{}', value: 1}]
+      - expr: *ContextsWaiting
+        eval_time: 165m
+        exp_samples: []
+
+  - name: 44% of nouns may be unknown, and 62% may not
+    interval: 1m
+    input_series:
+      - series: sensestream_nouns_total{instance="a"}
+        values: 0+50x400
+      - series: sensestream_nouns_total{instance="b"}
+        values: 0+50x400
+      - series: sensestream_unknown_nouns_total{instance="a"}
+        values: 0+22x119 2640+31x119 6360+8x160
+      - series: sensestream_unknown_nouns_total{instance="b"}
+        values: 0+22x119 2640+31x119 6360+8x160
+    promql_expr_test:
+      - expr: &UnknownWords count by (worker, reason) (ALERTS{alertname="SensestreamUnknownWords", alertstate="firing"})
+        eval_time: 115m
+        exp_samples: []
+      - expr: *UnknownWords
+        eval_time: 200m
+        exp_samples: [{labels: '{}', value: 1}]
+      - expr: *UnknownWords
+        eval_time: 300m
+        exp_samples: []
+
+  - name: a few unknown nouns are no rate
+    interval: 1m
+    input_series:
+      - series: sensestream_nouns_total
+        values: 0+10x120
+      - series: sensestream_unknown_nouns_total
+        values: 0+10x120
+    promql_expr_test:
+      - expr: *UnknownWords
+        eval_time: 2h
+        exp_samples: []
 
   - name: lag that grows is a problem, unlike lag that shrinks or is small
     interval: 1m
@@ -105,6 +182,21 @@ tests:
       - expr: *LagGrowing
         eval_time: 25m
         exp_samples: [{labels: '{worker="parse"}', value: 1}]
+
+  - name: lag may grow while a disambiguator waits
+    interval: 1m
+    input_series:
+      - series: sensestream_consumer_lag_messages{worker="disambiguate"}
+        values: 0+500x60
+      - series: sensestream_worker_ready{worker="disambiguate"}
+        values: 0x29 1x30
+    promql_expr_test:
+      - expr: *LagGrowing
+        eval_time: 29m
+        exp_samples: []
+      - expr: *LagGrowing
+        eval_time: 50m
+        exp_samples: [{labels: '{worker="disambiguate"}', value: 1}]
 
   - name: missed messages are told for an hour, even those found at start-up
     interval: 1m
@@ -140,6 +232,19 @@ tests:
         exp_samples: []
       - expr: *DeadLetters
         eval_time: 6m
+        exp_samples: [{labels: '{worker="parse", reason="binary"}', value: 1}]
+      - expr: *DeadLetters
+        eval_time: 30m
+        exp_samples: []
+
+  - name: dead letters from before the first scrape are told too
+    interval: 1m
+    input_series:
+      - series: sensestream_dead_letters_total{worker="parse", reason="binary"}
+        values: 9x30
+    promql_expr_test:
+      - expr: *DeadLetters
+        eval_time: 2m
         exp_samples: [{labels: '{worker="parse", reason="binary"}', value: 1}]
       - expr: *DeadLetters
         eval_time: 30m

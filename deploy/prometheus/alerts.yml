@@ -42,20 +42,52 @@ groups:
           action: Restart it, which loses nothing. If it recurs, look at Kafka and the disk.
 
       - alert: SensestreamWorkerNotReady
-        expr: >
-          sensestream_worker_ready == 0
-          unless (sensestream_worker_ready{worker="disambiguate"}
-                  and on () absent(sensestream_model_version))
+        expr: sensestream_worker_ready{worker!="disambiguate"} == 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: A {{ $labels.worker }} worker is running but cannot work.
+          action: Ask its /ready for the reason, most often Kafka.
+
+      # It may wait for any time until a model has senses, and then up to 10 minutes for a backlog.
+      - alert: SensestreamDisambiguatorNotReady
+        expr: >
+          sensestream_worker_ready{worker="disambiguate"} == 0
+          and on () sensestream_model_senses > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A disambiguator does not tag, though there is a model with senses.
           action: Ask its /ready for the reason, most often Kafka or where the models are.
 
+      - alert: SensestreamContextsWaiting
+        expr: >
+          max(sensestream_consumer_lag_messages{worker="disambiguate"}) > 0
+          unless on () sensestream_model_senses > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: No model has senses, so {{ $value }} contexts wait on their topic.
+          action: Send more text to learn from, before the contexts expire.
+
+      # The rates that these figures lie between are in docs/operations.md.
+      - alert: SensestreamUnknownWords
+        expr: >
+          sum(increase(sensestream_unknown_nouns_total[1h]))
+          / (sum(increase(sensestream_nouns_total[1h])) >= 1000)
+          > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The model has no senses for {{ $value | humanizePercentage }} of the nouns to tag.
+          action: Learn from more text of the kind that you tag, and check its language and --text-field.
+
+      # More replicas would not help workers that wait, and those have alerts of their own.
       - alert: SensestreamLagGrowing
         expr: >
           max by (worker) (sensestream_consumer_lag_messages) > 1000
           and max by (worker) (deriv(sensestream_consumer_lag_messages[10m])) > 0
+          unless max by (worker) (sensestream_worker_ready) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -76,7 +108,12 @@ groups:
           action: Raise the topic's retention, and send them again with "sensestream produce".
 
       - alert: SensestreamDeadLetters
-        expr: sum by (worker, reason) (increase(sensestream_dead_letters_total[15m])) > 0
+        # As above: a worker may set messages aside before it is first scraped.
+        expr: >
+          sum by (worker, reason) (
+            increase(sensestream_dead_letters_total[15m]) > 0
+            or (sensestream_dead_letters_total > 0 unless sensestream_dead_letters_total offset 15m)
+          )
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.worker }} workers set messages aside as {{ $labels.reason }}.
@@ -107,7 +144,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Hours have passed with no new model for the text that came.
-          action: See whether rebuilds fail or take too long. Bound the store with --keep.
+          action: See whether rebuilds fail or take too long. Bound the store with --keep, which erases old text.
 
       - alert: SensestreamModelNotLoaded
         expr: >
@@ -128,4 +165,4 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The store's disk has {{ $value | humanizePercentage }} free, and may soon be full.
-          action: Enlarge the volume, or stop the store's growth with --keep.
+          action: Enlarge the volume, or bound the store with --keep, which erases old text.
