@@ -32,6 +32,7 @@ types: $(VENV)/.dev
 	cp -pR sensestream $$tree && cp -pR core workers $$tree/sensestream && \
 	(cd $$tree && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml \
 		--cache-dir $(CURDIR)/.mypy_cache -p sensestream)
+	$(BIN)/mypy deploy/kubernetes/workers/follow_store.py
 
 kafka: install
 	$(BIN)/python -m tests.services.kafka

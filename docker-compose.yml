@@ -20,28 +20,26 @@ x-worker: &worker
   depends_on:
     kafka:
       condition: service_healthy
+  # The later file wins. No setting goes under `environment`, which would win over both.
   env_file:
+    - deploy/defaults.env
     - path: sensestream.env # your own SENSESTREAM_ variables
       required: false
   healthcheck:
-    # Not /ready: a disambiguator that waits for the first model is in good health.
+    # Not /ready: a disambiguator that waits for a model is in good health.
     test:
       - CMD
       - python
       - -Sc
       - |
         import http.client, os, sys
-        worker = http.client.HTTPConnection("127.0.0.1", int(os.environ["SENSESTREAM_METRICS_PORT"]))
+        port = os.environ.get("SENSESTREAM_METRICS_PORT") or os.environ["DEFAULT_METRICS_PORT"]
+        worker = http.client.HTTPConnection("127.0.0.1", int(port))
         worker.request("GET", "/live")
         sys.exit(worker.getresponse().status != 200)
     interval: 15s
     timeout: 10s
     start_period: 1m
-
-x-settings: &settings
-  SENSESTREAM_BROKERS: kafka:29092
-  SENSESTREAM_CONNECT_TIMEOUT: "120" # after a reboot, Docker starts everything at once
-  SENSESTREAM_METRICS_HOST: 0.0.0.0 # for Prometheus; no worker's port is published
 
 services:
   kafka:
@@ -60,6 +58,7 @@ services:
       KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:29092,HOST://127.0.0.1:9092
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: "1" # with no replica, only the disk outlasts a power cut
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false" # the workers create them, with their settings
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1"
       KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: "3"
@@ -75,8 +74,7 @@ services:
     <<: *worker
     command: [worker, parse]
     environment:
-      <<: *settings
-      SENSESTREAM_METRICS_PORT: "9600"
+      DEFAULT_METRICS_PORT: "9600"
 
   count:
     <<: *worker
@@ -86,24 +84,22 @@ services:
     init: false
     volumes: ["store:/data"]
     environment:
-      <<: *settings
-      SENSESTREAM_METRICS_PORT: "9700"
+      DEFAULT_METRICS_PORT: "9700"
 
   rebuild:
     <<: *worker
     command: [worker, rebuild]
-    volumes: ["store:/data", "models:/models"]
+    volumes: ["store:/data", "models:/models", "backups:/backups"]
+    working_dir: /backups # so that what a command writes there outlasts the container
     environment:
-      <<: *settings
-      SENSESTREAM_METRICS_PORT: "9800"
+      DEFAULT_METRICS_PORT: "9800"
 
   disambiguate:
     <<: *worker
     command: [worker, disambiguate]
     volumes: ["models:/models"]
     environment:
-      <<: *settings
-      SENSESTREAM_METRICS_PORT: "9900"
+      DEFAULT_METRICS_PORT: "9900"
 
   prometheus:
     <<: *service
@@ -136,5 +132,6 @@ volumes:
   kafka:
   store:
   models:
+  backups:
   prometheus:
   grafana:

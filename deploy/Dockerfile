@@ -13,7 +13,8 @@ RUN python -m spacy download "$PIPELINE" --no-cache-dir
 FROM base
 COPY --from=build /opt/venv /opt/venv
 RUN useradd --uid 10001 --user-group --create-home sensestream \
-    && install -d -o 10001 -g 10001 /data /models /cache
+    && install -d -o 10001 -g 10001 -m 700 /data /backups /cache \
+    && install -d -o 10001 -g 10001 -m 750 /models
 USER 10001:10001
 WORKDIR /home/sensestream
 ARG PIPELINE=en_core_web_sm

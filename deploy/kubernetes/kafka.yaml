@@ -35,6 +35,8 @@ spec:
             - {name: KAFKA_LISTENER_SECURITY_PROTOCOL_MAP, value: "INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT"}
             # Not the volume's root, where Kafka would trip over lost+found.
             - {name: KAFKA_LOG_DIRS, value: "/var/lib/kafka/data/log"}
+            # With no replica, only the disk outlasts a power cut.
+            - {name: KAFKA_LOG_FLUSH_INTERVAL_MESSAGES, value: "1"}
             - {name: KAFKA_AUTO_CREATE_TOPICS_ENABLE, value: "false"}
             - {name: KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR, value: "1"}
             - {name: KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS, value: "3"}

@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from deploy.kubernetes.workers.follow_store import left_behind, volume_users
+from sensestream.cli import command_line
 from sensestream.core.store.store import Store
-from tests.deploy.stack import DOCKERFILE, WORKERS
+from sensestream.workers.health import FIRST_PORT
+from tests.deploy.stack import DOCKERFILE, WORKERS, compose_services, from_image
 from tests.services.deployment import ROOT
 from tests.services.kafka import VERSION
 from tests.services.programs import output_of
@@ -17,6 +20,8 @@ from tests.services.programs import output_of
 DEPLOY = ROOT / "deploy"
 RULES = yaml.safe_load((DEPLOY / "prometheus" / "alerts.yml").read_text())["groups"][0]["rules"]
 JOBS = yaml.safe_load((DEPLOY / "prometheus" / "prometheus.yml").read_text())["scrape_configs"]
+CHORES = ["follow-store", "maintenance"]
+"""Containers that only Kubernetes needs, and that serve nothing."""
 SCRAPED = {sd["names"][0]: sd["port"] for job in JOBS for sd in job["dns_sd_configs"]}
 
 
@@ -63,6 +68,17 @@ def test_compose_is_pinned_checked_and_private(services):
     assert re.findall(r"^USER (\d+)", DOCKERFILE, re.MULTILINE) == ["10001"]
 
 
+def test_every_setting_in_sensestream_env_reaches_every_worker(tmp_path):
+    options = command_line().commands["worker"].params
+    own = {option.envvar: "own" for option in options if option.envvar}
+    assert "SENSESTREAM_BROKERS" in own
+    (tmp_path / "sensestream.env").write_text("".join(f"{name}=own\n" for name in own))
+    services = compose_services(tmp_path)
+    for name in WORKERS:
+        assert own.items() <= services[name]["environment"].items()
+        assert services[name]["command"] == ["worker", name]  # a flag would win too
+
+
 @pytest.mark.parametrize("name", ["parse", "disambiguate"])
 def test_nothing_keeps_a_worker_from_being_scaled(name, services):
     assert not {"ports", "container_name", "hostname"} & services[name].keys()
@@ -74,7 +90,9 @@ def test_two_containers_share_a_store_when_their_process_ids_differ(services, tm
     if sys.platform != "linux" or subprocess.run([*contained, "true"]).returncode:
         pytest.skip("This machine gives no process namespaces.")
     Store.open(tmp_path, create=True)
-    script = f"""from sensestream.core.store.store import Store
+    script = f"""from deploy.kubernetes.workers.follow_store import left_behind, volume_users
+from sensestream.cli import command_line
+from sensestream.core.store.store import Store
 store = Store.open({str(tmp_path)!r})
 with store.read():
     print(store._env.reader_check(), flush=True)  # readers that it took for dead
@@ -107,10 +125,14 @@ def containers(cluster):
 
 
 def test_every_container_has_probes_resources_and_no_root(cluster):
-    for pod, container in containers(cluster).values():
-        ports = {port["name"] for port in container["ports"]}
-        for probe in (container[f"{kind}Probe"] for kind in ("startup", "liveness", "readiness")):
-            assert (probe.get("httpGet") or probe["tcpSocket"])["port"] in ports
+    for name, (pod, container) in containers(cluster).items():
+        for kind in () if name in CHORES else ("startup", "liveness", "readiness"):
+            probe = (
+                container[f"{kind}Probe"].get("httpGet") or container[f"{kind}Probe"]["tcpSocket"]
+            )
+            assert probe["port"] in {port["name"] for port in container["ports"]}
+            # A worker that waits for Kafka or a model is unready, and no restart would help it.
+            assert kind == "readiness" or probe.get("path") != "/ready"
         assert container["resources"]["requests"].keys() == {"cpu", "memory"}
         assert container["resources"]["limits"]["memory"]
         assert pod["spec"]["securityContext"]["runAsNonRoot"]
@@ -118,7 +140,25 @@ def test_every_container_has_probes_resources_and_no_root(cluster):
         assert pod["spec"]["enableServiceLinks"] is False
 
 
+def test_pods_that_share_private_volumes_are_the_image_s_user(cluster):
+    user, group = map(int, from_image("USER").split(":"))
+    for name in "count", "rebuild", "disambiguate", "maintenance":
+        who = containers(cluster)[name][0]["spec"]["securityContext"]
+        assert (who["runAsUser"], who["runAsGroup"], who["fsGroup"]) == (user, group, group)
+        assert who["fsGroupChangePolicy"] == "OnRootMismatch"
+
+
+def test_every_volume_of_a_worker_starts_as_the_image_s_user_s(services):
+    """Docker gives a new volume the owner of the image's folder, or else root."""
+    made = re.findall(r"install -d -o 10001 -g 10001 -m 7[05]0 (.*)", DOCKERFILE)
+    mounts = {mount["target"] for name in WORKERS for mount in services[name].get("volumes", [])}
+    assert mounts <= set(" ".join(made).split())
+
+
 def test_everything_that_a_pod_refers_to_exists(cluster):
+    claims = {name for kind, name in cluster if kind == "PersistentVolumeClaim"}
+    for template in cluster["StatefulSet", "store"]["spec"]["volumeClaimTemplates"]:
+        claims.add(f"{template['metadata']['name']}-store-0")
     for workload in workloads(cluster):
         pod = workload["template"]["spec"]
         volumes = {claim["metadata"]["name"] for claim in workload.get("volumeClaimTemplates", [])}
@@ -127,7 +167,7 @@ def test_everything_that_a_pod_refers_to_exists(cluster):
             if "configMap" in volume:
                 assert ("ConfigMap", volume["configMap"]["name"]) in cluster
             if claim := volume.get("persistentVolumeClaim"):
-                assert ("PersistentVolumeClaim", claim["claimName"]) in cluster
+                assert claim["claimName"] in claims
         for container in pod["containers"]:
             assert {mount["name"] for mount in container.get("volumeMounts", [])} <= volumes
             for source in container.get("envFrom", []):
@@ -141,14 +181,15 @@ def test_prometheus_looks_where_each_worker_listens(name, cluster, services):
     (pod, container), service = containers(cluster)[name], cluster["Service", name]["spec"]
     assert service["clusterIP"] == "None" and service["selector"] == pod["metadata"]["labels"]
     assert container["args"] == [*services[name]["command"], "--metrics-port", str(SCRAPED[name])]
-    assert container["ports"][0]["containerPort"] == SCRAPED[name]
+    assert container["ports"][0]["containerPort"] == SCRAPED[name] == FIRST_PORT[name]
+    assert services[name]["environment"]["DEFAULT_METRICS_PORT"] == str(SCRAPED[name])
     assert container["image"] == f"sensestream:{version('sensestream')}"
 
 
 def test_kubernetes_runs_what_compose_runs(services):
     found = containers(render("kubernetes"))
-    assert found.keys() == services.keys()
-    for name in found.keys() - WORKERS:
+    assert found.keys() == {*services, *CHORES}
+    for name in services.keys() - WORKERS:
         assert found[name][1]["image"] == services[name]["image"]
     assert {v["name"] for v in found["kafka"][1]["env"]} == services["kafka"]["environment"].keys()
     assert found["count"][0] is found["rebuild"][0]
@@ -156,5 +197,30 @@ def test_kubernetes_runs_what_compose_runs(services):
 
 
 def test_with_models_on_s3_a_disambiguator_may_run_anywhere():
-    pod, _ = containers(render("kubernetes/external"))["disambiguate"]
+    cluster = render("kubernetes/external")
+    pod, _ = containers(cluster)["disambiguate"]
     assert not {"volumes", "affinity"} & pod["spec"].keys()
+    assert not [name for _, name in cluster if name.startswith("follow-store")]
+
+
+@pytest.mark.parametrize(
+    ("leader", "claim", "deleted"),
+    [
+        ({"app": "store", "node": "new"}, "models", ["old"]),
+        ({"app": "maintenance", "node": "new"}, "models", ["old"]),
+        ({"app": "store", "node": "old"}, "models", []),
+        ({"app": "store", "node": None}, "models", []),
+        ({"app": "store", "node": "new", "deletionTimestamp": "now"}, "models", []),
+        ({"app": "store", "node": "new"}, "other", []),
+    ],
+)
+def test_only_disambiguators_that_keep_the_volume_from_the_store_are_deleted(
+    leader, claim, deleted
+):
+    def pod(app, node, **metadata):
+        spec = {"volumes": [{"configMap": {}}, {"persistentVolumeClaim": {"claimName": claim}}]}
+        metadata |= {"name": app, "labels": {"app": app}}
+        return {"metadata": metadata, "spec": spec | ({"nodeName": node} if node else {})}
+
+    pods = [pod(**leader), pod("disambiguate", "old"), pod("disambiguate", None)]
+    assert [each.node for each in left_behind(volume_users(pods))] == deleted

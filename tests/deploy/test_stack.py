@@ -3,10 +3,15 @@
 import json
 import math
 import re
+import shutil
 
 import pytest
 from kafka import KafkaProducer
 
+from sensestream import Model
+from sensestream.core.settings import Home
+from sensestream.core.store.store import Store
+from tests.deploy.procedures import follow, procedures
 from tests.deploy.stack import WORKERS, Stack
 from tests.services.deployment import ROOT, until
 from tests.services.prometheus import Prometheus
@@ -39,8 +44,7 @@ def shown(prometheus, title):
 def stack(services, tmp_path_factory, demo_dir):
     """Making `demo_dir` compiles the kernels, as the image's build does."""
     with Stack(services, tmp_path_factory.mktemp("stack")) as stack:
-        kafka = stack.start_kafka()
-        kafka.wait_for(lambda: stack.healthy(kafka))
+        stack.start_kafka()
         for worker in [stack.start(name) for name in ["parse", "parse", "count", "disambiguate"]]:
             worker.wait_for(lambda: stack.healthy(worker))  # noqa: B023
         yield stack
@@ -130,3 +134,53 @@ def test_stopping_a_worker_fires_its_alert_unless_a_replica_is_left(stack, prome
     stack.start("count")
     announce(stack, prometheus)
     until(lambda: not down())
+
+
+@pytest.fixture(scope="module")
+def host(stack, prometheus, tmp_path_factory):
+    """A folder outside every container and volume, into which the sample has been backed up."""
+    folder = tmp_path_factory.mktemp("host")
+    follow(procedures("With Compose")[0], stack, folder)
+    return folder
+
+
+def add_document(stack, text):
+    """Returns the store's totals once it is counted."""
+    (stack.folder / "more.jsonl").write_text(json.dumps({"text": text}))
+    stack.from_host("produce", "documents", "more.jsonl", "--wait")
+    return Store.open(stack.volume("store")).totals()
+
+
+def test_backup_leaves_one_private_file_on_the_host(stack, host):
+    (archive,) = host.iterdir()
+    assert archive.stat().st_mode & 0o777 == 0o600
+    assert not any(stack.volume("backups").iterdir())
+
+
+def test_restored_store_catches_up_from_kafka(stack, host):
+    _, restore, _, tidy = procedures("With Compose")
+    before = add_document(stack, "This came after the backup.")
+    assert f"Restored {len(DOCUMENTS)} documents" in follow(restore, stack, host)
+    store = Store.open(stack.volume("store"))
+    until(lambda: store.totals().documents == len(DOCUMENTS) + 1)
+    assert store.totals().digest == before.digest and store.totals().origin != before.origin
+    follow(tidy, stack, host)
+    assert not any(stack.volume("backups").iterdir())
+    assert not (stack.volume("store") / "old-store").exists()
+
+
+def test_backup_is_restored_on_a_new_host(stack, host):
+    _, restore, rewind, _ = procedures("With Compose")
+    home = Home(stack.volume("store"), str(stack.volume("models")))
+    senses = [sense.sense for sense in Model.open(home).senses("bass")]
+    stack.kill()
+    for name in "kafka", "store", "models", "backups":
+        shutil.rmtree(stack.volume(name))
+    stack.start_kafka()
+    follow(re.sub(r".*# if there is one\n", "", restore), stack, host)
+    (count,) = stack.running("count")
+    assert count.ended() == 1 and "sensestream rewind" in count.log
+    follow(rewind, stack, host)
+    assert add_document(stack, "This came to the new host.").documents == len(DOCUMENTS) + 1
+    assert [sense.sense for sense in Model.open(home).senses("bass")] == senses
+    stack.running("disambiguate")[0].said("Tagging with model")

@@ -13,6 +13,10 @@ from sensestream.core.settings import cache_dir
 
 CONDA_PACKAGES = {
     "docker-compose": "docker-compose=5.5",
+    "etcd": "etcd=3.4",
+    "kube-apiserver": "kubernetes-server=1.34",
+    "kube-controller-manager": "kubernetes-server=1.34",
+    "kube-scheduler": "kubernetes-server=1.34",
     "kubectl": "kubernetes-client=1.34",
     "weed": "seaweedfs=4.18",
 }
@@ -30,7 +34,7 @@ def unavailable(reason):
 def program(name):
     cached = cache_dir() / "programs" / name
     if name in CONDA_PACKAGES and not cached.exists() and shutil.which("micromamba"):
-        _fetch(CONDA_PACKAGES[name], cached)
+        _fetch(CONDA_PACKAGES[name], cached.parent)
     found = str(cached) if cached.exists() else shutil.which(name)
     if not found:
         fetcher = ", nor is micromamba, which could fetch it" if name in CONDA_PACKAGES else ""
@@ -38,15 +42,16 @@ def program(name):
     return found
 
 
-def _fetch(package, target):
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+def _fetch(package, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
         command = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--always-copy"]
         command += ["--prefix", f"{scratch}/new", "--override-channels", "--channel", "conda-forge"]
         result = subprocess.run([*command, package], capture_output=True, text=True)
         if result.returncode:
             unavailable(f"micromamba could not fetch {package}:\n{result.stderr[-1000:]}")
-        Path(scratch, "new", "bin", target.name).resolve().rename(target)
+        for name in (name for name, source in CONDA_PACKAGES.items() if source == package):
+            Path(scratch, "new", "bin", name).resolve().rename(folder / name)
 
 
 def output_of(name, *arguments, **options):

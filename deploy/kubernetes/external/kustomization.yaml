@@ -15,6 +15,8 @@ configMapGenerator:
 patches:
   - path: no-models-volume.yaml
   - patch: '{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: models}, $patch: delete}'
+  - target: {name: follow-store}
+    patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, $patch: delete}'
   - target: {kind: NetworkPolicy}
     patch: |
       # Your Prometheus is in another namespace.

@@ -5,9 +5,24 @@ metadata:
 spec:
   template:
     spec:
-      volumes: null
+      volumes:
+        - {name: models, $patch: delete}
       containers:
         - name: rebuild
+          volumeMounts:
+            - {mountPath: /models, $patch: delete}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: maintenance
+spec:
+  template:
+    spec:
+      volumes:
+        - {name: models, $patch: delete}
+      containers:
+        - name: maintenance
           volumeMounts:
             - {mountPath: /models, $patch: delete}
 ---

@@ -10,13 +10,14 @@ spec:
     metadata:
       labels: {app: disambiguate}
     spec:
-      # The models' volume is on one node. With models on S3, these pods may run anywhere.
+      # The models' volume is on one node. If the store leaves it, follow-store moves these pods.
       affinity:
         podAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
-                matchLabels: {app: store}
+                matchExpressions:
+                  - {key: app, operator: In, values: [store, maintenance]}
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
@@ -24,6 +25,7 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: disambiguate

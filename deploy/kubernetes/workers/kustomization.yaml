@@ -5,10 +5,14 @@ resources:
   - parse.yaml
   - store.yaml
   - disambiguate.yaml
+  - follow-store.yaml
+  - maintenance.yaml
 images:
   - name: sensestream
     newTag: 0.1.0 # add newName for your registry
 configMapGenerator:
+  - name: follow-store
+    files: [follow_store.py]
   - name: sensestream
     literals:
       - SENSESTREAM_BROKERS=kafka:29092

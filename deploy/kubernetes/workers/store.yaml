@@ -11,6 +11,8 @@ spec:
   template:
     metadata:
       labels: {app: store}
+      annotations:
+        kubectl.kubernetes.io/default-container: rebuild # it has all the volumes
     spec:
       shareProcessNamespace: true # LMDB knows its users by process id
       automountServiceAccountToken: false
@@ -20,8 +22,8 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch # or each start would open private files to the group
         seccompProfile: {type: RuntimeDefault}
-        fsGroupChangePolicy: OnRootMismatch
       containers:
         - name: count
           image: sensestream
@@ -52,6 +54,7 @@ spec:
         - name: rebuild
           image: sensestream
           args: [worker, rebuild, --metrics-port, "9800"]
+          workingDir: /backups # so that what a command writes there outlasts the container
           envFrom:
             - configMapRef: {name: sensestream}
             - secretRef: {name: sensestream, optional: true}
@@ -76,9 +79,12 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: models, mountPath: /models}
+            - {name: backups, mountPath: /backups}
       volumes:
         - name: models
           persistentVolumeClaim: {claimName: models}
+        - name: backups
+          persistentVolumeClaim: {claimName: backups}
   volumeClaimTemplates:
     - metadata:
         name: data
@@ -95,6 +101,16 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests: {storage: 10Gi}
+---
+# Room for one backup of a full store and its models.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: backups
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 60Gi}
 ---
 apiVersion: v1
 kind: Service
