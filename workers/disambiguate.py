@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from sensestream.core.arrays import Ids
-from sensestream.core.errors import InputError
+from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Annotation, Context
-from sensestream.core.model.enrich import enrich
+from sensestream.core.model.enrich import enrich, error_forms, identify, refusal
 from sensestream.core.reading.fields import to_context
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
 from sensestream.workers.agent import run_agent, watch_group
-from sensestream.workers.decoding import decode, isolating_failures
+from sensestream.workers.decoding import UnusableContent, decode, fields_of, isolating_failures
+from sensestream.workers.gate import Gate
 from sensestream.workers.letters import Rejection, Unusable
-from sensestream.workers.logs import log
 from sensestream.workers.metrics import DisambiguateMetrics
 from sensestream.workers.models import Models
 from sensestream.workers.records import Message, Record
@@ -23,20 +23,18 @@ from sensestream.workers.runtime import Config, Runtime
 
 
 def work(runtime: Runtime) -> None:
-    metrics = DisambiguateMetrics()
+    config, metrics = runtime.config, DisambiguateMetrics()
     cluster = runtime.start(metrics, ["contexts", "annotations", "dead-letters"])
     watch = watch_group(runtime, cluster, "contexts", metrics)
-    models = Models(runtime.config.home, runtime.config.tag, metrics)
+    models = Models(config.home, config.tag, metrics)
     models.refresh()
-    if models.serving is None:
-        runtime.health.waiting = "waiting for a model"
-        log.info(f"Waiting for a model in {runtime.config.home.models_url.rpartition('@')[2]}.")
-    while models.serving is None:
-        runtime.idle(models.pause)
-        models.refresh()
+    if config.tag.model is not None and models.serving and not len(models.serving.known):
+        raise UsageError(f"Model {config.tag.model} has no senses. Give --model another number.")
     runtime.background(models.follow)
     room = runtime.patiently(lambda: cluster.room("annotations"))
-    run_agent(watch, TagStage(models, runtime.config, room, metrics))
+    gate = Gate(runtime, cluster, models)
+    gate.start()
+    run_agent(watch, TagStage(gate, config, room, metrics))
 
 
 class _Question(NamedTuple):
@@ -46,14 +44,11 @@ class _Question(NamedTuple):
 
 
 class TagStage:
-    def __init__(
-        self, models: Models, config: Config, room: int, metrics: DisambiguateMetrics
-    ) -> None:
-        self._models, self._config, self._room, self._metrics = models, config, room, metrics
+    def __init__(self, gate: Gate, config: Config, room: int, metrics: DisambiguateMetrics) -> None:
+        self._gate, self._config, self._room, self._metrics = gate, config, room, metrics
 
     def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
-        assert self._models.serving is not None
-        model, tagger, known = self._models.serving  # one model for the whole batch
+        model, tagger, known = self._gate.admit(len(records))  # one model for the whole batch
 
         def answer(questions: Sequence[_Question]) -> list[Message]:
             contexts = [question.context for question in questions]
@@ -71,13 +66,11 @@ class TagStage:
             outcome = next(answers) if isinstance(reading, _Question) else reading
             if isinstance(outcome, Unusable):
                 rejected.append(Rejection(record, outcome))
-                id = reading.context.id if isinstance(reading, _Question) else outcome.id
-                if id is not None:
-                    excuse = Annotation(id, model, {}, [], [], outcome.error)
-                    messages.append(Message("annotations", record.key, msgspec.json.encode(excuse)))
+                if isinstance(reading, _Question | UnusableContent):
+                    messages += self._refuse(record, reading.content, model, outcome.error)
             else:
                 messages.append(outcome)
-        return [message for message in messages if message.size <= self._room], rejected
+        return messages, rejected
 
     def _read(self, record: Record) -> _Question | Message | Unusable:
         if len(record.key or b"") > self._room // 2:
@@ -85,9 +78,23 @@ class TagStage:
         if record.value is None and record.key is not None:
             return Message("annotations", record.key, None)
         try:
-            return _Question(record, *decode(record, to_context, self._config.fields))
+            context, content = decode(record, to_context, self._config.fields)
         except Unusable as why:
             return why
+        identify(context)
+        return _Question(record, context, content)
+
+    def _refuse(self, record: Record, content: Any, model: int, error: str) -> list[Message]:
+        if not isinstance(content, dict):
+            return []
+        annotation = refusal(content, fields_of(record, self._config.fields), model, error)
+        return self._fitting(record, content, annotation)[:1]
+
+    def _fitting(self, record: Record, content: Any, annotation: Annotation) -> list[Message]:
+        """The forms of an answer with an error that the topic can hold, the fullest first."""
+        forms = error_forms(annotation, content if self._config.tag.enrich else None)
+        messages = (Message("annotations", record.key, form) for form in forms)
+        return [message for message in messages if message.size <= self._room]
 
     def _encode(self, question: _Question, annotation: Annotation) -> Message:
         self._observe(annotation)
@@ -100,11 +107,9 @@ class TagStage:
             f"The annotation takes {message.size:,} bytes and its topic holds {self._room:,}, so "
             "its mentions are left out. Send the text in pieces."
         )
-        for meta, senses in (annotation.meta, annotation.senses), ({}, []):
-            short = Annotation(annotation.id, annotation.model, meta, senses, [], error)
-            message = message._replace(value=msgspec.json.encode(short))
-            if message.size <= self._room:
-                return message
+        short = msgspec.structs.replace(annotation, mentions=[], error=error)
+        if fitting := self._fitting(question.record, question.content, short):
+            return fitting[0]
         raise InputError("The id is too long for the annotations topic.")
 
     def _observe_nouns(self, passages: Passages, known: Ids) -> None:

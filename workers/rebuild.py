@@ -1,8 +1,9 @@
-"""The rebuild worker: a new model on a schedule, and word of it on the models and events topics."""
+"""The rebuild worker: a new model when one is due, and word of it on the topics."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 import msgspec
 
@@ -13,15 +14,18 @@ from sensestream.core.progress import Advance, Progress
 from sensestream.core.senses.rebuild import rebuild
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from sensestream.workers.announcing import announce
+from sensestream.workers.backlog import GROWTH, BacklogGauge
 from sensestream.workers.connection import UnreachableError
 from sensestream.workers.logs import describe, fields, log
 from sensestream.workers.metrics import RebuildMetrics
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.records import Sender
 from sensestream.workers.runtime import Runtime
+from sensestream.workers.schedule import Schedule
 from sensestream.workers.watch import Watch
 
 ANNOUNCE_EVERY = 1.0
-LULL = 5.0
+LOOK_EVERY = 1.0
 
 
 def work(runtime: Runtime) -> None:
@@ -29,7 +33,7 @@ def work(runtime: Runtime) -> None:
     cluster = runtime.start(metrics, ["models", "sense-events"])
     sender = runtime.patiently(lambda: Sender(cluster))
     runtime.background(Watch(runtime, cluster).run)
-    runtime.background(lambda: _rebuild_for_ever(runtime, metrics))
+    runtime.background(lambda: _rebuild_for_ever(runtime, BacklogGauge(cluster), metrics))
     runtime.background(lambda: _announce_for_ever(runtime.config.home, sender, metrics))
     runtime.health.waiting = None
     while True:  # with the work in threads, a signal need not wait for a rebuild
@@ -37,46 +41,54 @@ def work(runtime: Runtime) -> None:
         time.sleep(0.1)
 
 
-def _rebuild_for_ever(runtime: Runtime, metrics: RebuildMetrics) -> None:
-    config, progress = runtime.config, _Timing(runtime, metrics)
-    _await_text(runtime, metrics)
+def _rebuild_for_ever(runtime: Runtime, gauge: BacklogGauge, metrics: RebuildMetrics) -> None:
+    config = runtime.config
+    schedule, pause = Schedule(config.worker.rebuild_seconds), config.worker.rebuild_seconds
+    while not Store.exists(config.home.dir):
+        metrics.last_success.set_to_current_time()
+        runtime.idle(LOOK_EVERY)
+    store, first = Store.open(config.home.dir), True
     while True:
-        started = time.monotonic()
-        try:
-            notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
-        except Exception as error:
-            metrics.rebuilds["failed"].inc()
-            log.error(f"The rebuild failed, and the last model stays. {describe(error)}")
-        else:
-            metrics.rebuilds["published" if notice else "unchanged"].inc()
+        backlog = gauge.read()  # first, so that the totals hold all that it says is counted
+        totals = store.totals()
+        if due := schedule.is_due(totals, backlog, time.monotonic()):
+            _rebuild(runtime, metrics)
+            # --keep may have taken text out, and what came meanwhile is not in the model.
+            schedule.rebuilt(min(totals.tokens, store.totals().tokens), time.monotonic())
+            first = False
+        elif first:
             metrics.last_success.set_to_current_time()
-            if notice:
-                seconds = time.monotonic() - started
-                metrics.duration.set(seconds)
-                metrics.show_model(notice)
-                log.info(
-                    f"Published model {notice.model} in {seconds:.1f} s: "
-                    f"{notice.words:,} words, {notice.senses:,} senses.",
-                    extra=fields(model=notice.model),
-                )
-        runtime.idle(config.worker.rebuild_seconds)
+        modelled = due or not schedule.is_outgrown(totals)
+        if modelled and backlog and backlog.modelled_to != backlog.counted_to:
+            gauge.mark_modelled(backlog.counted_to)
+        runtime.idle(min(LOOK_EVERY, pause))
 
 
-def _await_text(runtime: Runtime, metrics: RebuildMetrics) -> None:
-    """Hold the first rebuild until text has come and paused, or has come for one whole interval."""
-    dir, interval = runtime.config.home.dir, runtime.config.worker.rebuild_seconds
-    seen, waited = 0, 0.0
-    while not Store.exists(dir):
+def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> None:
+    config, progress, started = runtime.config, _Timing(runtime, metrics), time.monotonic()
+    try:
+        notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
+    except Exception as error:
+        metrics.rebuilds["failed"].inc()
+        log.error(f"The rebuild failed, and the last model stays. {describe(error)}")
+    else:
+        metrics.rebuilds["published" if notice else "unchanged"].inc()
         metrics.last_success.set_to_current_time()
-        runtime.idle(1)
-    store = Store.open(dir)
-    while waited < interval:
-        metrics.last_success.set_to_current_time()
-        numbered = store.totals().numbered
-        if numbered and numbered == seen:
-            break
-        runtime.idle(min(interval, LULL))
-        seen, waited = numbered, waited + LULL * bool(numbered)
+        if notice:
+            seconds = time.monotonic() - started
+            metrics.duration.set(seconds)
+            metrics.show_model(notice)
+            log.info(
+                f"Published model {notice.model} in {seconds:.1f} s: "
+                f"{notice.words:,} words, {notice.senses:,} senses.",
+                extra=fields(model=notice.model),
+            )
+    pause = config.worker.rebuild_seconds
+    log.info(
+        f"The next rebuild is due in {timedelta(seconds=round(pause))}, "
+        f"or sooner if the store grows by {GROWTH:.0%}.",
+        extra=fields(next_rebuild_seconds=pause),
+    )
 
 
 class _Event(msgspec.Struct):
@@ -93,10 +105,10 @@ def _announce_for_ever(home: Home, sender: Sender, metrics: RebuildMetrics) -> N
             with suppress(UnreachableError):
                 for item in unsent:
                     # One at a time, so that a crash repeats one message at most.
-                    sender.deliver([Message(item.topic, item.key.encode(), item.payload)])
+                    sent = announce(item, sender)
                     with Ledger(home) as ledger:
                         ledger.mark_sent(item.number)
-                    if item.topic == "sense-events":
+                    if sent and item.topic == "sense-events":
                         metrics.events[msgspec.json.decode(item.payload, type=_Event).event].inc()
             if unsent or not shown:
                 shown = True
