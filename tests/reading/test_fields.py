@@ -112,6 +112,8 @@ def test_a_bad_context_is_known_by_its_document_s_id():
         ({"text": "x", "meta": "y"}, "must be an object"),
         ({"text": "x", "span": [0, 2]}, "outside the text"),
         ({"text": "x", "span": "0.1"}, "a start and an end"),
+        ({"text": "x", "span": [0, "N/A"]}, 'its end is "N/A"'),
+        ({"text": "x", "span": [None, 1]}, "its start is null"),
         ({"text": "x", "pos": "adverb"}, "noun, verb or adj"),
     ],
 )
