@@ -256,7 +256,7 @@ class _Fields:
                 f"The span must be a start and an end, like [9, 13], and its "
                 f"{'start' if start is None else 'end'} is {_shown(value[start is not None])}."
             )
-        elif isinstance(value, str) and (found := _SPAN.fullmatch(value.strip())):
+        if isinstance(value, str) and (found := _SPAN.fullmatch(value.strip())):
             return int(found[1]), int(found[2])
         raise InputError(f"The span must be a start and an end, like [9, 13], not {_shown(value)}.")
 

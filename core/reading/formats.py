@@ -57,15 +57,9 @@ def read_rows(file: File, stream: Bytes, settings: ReadSettings, *, contexts: bo
     format = settings.format or _SUFFIXES.get(_suffix(file))
     if format == "parquet" or stream.peek().startswith(b"PAR1\x15"):
         return read_parquet(stream, settings)
-    binary = NotText("a binary file", "If it is text, name its encoding with --encoding.")
-    try:
-        text, preview = decode(stream, settings.encoding, "surrogateescape", newline="")
-    except InputError:
-        if b"\0" in stream.peek():
-            raise binary from None
-        raise
+    text, preview = decode(stream, settings.encoding, "surrogateescape", newline="")
     if len(_CONTROLS.findall(preview)) > 2 + len(preview) / 50:
-        raise binary
+        raise NotText("a binary file", "If it is text, name its encoding with --encoding.")
     match format or _format_of(preview, settings):
         case "json":
             return read_json(text, preview, settings)

@@ -20,7 +20,7 @@ class ReadSettings(FieldSettings):
         None, "Read every file as this, whatever its name.", flag="input-format"
     )
     encoding: str | None = setting(
-        None, "The files' encoding, if not UTF-8, UTF-16 or Windows-1252."
+        None, "The files' encoding, such as cp1252, if not UTF-8 or named by a byte-order mark."
     )
     unit: Unit | None = setting(
         None, "What one record of plain text is. By default a file to learn from, a line to tag."

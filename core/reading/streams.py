@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import math
 import re
 import shutil
 import tarfile
@@ -19,6 +18,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any, TextIO, TypeAlias
 
 import zstandard
+from charset_normalizer.utils import identify_sig_or_bom
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
@@ -41,10 +41,10 @@ DAMAGE = (
 """What reading a broken file raises."""
 
 _HEAD = 1 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-"""In order of preference. Left to its own ranking, the library may garble valid UTF-8."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_ENCODING_FIX = "Name the file's encoding with --encoding."
+_ENCODING_FIX = (
+    "If the file is not UTF-8, name its encoding: --encoding cp1252 for Western European Windows."
+)
 
 Bytes: TypeAlias = "io.BufferedReader[Any]"
 
@@ -174,21 +174,9 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
 def decode(
     stream: Bytes, encoding: str | None, errors: str, newline: str | None
 ) -> tuple[TextIO, str]:
-    """The stream as text, and a preview of how it starts."""
+    """The stream as text, and a preview of how it starts. A guess could garble it in silence."""
     head = stream.peek()
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # The library takes whole characters, so a long sample ends on an ASCII byte.
-        ends = (end for end in range(len(head) & ~3, 0, -4) if head[end - 1] < 0x80)
-        sample = head if len(head) < 4096 else head[: next(ends, len(head))]
-        matches = from_bytes(
-            sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None or (match.encoding == "cp1252" and match.chaos > 0.5):
-            raise InputError(f"It is not UTF-8, UTF-16 or Windows-1252 text. {_ENCODING_FIX}")
-        encoding = match.encoding
+    encoding = encoding or identify_sig_or_bom(head)[0] or "utf-8"
     text = io.TextIOWrapper(stream, encoding, errors, newline)
     preview = head[: 1 << 16].decode(encoding, "replace")
     if preview.startswith("\ufeff"):
@@ -236,10 +224,6 @@ def open_text(path: Source, encoding: str | None = None) -> Iterator[TextIO]:
         raise InputError(f'"{path}" is not one readable file.')
     try:
         with open_bytes(file) as stream:
-            try:
-                text, _ = decode(stream, encoding, "strict", newline=None)
-            except InputError as error:
-                raise InputError(f"{file.name}: {error}") from None
-            yield text
+            yield decode(stream, encoding, "strict", newline=None)[0]
     except DAMAGE as error:
         raise InputError(f"{file.name}: {describe(error)}") from None

@@ -65,7 +65,7 @@ def test_archives_are_read_like_folders(read):
         assert (type(picture), two.value.text) == (Skipped, "Two")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["“Naïve” résumé – it’s £5", "Die Straße zum Schloß", "Café"])
 def test_the_encoding_makes_no_difference(texts, encoding, text):
     assert texts("a.csv", f"text\r\n{text}\r\n".encode(encoding)) == [text]
@@ -81,16 +81,23 @@ def test_a_character_that_straddles_the_sample_is_no_fault(texts):
     assert texts("a.txt", "a" + "é é" * 300_000) == ["a" + "é é" * 300_000]
 
 
-def test_another_encoding_must_be_named(read, texts):
-    text = "Привет, это русский текст в старой кодировке."
-    assert "--encoding" in read("a.txt", text.encode("cp1251"))[0].reason
-    assert texts("a.txt", text.encode("cp1251"), encoding="cp1251") == [text]
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1251", "Привет, это русский текст."), ("cp1250", "Příliš žluťoučký"), ("cp1252", "Café")],
+)
+def test_another_encoding_must_be_named(read, texts, encoding, text):
+    assert "--encoding" in read("a.txt", text.encode(encoding))[0].reason
+    assert texts("a.txt", text.encode(encoding), encoding=encoding) == [text]
 
 
-def test_a_bad_byte_costs_only_its_record(read):
-    bad, good = read("a.jsonl", b'{"text": "caf\xe9"}\n{"text": "b"}', encoding="utf-8")
-    assert (bad.line, good.value.text) == (1, "b")
-    assert "0xE9" in bad.reason
+@pytest.mark.parametrize(
+    ("name", "head", "row"), [("a.jsonl", b"", b'{"text": "%s"}\n'), ("a.csv", b"text\n", b"%s\n")]
+)
+def test_a_bad_byte_costs_only_its_record(read, name, head, row):
+    good = row % "The café is open.".encode() * 100
+    items = read(name, head + good + row % b"The caf\xe9 is shut." + good)
+    assert "0xE9" in items.pop(100).reason
+    assert [item.value.text for item in items] == ["The café is open."] * 200
 
 
 @given(
