@@ -69,8 +69,9 @@ class Model:
         pos: Pos | None = None,
     ) -> Annotation:
         """Tag the word at `span`, every use of `word`, or else every known noun."""
-        context = Context(text, span=span, word=word, pos=pos) if isinstance(text, str) else text
-        return self.tag_many([context])[0]
+        own = Context(text) if isinstance(text, str) else text
+        asked = span or own.span, own.word if word is None else word, pos or own.pos
+        return self.tag_many([Context(own.text, own.id, *asked, own.meta)])[0]
 
     def tag_many(self, contexts: Iterable[str | Context]) -> list[Annotation]:
         """The same as `tag` of each, and several times faster for short texts."""
@@ -80,7 +81,7 @@ class Model:
         """`tag_many`, lazily and in bounded memory."""
         batch: list[Context] = []
         size = 0
-        for given in contexts:
+        for given in [contexts] if isinstance(contexts, str | Context) else contexts:
             batch.append(Context(given) if isinstance(given, str) else given)
             size += len(batch[-1].text)
             if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_CONTEXTS:

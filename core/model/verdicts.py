@@ -10,6 +10,8 @@ from sensestream.core.text.passages import Passages
 
 _ONE_SENSE_PER_DISCOURSE = 0.8
 """How likely a mention is to be bound to its text's sense, rather than drawn afresh."""
+_CLEAR = 0.6
+"""A mention that is this sure on its own evidence is left as it is."""
 
 
 class Verdicts(NamedTuple):
@@ -29,18 +31,25 @@ class Classifier(Protocol):
 def share_discourse(
     probabilities: Floats, bounds: Ints, shares: Floats, groups: Ints, informed: Mask
 ) -> Mask:
-    """Let the targets of each group inform one another, in place. Returns which learnt anything.
+    """Let a group's targets settle one another's doubt, in place. Returns which were in doubt.
 
     One sense per discourse (Gale, Church and Yarowsky, 1992), as a soft prior. `shares` are the
     senses' own priors, laid out as the probabilities are. O(targets * senses).
     """
     order = np.argsort(groups, kind="stable")
-    return _share(probabilities, bounds, shares, groups, order, informed)
+    doubtful = ~informed | (np.maximum.reduceat(probabilities, bounds[:-1]) < _CLEAR)
+    return _share(probabilities, bounds, shares, groups, order, informed, doubtful)
 
 
 @kernel
 def _share(
-    probabilities: Array, bounds: Array, shares: Array, groups: Array, order: Array, informed: Array
+    probabilities: Array,
+    bounds: Array,
+    shares: Array,
+    groups: Array,
+    order: Array,
+    informed: Array,
+    doubtful: Array,
 ) -> Array:
     accompanied, bound, end = np.zeros(len(order), np.bool_), _ONE_SENSE_PER_DISCOURSE, 0
     while end < len(order):
@@ -56,9 +65,11 @@ def _share(
             for target in order[start:end]:
                 at = bounds[target] + sense
                 others = (total - probabilities[at]) / (end - start - 1)
-                probabilities[at] *= bound * others / shares[at] + 1 - bound
+                if doubtful[target]:
+                    probabilities[at] *= bound * others / shares[at] + 1 - bound
         for target in order[start:end]:
-            own = probabilities[bounds[target] : bounds[target + 1]]
-            own /= own.sum()
-            accompanied[target] = True
+            if doubtful[target]:
+                own = probabilities[bounds[target] : bounds[target + 1]]
+                own /= own.sum()
+                accompanied[target] = True
     return accompanied

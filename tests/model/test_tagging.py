@@ -76,6 +76,27 @@ def test_a_mention_with_no_evidence_follows_the_others_in_its_text(model, demo_d
         assert alone.tag(f"{text}\nThe bass.", word="bass").mentions[1].reason == "no evidence"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "She deposited money at the bank, then sat on the grassy bank of the river",
+        "The bank approved the loan. The bank lends money. We fished from the bank of the river.",
+    ],
+)
+def test_a_mentions_own_clear_evidence_stands(model, demo_dir, text):
+    alone = Model.open(demo_dir, TagSettings(discourse=False)).tag(text, word="bank")
+    assert model.tag(text, word="bank") == alone and len(alone.senses) == 2
+
+
+def test_what_is_asked_beside_a_context_counts_and_one_text_is_not_many(model):
+    context = Context(f"{FISH} The bank lends money.", "q", meta={"k": 1})
+    answer = model.tag(context, word="bank")
+    assert [m.word for m in answer.mentions] == ["bank"]
+    assert (answer.id, answer.meta, context.word) == ("q", {"k": 1}, None)
+    assert model.tag(context, span=answer.mentions[0].span) == answer
+    assert model.tag_many(FISH) == [model.tag(FISH)]
+
+
 def test_low_confidence_abstains_and_explanations_name_the_context(demo_dir):
     model = Model.open(demo_dir, TagSettings(min_confidence=0.8, explain=True))
     unsure, sure = model.tag_many([Context(text, word="bass") for text in ("The bass.", FISH)])
