@@ -7,6 +7,7 @@ import xxhash
 from msgspec import UNSET, Struct, UnsetType, field
 
 from sensestream.core.errors import InputError
+from sensestream.core.nesting import check_depth
 
 MAX_TEXT = 10_000_000
 """Code points in one document or context: three times War and Peace."""
@@ -35,6 +36,7 @@ class Document(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         encoded = _check_text(self.text)
+        check_depth(self.meta)
         self.id = xxhash.xxh3_128_hexdigest(encoded) if self.id in ("", None) else str(self.id)
         if self.time is not None and not isinstance(self.time, datetime):
             raise InputError(f"The time {self.time!r} is not a datetime.")
@@ -54,6 +56,7 @@ class Context(Struct, omit_defaults=True):
 
     def __post_init__(self) -> None:
         _check_text(self.text)
+        check_depth(self.meta)
         if self.span is not None and not 0 <= self.span[0] < self.span[1] <= len(self.text):
             raise InputError(
                 f"The span {list(self.span)} is empty or outside the text, "
@@ -113,6 +116,7 @@ class Sense(Struct, omit_defaults=True):
     word: str
     label: str
     share: float
+    """Of the word's sampled uses, few from any one document; not of all its stored ones."""
     clues: list[str]
     related: list[Neighbour]
     examples: list[Example]
@@ -168,3 +172,5 @@ class Status(Struct):
     model: int | None
     words: int
     senses: int
+    settings: dict[str, Any]
+    """Those that the next rebuild keeps, unless it is given others."""

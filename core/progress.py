@@ -14,6 +14,9 @@ class Progress:
         """Enclose one step of a job. Call the result with each amount of work done."""
         yield lambda amount: None
 
+    def note(self, message: str) -> None:
+        """Tell the user what the job did on the way."""
+
     def warn(self, message: str) -> None:
         """Tell the user of something that does not stop the job."""
 

@@ -5,9 +5,9 @@ sensestream.toml.
 """
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -18,6 +18,21 @@ Location = str | os.PathLike[str]
 def setting(default: T, help: str, *, flag: str | None = None, secret: bool = False) -> T:
     """Declare a field. `flag` replaces the name made from the field's; a secret is never shown."""
     return field(default=default, repr=not secret, metadata={"help": help, "flag": flag})
+
+
+class Overrides:
+    """A settings dataclass that knows which fields it was given, since the rest have defaults
+    that a store remembers."""
+
+    given: frozenset[str]
+    shared: frozenset[str] = frozenset()
+    """Those that came by variable or file, and so may be meant for another command."""
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        self = super().__new__(cls)
+        positional = (own.name for own in fields(cls)[: len(values)])  # type: ignore[arg-type]
+        object.__setattr__(self, "given", frozenset([*positional, *named]))
+        return self
 
 
 @dataclass(frozen=True)

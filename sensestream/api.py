@@ -12,6 +12,7 @@ from sensestream.core.model import forgetting
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.documents import Read, read_documents, total_bytes
 from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.store import Store
@@ -32,6 +33,8 @@ def learn(
     it in `rejected`, and lists the first hundred in `problems`.
     """
     home = Home.of(dir)
+    if isinstance(rebuild, RebuildSettings):
+        remembered_settings(home, rebuild)  # refuses a wrong one before the parsing
     rest: Any = iter([sources] if isinstance(sources, str | os.PathLike) else sources)
     first = list(islice(rest, 1))
     paths = None if first and isinstance(first[0], Document) else [*first, *rest]
@@ -58,15 +61,17 @@ def rebuild(
     *,
     progress: Progress = SILENT,
 ) -> ModelNotice:
-    """Publish a new model from the store in `dir`."""
+    """Publish a new model from the store in `dir`, which remembers the settings."""
     notice = _rebuild(Home.of(dir), settings or RebuildSettings(), progress, only_if_changed=False)
     assert notice is not None
     return notice
 
 
-def forget(ids: Iterable[str], *, dir: Location | Home = DEFAULT_DIR) -> list[str]:
-    """Erase documents from the store. Returns the ids that it did not hold."""
-    return forgetting.forget(Home.of(dir), [ids] if isinstance(ids, str) else list(ids))
+def forget(
+    ids: Iterable[str], *, dir: Location | Home = DEFAULT_DIR, progress: Progress = SILENT
+) -> list[str]:
+    """Erase documents; the next publish removes their last traces. Returns the unknown ids."""
+    return forgetting.forget(Home.of(dir), [ids] if isinstance(ids, str) else list(ids), progress)
 
 
 def _rebuild(

@@ -44,7 +44,9 @@ def teach(
             material.add_example(source[0], [str(source[1])], f"Example {number}")
         else:
             material.read(Path(source), reading or ReadSettings(), Path(key) if key else None)
-    revision = partial(revisions.from_material, material, settings or TeachSettings(), add=add)
+    revision = partial(
+        revisions.from_material, material, settings or TeachSettings(), add=add, progress=progress
+    )
     return revise(Home.of(dir), revision, pipeline=pipeline, progress=progress)
 
 

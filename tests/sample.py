@@ -7,6 +7,7 @@ from sensestream.core.reading.documents import read_documents
 
 DOCUMENTS = [item.value for item in read_documents([SAMPLE])]
 TEXTS = [document.text for document in DOCUMENTS]
+TOPICS = {document.id: document.meta["topic"] for document in DOCUMENTS}
 UNDATED = [replace(document, time=None) for document in DOCUMENTS]
 
 

@@ -33,7 +33,11 @@ class Serving(NamedTuple):
 class Models:
     """Loads each new model beside the one in use, and then puts it in that one's place."""
 
-    def __init__(self, home: Home, settings: TagSettings, metrics: DisambiguateMetrics) -> None:
+    def __init__(
+        self, home: Home, settings: TagSettings, metrics: DisambiguateMetrics, *, pins: bool = True
+    ) -> None:
+        """`pins` spares the model that `settings` name from pruning, for good."""
+        self._pins = pins
         self.serving: Serving | None = None
         self._shelf, self._settings, self._metrics = Shelf(home), settings, metrics
         self._refused_at: dict[int, float] = {}
@@ -43,7 +47,7 @@ class Models:
         self.pause = LOOK_AT_URL_EVERY if "://" in home.models_url else LOOK_EVERY
 
     def follow(self) -> None:
-        while self._settings.model is None:
+        while True:
             time.sleep(self.pause)
             self.refresh()
 
@@ -52,11 +56,27 @@ class Models:
         with self._refreshing:
             self._refresh()
 
+    def follow_erasures(self) -> None:
+        """For a process that shows quotes: load the model again if it has lost some. One that
+        was pruned can lose none, and so is given up."""
+        with self._refreshing:
+            if (serving := self.serving) is None or not (numbers := self._shelf.numbers()):
+                return
+            if serving.number not in numbers:
+                self.serving = None
+                log.error(f"Model {serving.number} was pruned, and is no longer served.")
+            elif self._shelf.manifest(serving.number) != serving.tagger.inventory.folder.manifest:
+                self._load(serving.number)
+
     def _refresh(self) -> None:
         pinned = self._settings.model
         if pinned is not None:
+            if self.serving:
+                self._published()  # which drops cached copies that may quote erased documents
+                return
             self._load(pinned)
-            self._pin(pinned)
+            if self._pins:
+                self._pin(pinned)
             return
         for number in reversed(self._published()):
             if self.serving and number <= self.serving.number:

@@ -1,6 +1,6 @@
 """What teaching works with: a model, a view of the store, and a parser when one is needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from sensestream.core.classify.training import Trainer
 from sensestream.core.errors import UsageError
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.process import usable_cores
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
@@ -27,9 +28,15 @@ if TYPE_CHECKING:
 
 
 class Bench:
-    def __init__(self, model: Draft, snapshot: Snapshot | None) -> None:
+    def __init__(self, model: Draft, snapshot: Snapshot | None, quote_meta: Sequence[str]) -> None:
         self.model, self.basis = model, model.manifest.basis
-        self.trainer = Trainer(space_of(model), snapshot)
+        self.snapshot = snapshot
+        usable = (
+            snapshot
+            and snapshot.totals.documents
+            and snapshot.totals.pipeline == self.basis.pipeline
+        )
+        self.trainer = Trainer(space_of(model), snapshot if usable else None, quote_meta)
 
     @classmethod
     @contextmanager
@@ -37,7 +44,7 @@ class Bench:
         cls, home: Home, *, number: int | None = None, pipeline: str | None = None
     ) -> Iterator["Bench"]:
         """On that model or the newest, or else on a blank one. There need be no store."""
-        shelf = Shelf(home)
+        shelf, quote_meta = Shelf(home), remembered_settings(home).quote_meta
         folder = shelf.newest_sound() if number is None else shelf.open(number)
         viewing = Store.open(home.dir).snapshot() if Store.exists(home.dir) else nullcontext()
         with viewing as snapshot, threadpool_limits(1):
@@ -46,7 +53,7 @@ class Bench:
             own = model.manifest.basis.pipeline
             if pipeline and identify(locate(pipeline)) != own:
                 raise UsageError(f"--pipeline is {pipeline}, but {home.dir} was made with {own}.")
-            yield cls(model, snapshot if totals.documents and totals.pipeline == own else None)
+            yield cls(model, snapshot, quote_meta)
 
     @cached_property
     def parser(self) -> "Parser":

@@ -1,6 +1,7 @@
 """What a user taught of one word, as the ledger keeps it."""
 
 import unicodedata
+from collections.abc import Callable
 from typing import Literal, Self
 
 import msgspec
@@ -29,6 +30,8 @@ class Seed(msgspec.Struct, omit_defaults=True):
     parse: bytes = b""
     pipeline: str = ""
     """What made the parse."""
+    document: str = ""
+    """The stored document that an example quotes. Erasing that takes the example too."""
 
     def fault(self, cause: str) -> InputError:
         return InputError(f"{self.where}: {cause}")
@@ -49,6 +52,14 @@ class Lesson(msgspec.Struct):
         """In the order of their first seeds."""
         senses = list(dict.fromkeys(sense for seed in self.seeds for sense in seed.senses))
         return [*senses, OTHER] if len(senses) == 1 else senses
+
+    def drop_examples(self, erased: Callable[[str], bool]) -> int:
+        """Drop those of erased documents, and say how many. `other` alone teaches nothing."""
+        kept = [seed for seed in self.seeds if not (seed.document and erased(seed.document))]
+        lost = len(self.seeds) - len(kept)
+        if lost:
+            self.seeds = kept if any(seed.senses != [OTHER] for seed in kept) else []
+        return lost
 
     def pack(self) -> bytes:
         return zstandard.compress(msgspec.msgpack.encode(self), 1)

@@ -16,11 +16,12 @@ from sensestream.core.classify.lessons import Lesson, Seed, tidy
 from sensestream.core.classify.uses import check_span
 from sensestream.core.errors import InputError
 from sensestream.core.evaluate.labelled import bare_name, read_labelled
-from sensestream.core.messages import Context, Pos
+from sensestream.core.messages import Context, Document, Pos
 from sensestream.core.model.inventory import spell_id
 from sensestream.core.model.targets import tokens_at
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
+from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import CLASSES, NOUN, spell, unspell
 
@@ -88,6 +89,7 @@ class Material:
                 lemma, word_class, sense = owner, word_class or named or NOUN, id[len(word) + 1 :]
             names.append(tidy(sense))
         seed = Seed("example", names, context.text, where, context.span, context.id or "")
+        seed.document = str(context.meta.get("document") or context.id or Document(seed.text).id)
         if not (names and all(names)):
             raise seed.fault("The use has no sense.")
         if not (lemma or context.span):
@@ -113,6 +115,18 @@ class Material:
                 raise InputError(f'{place}: "{word}" has no senses. {_SHAPE}')
             word_class = CLASSES[own.pos] if own.pos else named
             self.entries += [Entry(seed, lemma, word_class) for seed in seeds]
+
+    def trace(self, snapshot: Snapshot | None) -> int:
+        """Keep an example's `document` only if the store has it there. Returns how many examples
+        were left out, as being of an erased one."""
+        given, self.entries = self.entries, []
+        for entry in given:
+            seed = entry.seed
+            if not (snapshot and seed.document and snapshot.has_erased(seed.document)):
+                self.entries.append(entry)
+                if not (snapshot and snapshot.has_sentence(seed.document, seed.text)):
+                    seed.document = ""
+        return len(given) - len(self.entries)
 
     def lessons(self) -> list[Lesson]:
         """The seeds must have been parsed, since a span alone names its word by its lemma."""

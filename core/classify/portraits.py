@@ -11,7 +11,6 @@ from sensestream.core.messages import Example, Sense
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.senses.examples import Quoter
 from sensestream.core.senses.space import Space
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.words import unspell
 
 _CLUES, _EXAMPLES, _RELATED = 8, 3, 10
@@ -24,7 +23,7 @@ def portray(
     lesson: Lesson,
     seeded: Seeded,
     probabilities: Floats,
-    snapshot: Snapshot | None,
+    quoter: Quoter | None,
 ) -> list[Sense]:
     """In the lesson's order. `probabilities` are those of all the seeded uses."""
     names, stored = lesson.senses, seeded.in_store
@@ -36,7 +35,7 @@ def portray(
     senses = []
     for sense, name in enumerate(names):
         chances = np.where(labels[stored] == sense, probabilities[stored, sense], 0)
-        examples = _stored_examples(seeded, chances, snapshot) or _given(lesson, seeded, name)
+        examples = _stored_examples(seeded, chances, quoter) or _given(lesson, seeded, name)
         id, share = sense_id(lesson.word, name), round(float(shares[sense]), 4)
         senses.append(Sense(id, lesson.word, name, share, clues[sense], [], examples))
     return senses
@@ -77,15 +76,15 @@ def relate(senses: list[Sense], inventory: Inventory, space: Space | None) -> li
     return senses
 
 
-def _stored_examples(seeded: Seeded, chances: Floats, snapshot: Snapshot | None) -> list[Example]:
+def _stored_examples(seeded: Seeded, chances: Floats, quoter: Quoter | None) -> list[Example]:
     """The surest uses, each from another document."""
-    if not snapshot:
+    if not quoter:
         return []
     places = seeded.stored.places
     order = np.argsort(-chances * np.where(places["named"], 0.5, 1), kind="stable")
     places = places[order[: np.count_nonzero(chances)]]
     firsts = np.sort(np.unique(places["document"], return_index=True)[1])[:_EXAMPLES]
-    quote = Quoter(snapshot).quote
+    quote = quoter.quote
     return [
         quote(int(place["document"]), *(tuple(place[end].tolist()) for end in ("span", "sentence")))
         for place in places[firsts]
@@ -99,5 +98,5 @@ def _given(lesson: Lesson, seeded: Seeded, name: str) -> list[Example]:
         if name in seed.senses and len(examples) < _EXAMPLES:
             (start, end), (opening, closing) = place["span"].tolist(), place["sentence"].tolist()
             span = start - opening, end - opening
-            examples.append(Example(seed.id, None, {}, seed.text[opening:closing], span))
+            examples.append(Example(seed.document, None, {}, seed.text[opening:closing], span))
     return examples

@@ -15,9 +15,11 @@ from sensestream.core.classify.overlay import Draft
 from sensestream.core.classify.revisions import Changes, Held
 from sensestream.core.classify.settings import ClassifierName
 from sensestream.core.messages import Sense
+from sensestream.core.model.forgetting import Purge
 from sensestream.core.model.inventory import Inventory, unpack_senses
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.progress import SILENT, Progress
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 
 Revision = Callable[[Bench, Held], Changes]
@@ -53,15 +55,24 @@ def revise(
 ) -> list[Outcome]:
     """All or nothing: after an error, the lessons and the newest model are as they were."""
     with Ledger(home) as ledger:  # 1. the slow part runs without the publishers' lock
+        purge = Purge(home, ledger, remembered_settings(home).quote_meta, progress)
+        purge.ledger(ledger)
         held, number = ledger.lessons(), ledger.next_model()
     prepared = _prepare(home, revision, held, pipeline, progress)
     with Ledger(home) as ledger:
-        if ledger.next_model() != number:  # 2. another publisher came first: build on its model
+        purge.ledger(ledger)
+        if (ledger.lessons(), ledger.next_model()) != (held, number):  # 2. another came first
             prepared = _prepare(home, revision, ledger.lessons(), pipeline, SILENT)
         model, now = prepared.model, datetime.now(UTC).replace(microsecond=0)
         notice = replace(model.manifest.notice, model=ledger.next_model(), time=now)
-        ledger.publish(notice, model.manifest.basis, model.contents, lessons=prepared.lessons)
-    return [replace(outcome, model=notice.model) for outcome in prepared.outcomes]
+        parts = purge.models(ledger, (model.manifest.basis, model.contents))
+        ledger.publish(notice, model.manifest.basis, parts, lessons=prepared.lessons)
+    purge.store()
+    inventory = Inventory(Draft(notice, model.manifest.basis, parts))
+    for outcome in prepared.outcomes:
+        outcome.model, row = notice.model, inventory.row(outcome.word)
+        outcome.senses = unpack_senses(inventory.entries[row]) if row >= 0 else []
+    return prepared.outcomes
 
 
 def _prepare(
@@ -81,10 +92,6 @@ def _prepare(
                 advance(1)
         lessons = {word: data for word, data in {**held, **packed}.items() if data}
         model = bench.model.with_lessons(lessons, ready, bench.train)
-    inventory = Inventory(model)
-    for word, outcome in outcomes.items():
-        row = inventory.row(word)
-        outcome.senses = unpack_senses(inventory.entries[row]) if row >= 0 else []
     return _Prepared(model, packed, list(outcomes.values()))
 
 

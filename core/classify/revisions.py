@@ -12,6 +12,7 @@ from sensestream.core.classify.seeds import choose_seeds
 from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import InputError, UnknownWordError, UsageError
 from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.progress import Progress
 from sensestream.core.text.words import NOUN, SUFFIXES, spell, unspell
 
 Held = Mapping[str, bytes]
@@ -21,8 +22,16 @@ Changes = dict[str, Lesson | None]
 
 
 def from_material(
-    material: Material, settings: TeachSettings, bench: Bench, held: Held, *, add: bool
+    material: Material,
+    settings: TeachSettings,
+    bench: Bench,
+    held: Held,
+    *,
+    add: bool,
+    progress: Progress,
 ) -> Changes:
+    if erased := material.trace(bench.snapshot):
+        progress.warn(f"Left out {erased:,} of the examples, as their documents were erased.")
     bench.parse(material.seeds)
     changes: Changes = {}
     for lesson in material.lessons():

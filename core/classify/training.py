@@ -1,5 +1,6 @@
 """From a lesson to a classifier, its rules and its senses."""
 
+from collections.abc import Sequence
 from io import BytesIO
 
 import msgspec
@@ -18,6 +19,7 @@ from sensestream.core.classify.ridge import Ridge
 from sensestream.core.classify.seeds import Seeded, lemma_ids, sow, terms_of
 from sensestream.core.classify.uses import Uses, stored_uses, strangers, word_id
 from sensestream.core.model.inventory import pack_senses
+from sensestream.core.senses.examples import Quoter
 from sensestream.core.senses.space import Space
 from sensestream.core.store.snapshot import Snapshot
 
@@ -31,8 +33,11 @@ _OF_THE_WORD = np.array([family in ("own", "case") for family in FAMILIES])
 class Trainer:
     """Trains against one model's vectors and one view of the store, if there is a store."""
 
-    def __init__(self, space: Space | None, snapshot: Snapshot | None) -> None:
+    def __init__(
+        self, space: Space | None, snapshot: Snapshot | None, quote_meta: Sequence[str]
+    ) -> None:
         self.space, self._snapshot = space, snapshot
+        self._quoter = Quoter(snapshot, quote_meta) if snapshot else None
         self._last: tuple[list[str], Uses] | None = None
 
     def stored(self, lesson: Lesson) -> Uses:
@@ -113,7 +118,7 @@ class Trainer:
         tests: list[str],
     ) -> Trained:
         probabilities = classifier.judge(seeded.evidence, self.space)[0]
-        senses = portray(lesson, seeded, probabilities, self._snapshot)
+        senses = portray(lesson, seeded, probabilities, self._quoter)
         order = sorted(range(len(senses)), key=lambda sense: -senses[sense].share)
         if isinstance(classifier, Ridge):
             examples = seeded.labels[: len(seeded.examples)].sum(axis=0)

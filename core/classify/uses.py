@@ -97,9 +97,10 @@ def check_span(example: Seed, passages: Passages, first: int, last: int, *, whol
     start, end = example.span or (0, 0)
     if last < first:
         raise example.fault(f"There is no word at the span {[start, end]}.")
-    around = example.text[passages.tokens["start"][first] : start]
-    around += example.text[end : passages.tokens["end"][last]]
-    if whole and any(map(str.isalpha, around)):
+    # Only letters next to the span count: a word of a URL may be parsed as a part of one token.
+    before = example.text[passages.tokens["start"][first] : start][-1:]
+    after = example.text[end : passages.tokens["end"][last]][:1]
+    if whole and (before.isalpha() or after.isalpha()):
         raise example.fault(
             f'The span {[start, end]} cuts a word: it marks "{example.text[start:end][:40]}". '
             "A span counts characters from 0, and excludes its end."

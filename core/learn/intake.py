@@ -1,11 +1,13 @@
 """Reads documents, skips those that the store already holds, and parses and counts the rest."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sensestream.core.learn.jobs import Job
 from sensestream.core.learn.pool import run_jobs
+from sensestream.core.learn.repeated_ids import RepeatedIds, is_known_by_text, repeated_id
 from sensestream.core.learn.settings import LearnSettings
 from sensestream.core.messages import Document, ModelNotice
 from sensestream.core.progress import SILENT, Progress
@@ -29,6 +31,8 @@ class Learnt(Summary):
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    erased: int = 0
+    """Left out, since they had been erased."""
     tokens: int = 0
     model: ModelNotice | None = None
     problems: list[str] = field(default_factory=list)
@@ -67,6 +71,11 @@ def take_in(
                 f"{versions[0].source or 'The text'} does not read like the language of "
                 f"{pipeline}. Learn it into another --dir, with a --pipeline for its language."
             )
+    if intake.learnt.erased:
+        progress.warn(
+            f"Documents that were left out, as they had been erased: {intake.learnt.erased:,}. "
+            "To learn them again, give --replace."
+        )
     return intake.learnt
 
 
@@ -81,45 +90,70 @@ class _Intake:
         self, items: Iterable[Read[Document] | Rejected | Skipped], pipeline: str
     ) -> Iterator[Job]:
         job = Job(pipeline)
-        for item in items:
-            if not isinstance(item, Read):
-                self.learnt.add(item)
-                self._report(item)
-            elif stamp := self._admit(item):
-                if item.parse is not None:
-                    job.given[len(job.documents)] = item.parse
-                job.documents.append(item.value)
-                job.stamps.append(stamp)
-                job.sources.append(item.source)
-                job.characters += len(item.value.text)
-                if job.characters >= _JOB_CHARACTERS or len(job.documents) >= _JOB_DOCUMENTS:
-                    yield job
-                    job = Job(pipeline)
+        for item, mark, head in self._new(items):
+            stamp = Stamp.now(head.stamp if head else None)
+            self.in_flight[item.value.id] = Head(stamp, 0, mark, item.source)
+            if item.parse is not None:
+                job.given[len(job.documents)] = item.parse
+            job.documents.append(item.value)
+            job.stamps.append(stamp)
+            job.sources.append(item.source)
+            job.characters += len(item.value.text)
+            if job.characters >= _JOB_CHARACTERS or len(job.documents) >= _JOB_DOCUMENTS:
+                yield job
+                job = Job(pipeline)
         if job.documents:
             yield job
 
-    def _admit(self, item: Read[Document]) -> Stamp | None:
-        """A stamp for the document, unless it is known already or must not replace another."""
-        document, mark = item.value, fingerprint(item.value)
-        head = self.in_flight.get(document.id)
-        if head is None:
-            with self._store.read() as snapshot:
-                head = snapshot.head(document.id)
-        if head and head.fingerprint and head.fingerprint != mark and self._clashes(item, head):
-            return None
-        self.learnt.add(item)
-        if head and head.fingerprint == mark:
-            self.learnt.unchanged += 1
-            return None
-        stamp = Stamp.now(head.stamp if head else None)
-        self.in_flight[document.id] = Head(stamp, 0, mark, item.source)
-        return stamp
+    def _new(
+        self, items: Iterable[Read[Document] | Rejected | Skipped]
+    ) -> Iterator[tuple[Read[Document], bytes, Head | None]]:
+        """The documents to parse, each with its fingerprint and with what is held for its id."""
+        with closing(RepeatedIds()) as ids:
+            for item in items:
+                if not isinstance(item, Read):
+                    self._reject(item)
+                    continue
+                mark, head = fingerprint(item.value), self._head(item.value.id)
+                if self._admit(item, mark, head, ids):
+                    yield item, mark, head
+            for item in ids.postponed():
+                yield item, fingerprint(item.value), self._head(item.value.id)
+
+    def _head(self, id: str) -> Head | None:
+        if id in self.in_flight:
+            return self.in_flight[id]
+        with self._store.read() as snapshot:
+            return snapshot.head(id)
+
+    def _admit(
+        self, item: Read[Document], mark: bytes, head: Head | None, ids: RepeatedIds
+    ) -> bool:
+        """Whether to parse it now. If not, it is accounted for."""
+        learnt, replace = self.learnt, self._settings.replace
+        first_line = ids.first_line(item, mark) if item.source else None
+        differs = head is not None and head.fingerprint not in (b"", mark)
+        copy = bool(first_line) and is_known_by_text(item.value)
+        if first_line and not (copy or replace):
+            self._reject(repeated_id(item, first_line))
+            return False
+        if head and differs and not replace and self._clashes(item, head):
+            return False
+        learnt.add(item)
+        learnt.replaced += replace and not copy and ids.withdraw(item.value.id)
+        if head and head.erased and not replace:
+            learnt.erased += 1
+        elif copy or (head and head.fingerprint == mark):
+            learnt.unchanged += 1
+        elif differs and replace and item.source:
+            ids.postpone(item)  # a later row may put back what the store holds
+        else:
+            return True
+        return False
 
     def _clashes(self, item: Read[Document], head: Head) -> bool:
-        if self._settings.replace or not head.source or item.source in ("", head.source):
+        if not head.source or item.source in ("", head.source) or is_known_by_text(item.value):
             return False
-        if item.value.id == Document(item.value.text).id:
-            return False  # known by its text alone, so it is the same document
         clash = Rejected(
             item.source,
             item.line,
@@ -132,6 +166,10 @@ class _Intake:
             self._clashed.add(item.source)
             self._report(clash)
         return True
+
+    def _reject(self, problem: Rejected | Skipped) -> None:
+        self.learnt.add(problem)
+        self._report(problem)
 
     def _report(self, problem: Rejected | Skipped) -> None:
         self._progress.warn(str(problem))

@@ -12,7 +12,9 @@ class LearnSettings(ParseSettings):
     """Learning."""
 
     workers: int | None = setting(None, "Parse in this many processes. By default, one a core.")
-    replace: bool = setting(False, "Let a document replace one from another file with its id.")
+    replace: bool = setting(
+        False, "Let a document replace one with its id from another row or file, or an erased one."
+    )
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:

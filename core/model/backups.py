@@ -10,8 +10,11 @@ import msgspec
 
 from sensestream.core.errors import StoreError
 from sensestream.core.model import ledger as ledgers
+from sensestream.core.model.forgetting import Purge
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.status import status_of
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 
@@ -27,26 +30,34 @@ class Backup(msgspec.Struct):
 
 def back_up(home: Home, target: Path) -> Backup:
     """The store, the ledger and each method's newest model. The folder appears only when whole."""
-    store = Store.open(home.dir)
+    status_of(home)  # says so, if there is nothing to back up
     if target.exists() and any(target.iterdir()):
         raise StoreError(f"{target} is not empty. Give the backup a new folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         copy = Home(Path(scratch, "backup", _DATA))
-        copy.dir.mkdir(parents=True)
-        with Ledger(home) as ledger:
-            time = datetime.now(UTC)
-            ledger.copy_to(copy.dir)
-            models = _copy_models(ledger.shelf, Shelf(copy))
-        store.copy_to(copy.dir)  # afterwards, so that it holds all that the models know
-        backup = Backup(time, Store.open(copy.dir).totals().documents, models)
+        copy.dir.parent.mkdir(0o700)
+        copy.dir.mkdir()
+        time, models = datetime.now(UTC), []
+        if Shelf(home).numbers() or (home.dir / ledgers.FILE).exists():
+            with Ledger(home) as ledger:
+                ledger.copy_to(copy.dir)
+                models = _copy_models(ledger.shelf, Shelf(copy))
+        documents = 0
+        if Store.exists(home.dir):  # afterwards, so that it holds all that the models know
+            Store.open(home.dir).copy_to(copy.dir)
+            documents = Store.open(copy.dir).totals().documents
+        backup = Backup(time, documents, models)
         (copy.dir.parent / _NOTE).write_bytes(msgspec.json.encode(backup))
         copy.dir.parent.replace(target)
     return backup
 
 
 def restore(source: Path, home: Home) -> Backup:
-    """Numbers that may have been given out since the backup are skipped, so none comes twice."""
+    """Numbers that may have been given out since the backup are skipped, so none comes twice.
+
+    What a surviving ledger knows to have been erased since is erased again.
+    """
     if not (source / _NOTE).is_file():
         raise StoreError(f'{source} is not a backup. Make one with "sensestream backup FOLDER".')
     if Store.exists(home.dir):
@@ -57,10 +68,8 @@ def restore(source: Path, home: Home) -> Backup:
     backup = msgspec.json.decode((source / _NOTE).read_bytes(), type=Backup)
     home.dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home.dir) as scratch:
-        saved = Home(Path(shutil.copytree(source / _DATA, Path(scratch, _DATA))))
-        with Store.open(saved.dir).write() as writer:
-            writer.totals.origin = secrets.token_hex(8)
-            writer.apply([])
+        saved = Home(Path(scratch, _DATA))
+        _copy_privately(source / _DATA, saved.dir)
         if not (home.dir / ledgers.FILE).exists():  # one that survived knows better
             age = abs(datetime.now(UTC) - backup.time).total_seconds()
             with Ledger(saved) as ledger:
@@ -69,12 +78,29 @@ def restore(source: Path, home: Home) -> Backup:
         with Ledger(home) as ledger:
             if not ledger.shelf.numbers():
                 _copy_models(Shelf(saved), ledger.shelf)
-        (saved.dir / "store").replace(home.dir / "store")
+            if Store.exists(saved.dir):
+                with Store.open(saved.dir).write() as writer:
+                    writer.totals.origin = secrets.token_hex(8)
+                    writer.repeat_erasures(ledger.erasures())
+                    backup.documents = writer.totals.documents
+                del writer  # LMDB lets a process open a store only once, under whatever name
+                (saved.dir / "store").replace(home.dir / "store")
+            purge = Purge(home, ledger, remembered_settings(home).quote_meta)
+            purge.ledger(ledger)
+            purge.models(ledger)
+    purge.store()
     return backup
 
 
+def _copy_privately(source: Path, target: Path) -> None:
+    """For its owner alone to read and write, though the backup be read-only or open to all."""
+    shutil.copytree(source, target)
+    for path in (target, *target.rglob("*")):
+        path.chmod(0o700 if path.is_dir() else 0o600)
+
+
 def _copy_models(source: Shelf, target: Shelf) -> list[int]:
-    newest = (source.newest_sound(method) for method in ("grounded", "paper"))
+    newest = (source.newest_sound(method) for method in source.methods())
     folders = [folder for folder in newest if folder]
     for folder in folders:
         arrays = {name: folder[name] for name in folder.parts()}  # copies: a link is no backup

@@ -2,10 +2,11 @@
 
 import mmap
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -20,6 +21,18 @@ MANIFEST = "manifest.json"
 
 Parts = Mapping[str, "Array | Folder"]
 """A model's arrays by name. A Folder stands for its own array of that name, unchanged."""
+
+
+class Arrays(Protocol):
+    """A model's arrays, or some of them."""
+
+    def __contains__(self, name: str, /) -> bool: ...
+    def __getitem__(self, name: str, /) -> Array: ...
+
+
+def arrays_of(parts: Parts, prefixes: tuple[str, ...]) -> dict[str, Array]:
+    chosen = ((name, part) for name, part in parts.items() if name.startswith(prefixes))
+    return {name: part[name] if isinstance(part, Folder) else part for name, part in chosen}
 
 
 class Basis(msgspec.Struct):
@@ -38,11 +51,31 @@ class Basis(msgspec.Struct):
     """Where the pipeline is, if it is one that cannot be had by name."""
 
 
-class Manifest(msgspec.Struct):
+class Manifest(msgspec.Struct, omit_defaults=True):
     format: int
     notice: ModelNotice
     basis: Basis
     checksums: dict[str, str]
+    files: dict[str, str] = {}
+    """The arrays that were rewritten, each to a file of a new name."""
+
+    def file(self, array: str) -> str:
+        return self.files.get(array, f"{array}.npy")
+
+    def all_files(self) -> set[str]:
+        return set(map(self.file, self.checksums))
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self))
+
+    def read_array(self, name: str, data: "bytes | mmap.mmap", where: object) -> Array:
+        """From the content of its file, with no copy."""
+        if xxhash.xxh3_128_hexdigest(data) != self.checksums[name]:
+            raise damaged(where, f"{self.file(name)} does not match its checksum")
+        header = BytesIO(data[:4096])
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
 
 
 class _Versioned(msgspec.Struct):
@@ -60,7 +93,7 @@ def read_manifest(data: bytes, where: object) -> Manifest:
         manifest = msgspec.json.decode(data, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(where, f"{MANIFEST}: {error}") from None
-    if any(Path(name).name != name for name in manifest.checksums):
+    if any(Path(name).name != name for name in manifest.all_files()):
         raise damaged(where, f"{MANIFEST} names a file outside the model")
     return manifest
 
@@ -84,20 +117,14 @@ class Folder:
         self._arrays: dict[str, Array] = {}
 
     def file(self, name: str) -> Path:
-        return self.path / f"{name}.npy"
+        return self.path / self.manifest.file(name)
 
     def __contains__(self, name: str) -> bool:
         return name in self._maps
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._arrays:
-            data = self._maps[name]
-            if xxhash.xxh3_128_hexdigest(data) != self.manifest.checksums[name]:
-                raise damaged(self.path, f"{name}.npy does not match its checksum")
-            header = BytesIO(data[:4096])
-            np.lib.format.read_magic(header)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(header)
-            self._arrays[name] = np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
+            self._arrays[name] = self.manifest.read_array(name, self._maps[name], self.path)
         return self._arrays[name]
 
     def verify(self) -> None:
@@ -111,7 +138,7 @@ class Folder:
 
 def write_folder(path: Path, notice: ModelNotice, basis: Basis, parts: Parts) -> None:
     """Everything reaches the disk before the manifest appears, which makes it a model."""
-    path.mkdir(parents=True)
+    path.mkdir(0o750, parents=True)  # it quotes the text
     checksums = {}
     for name, part in parts.items():
         target = path / f"{name}.npy"
@@ -124,17 +151,25 @@ def write_folder(path: Path, notice: ModelNotice, basis: Basis, parts: Parts) ->
             file.flush()
             os.fsync(file.fileno())
         checksums[name] = xxhash.xxh3_128_hexdigest(_map(target))
-    with (path / "manifest.new").open("wb") as file:
-        file.write(
-            msgspec.json.format(msgspec.json.encode(Manifest(FORMAT, notice, basis, checksums)))
-        )
+    write_file(path / MANIFEST, Manifest(FORMAT, notice, basis, checksums).encode())
+    _sync(path.parent)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """It appears whole or not at all, and is on disk."""
+    draft = path.with_name(f"{path.name}.new")
+    with draft.open("wb") as file:
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    (path / "manifest.new").rename(path / MANIFEST)
-    for folder in (path, path.parent):
-        descriptor = os.open(folder, os.O_RDONLY)
-        os.fsync(descriptor)
-        os.close(descriptor)
+    draft.rename(path)
+    _sync(path.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)
 
 
 def _linked(folder: Folder, name: str, target: Path) -> bool:
@@ -155,7 +190,7 @@ def _map(path: Path) -> mmap.mmap:
 class Blobs(Sequence[bytes]):
     """A list of byte strings, kept as two arrays of a model."""
 
-    def __init__(self, folder: Folder, name: str) -> None:
+    def __init__(self, folder: Arrays, name: str) -> None:
         self._data, self._bounds = folder[name].data, folder[f"{name}.bounds"]
 
     def __len__(self) -> int:
@@ -163,6 +198,9 @@ class Blobs(Sequence[bytes]):
 
     def __getitem__(self, index: Any) -> Any:
         return bytes(self._data[self._bounds[index] : self._bounds[index + 1]])
+
+    def __iter__(self) -> Iterator[bytes]:
+        return (bytes(self._data[start:end]) for start, end in pairwise(self._bounds.tolist()))
 
     @staticmethod
     def pack(name: str, blobs: Iterable[bytes]) -> dict[str, Array]:

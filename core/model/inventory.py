@@ -17,6 +17,7 @@ from sensestream.core.classify.renaming import Renaming
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
 from sensestream.core.model.folder import Blobs, Folder
+from sensestream.core.nesting import decode_stored
 from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, spell, unspell
 
 _POS_NAMES = {word_class: pos for pos, word_class in CLASSES.items()}
@@ -53,11 +54,8 @@ def pack_senses(senses: list[Sense]) -> bytes:
     return zstandard.compress(msgspec.json.encode(senses), 1)
 
 
-_decode_senses = msgspec.json.Decoder(list[Sense]).decode
-
-
 def unpack_senses(packed: bytes) -> list[Sense]:
-    return _decode_senses(zstandard.decompress(packed)) if packed else []
+    return decode_stored(zstandard.decompress(packed), list[Sense]) if packed else []
 
 
 class _Entries(Sequence[bytes]):
@@ -298,6 +296,16 @@ class Inventory:
         if count < _AMPLE:
             return f"One sense: in {count:,} uses, a second would not yet stand out from chance."
         return f"One sense: its {count:,} uses are alike. A finer rebuild may tell more apart."
+
+    def what_shares_measure(self, name: str) -> str:
+        if self.row(name) in self.taught:
+            return "Shares are of the uses that were read to teach it, at most 8 a document."
+        if self.notice.method == "paper":
+            return "Shares are of the word's neighbours in the thesaurus, and not of its uses."
+        return (
+            "Shares are of a sample of at most 3 uses a document, so a sense that fills a few "
+            "documents has more of the concordance."
+        )
 
     def neighbours(self, row: int, most: int | None = None) -> list[Neighbour]:
         bounds = self.folder["thesaurus.bounds"]

@@ -1,10 +1,11 @@
-"""What must outlast any model: model numbers, sense ids, what users taught, and events.
+"""What must outlast any model: model numbers, sense ids, what users taught, events, erasures.
 
 Publishing is three steps: note the intent, write the model, settle. Whoever next opens the
 ledger settles an intent that a crash left, so a model's ids and events count exactly when the
 model itself exists.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,10 +19,12 @@ from sensestream.core.locks import lock
 from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
 from sensestream.core.model.folder import Basis, Parts
 from sensestream.core.model.shelf import Shelf
+from sensestream.core.nesting import decode_stored
 from sensestream.core.settings import Home
 
 FORMAT = 1
 FILE = "ledger.sqlite"
+_SHORT_OF_ROOM = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
@@ -36,6 +39,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
+_ERASURES = "CREATE TABLE IF NOT EXISTS erasures (id BLOB PRIMARY KEY, head BLOB NOT NULL)"
 
 
 class Outgoing(NamedTuple):
@@ -63,7 +67,9 @@ class Ledger:
         with ExitStack() as stack:
             stack.enter_context(lock(self._home.dir / "ledger.lock"))
             self._db = stack.enter_context(connect(self._home.dir))
-            self._settle()
+            if os.access(self._home.dir / FILE, os.W_OK):
+                self._db.execute(_ERASURES)
+                self._settle()
             self._stack = stack.pop_all()
         return self
 
@@ -120,18 +126,30 @@ class Ledger:
         query = f"""SELECT number, payload FROM messages
             WHERE kind IN ({",".join("?" * len(wanted))}) AND key = coalesce(?, key)
             ORDER BY number"""
-        decode = msgspec.json.Decoder(SenseEvent).decode
-        return {n: decode(payload) for n, payload in self._db.execute(query, (*wanted, word))}
+        rows = self._db.execute(query, (*wanted, word))
+        return {number: decode_stored(payload, SenseEvent) for number, payload in rows}
 
-    def amend_events(self, events: Mapping[int, SenseEvent], *, erased: int) -> None:
-        """`erased` counts the documents that have left the store, and are quoted no more."""
-        rows = [(msgspec.json.encode(event), number) for number, event in events.items()]
+    def erasures(self) -> dict[bytes, bytes]:
+        """The store's notes of every erasure, which a restored store must be told again."""
+        return dict(self._db.execute("SELECT * FROM erasures"))
+
+    def amend(
+        self,
+        *,
+        erasures: Mapping[bytes, bytes],
+        lessons: Mapping[str, bytes | None] | None = None,
+        events: Mapping[int, SenseEvent] | None = None,
+    ) -> None:
+        """Record erasures, with the lessons and events that they change."""
+        rows = [(msgspec.json.encode(event), number) for number, event in (events or {}).items()]
         with self._db:
+            self._db.executemany("INSERT OR REPLACE INTO erasures VALUES (?, ?)", erasures.items())
             self._db.executemany("UPDATE messages SET payload = ? WHERE number = ?", rows)
-            self._set_counter("erased", erased)
+            self._change_lessons(lessons or {})
 
     def copy_to(self, dir: Path) -> None:
         self._db.execute("VACUUM INTO ?", (str(dir / FILE),))
+        (dir / FILE).chmod(0o600)
 
     def _settle(self) -> None:
         for model, data in self._db.execute("SELECT * FROM intents").fetchall():
@@ -144,11 +162,19 @@ class Ledger:
         run, encode = self._db.executemany, msgspec.json.encode
         self._set_counter("model", intent.notice.model)
         run("INSERT OR REPLACE INTO last_senses VALUES (?, ?)", intent.last_senses.items())
-        run("DELETE FROM taught WHERE word = ?", [(word,) for word in intent.lessons])
-        run("INSERT INTO taught VALUES (?, ?)", [row for row in intent.lessons.items() if row[1]])
+        self._change_lessons(intent.lessons)
         messages = [("models", str(intent.notice.model), "model", encode(intent.notice))]
         messages += [("sense-events", e.word, e.event, encode(e)) for e in intent.events]
         run("INSERT INTO messages (topic, key, kind, payload) VALUES (?, ?, ?, ?)", messages)
+
+    def _change_lessons(self, lessons: Mapping[str, bytes | None]) -> None:
+        run = self._db.executemany
+        run("DELETE FROM taught WHERE word = ?", [(word,) for word in lessons])
+        run("INSERT INTO taught VALUES (?, ?)", [row for row in lessons.items() if row[1]])
+
+    def set_counter(self, name: str, value: int) -> None:
+        with self._db:
+            self._set_counter(name, value)
 
     def counter(self, name: str) -> int:
         row = self._db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
@@ -160,6 +186,8 @@ class Ledger:
 
 @contextmanager
 def connect(dir: Path) -> Iterator[sqlite3.Connection]:
+    if not (dir / FILE).exists():
+        (dir / FILE).touch(0o600)  # it quotes the text
     db = sqlite3.connect(dir / FILE)
     try:
         db.execute("PRAGMA secure_delete = ON")
@@ -173,9 +201,12 @@ def connect(dir: Path) -> Iterator[sqlite3.Connection]:
             )
         yield db
     except sqlite3.Error as error:
-        raise StoreError(
-            f"The ledger in {dir} cannot be used ({error}). If the disk is full, make room and "
-            "run again."
-        ) from error
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_READONLY:
+            raise StoreError(
+                f"The ledger in {dir} is read-only, so it cannot be changed."
+            ) from None
+        advice = " If the disk is full, make room and run again." * (code in _SHORT_OF_ROOM)
+        raise StoreError(f"The ledger in {dir} cannot be used ({error}).{advice}") from error
     finally:
         db.close()

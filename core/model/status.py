@@ -1,7 +1,8 @@
 """What the store and the newest model hold."""
 
-from sensestream.core.messages import Status
+from sensestream.core.messages import ModelNotice, Status
 from sensestream.core.model.shelf import Shelf
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.store import Store
@@ -10,10 +11,15 @@ from sensestream.core.store.store import Store
 def status_of(home: Home) -> Status:
     """Either may be missing, but not both."""
     shelf = Shelf(home)
-    numbers = shelf.numbers()
-    totals = Totals() if numbers and not Store.exists(home.dir) else Store.open(home.dir).totals()
-    status = Status(totals.documents, totals.tokens, totals.digest, None, 0, 0)
-    if numbers:
-        notice = shelf.manifest(numbers[-1]).notice
-        status.model, status.words, status.senses = notice.model, notice.words, notice.senses
-    return status
+    if not (numbers := shelf.numbers()):
+        Store.open(home.dir)  # says so, if it is missing too
+    return status_with(home, shelf.manifest(numbers[-1]).notice if numbers else None)
+
+
+def status_with(home: Home, notice: ModelNotice | None) -> Status:
+    """Of the store, if there is one, and of this model."""
+    totals = Store.open(home.dir).totals() if Store.exists(home.dir) else Totals()
+    model, words, senses = (notice.model, notice.words, notice.senses) if notice else (None, 0, 0)
+    remembered = remembered_settings(home)
+    settings = remembered.shaping() | {"quote_meta": [*remembered.quote_meta]}
+    return Status(totals.documents, totals.tokens, totals.digest, model, words, senses, settings)

@@ -12,6 +12,7 @@ from sensestream.core.paper.settings import PaperSettings
 from sensestream.core.paper.tables import FeatureTable, feature_table, filler_table, lemma_table
 from sensestream.core.paper.usage import Usage, observe
 from sensestream.core.progress import SILENT, Progress
+from sensestream.core.senses.examples import Quoter
 from sensestream.core.senses.induced import Induced, WordSenses
 from sensestream.core.senses.neighbours import pairs_of, thesaurus_of, word_totals
 from sensestream.core.senses.settings import RebuildSettings
@@ -37,7 +38,8 @@ def induce(snapshot: Snapshot, settings: RebuildSettings, progress: Progress = S
     with progress.stage("Feature tables"):
         parts = _parts(snapshot, vocabulary, clusters, settings)
     with progress.stage("Examples"):
-        usage = observe(snapshot, vocabulary, clusters, NaiveBayes(parts))
+        quoter = Quoter(snapshot, settings.quote_meta)
+        usage = observe(snapshot, vocabulary, clusters, NaiveBayes(parts), quoter)
         words = dict(_describe(vocabulary, clusters, usage))
     return Induced(vocabulary, thesaurus, words, parts)
 

@@ -43,7 +43,11 @@ class Usage(NamedTuple):
 
 
 def observe(
-    snapshot: Snapshot, vocabulary: Vocabulary, clusters: Clusters, tagger: NaiveBayes
+    snapshot: Snapshot,
+    vocabulary: Vocabulary,
+    clusters: Clusters,
+    tagger: NaiveBayes,
+    quoter: Quoter,
 ) -> Usage:
     """One pass. Uses are drawn by a hash of their sentence, whatever the documents' order."""
     chances = np.append((np.diff(clusters.senses) > 0) * _USES_A_WORD / vocabulary.counts, 0)
@@ -55,7 +59,7 @@ def observe(
     _, once = np.unique(uses["sentence"] + uses["sense"].astype(np.uint64), return_index=True)
     uses = uses[np.sort(once)]
     uses = uses[_leading(uses["sense"], _EXAMPLES)]
-    quoter, quotes = Quoter(snapshot), {}
+    quotes = {}
     for index in np.argsort(uses["document"]).tolist():  # each document is unpacked once
         number, span, around = (uses[key][index].tolist() for key in ("document", "span", "around"))
         quotes[index] = quoter.quote(number, span, around)

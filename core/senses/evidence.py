@@ -46,7 +46,7 @@ def gather(
     snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
 ) -> Evidence:
     reader = _Reader(snapshot, settings, progress)
-    if previous and not settings.full and previous.basis.settings == settings.shaping():
+    if previous and not settings.full and settings.same_shaping(previous.basis.settings):
         epoch = Epoch.load(previous)
         if epoch.lasts_until(reader.epoch) and (evidence := reader.on_top_of(previous, epoch)):
             return evidence

@@ -64,7 +64,7 @@ def induce(
         namer = Namer(vocabulary, thesaurus, tables, all_shares, evidence.sample.kinds)
         places = _places_of_examples(evidence.sample, found)
         del evidence.sample  # it is most of the memory, which the senses' text needs next
-        quotes = _quote(snapshot, places)
+        quotes = _quote(Quoter(snapshot, settings.quote_meta), places)
         words = {}
         for row in list(found):
             words[row] = _describe(row, found.pop(row), evidence, namer, quotes)
@@ -102,7 +102,7 @@ def _made(evidence: Evidence, settings: RebuildSettings, numbered: int) -> tuple
     counts, carried = evidence.vocabulary.counts, evidence.carried
     made, bound = np.zeros(len(counts), MADE), np.zeros(len(counts), np.bool_)
     made["numbered"], made["count"], made["settled"] = numbered, counts, counts
-    if carried and carried.inventory.basis.settings == settings.shaping():
+    if carried and settings.same_shaping(carried.inventory.basis.settings):
         old = carried.made
         bound = carried.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
         made["settled"][bound] = old["settled"][bound]
@@ -161,10 +161,9 @@ def _places_of_examples(sample: Sample, found: dict[int, Findings]) -> Ints:
     return np.column_stack([rows, numbers, start, end, start - uses["lead"], end + uses["trail"]])
 
 
-def _quote(snapshot: Snapshot, places: Ints) -> dict[int, Example]:
-    quote = Quoter(snapshot).quote
+def _quote(quoter: Quoter, places: Ints) -> dict[int, Example]:
     return {
-        row: quote(number, (start, end), (opening, closing))
+        row: quoter.quote(number, (start, end), (opening, closing))
         for row, number, start, end, opening, closing in map(np.ndarray.tolist, places)
     }
 

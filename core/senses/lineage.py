@@ -39,6 +39,7 @@ class Lineage:
         self.retired = dict(retired)
         self.last_senses: dict[str, int] = {}
         self.events: list[SenseEvent] = []
+        self.words_lost = 0
         for id in retired:  # a model may have outlived its ledger
             self._note(id)
         self._moved = {e.sense: e.event for e in reported}
@@ -76,6 +77,7 @@ class Lineage:
 
     def retire_all(self, old: list[Sense]) -> None:
         """The word has no senses any more."""
+        self.words_lost += 1
         for sense in old:
             self._note(sense.sense)
             self.retired[sense.sense] = Retired(sense.label, self._model, [])

@@ -2,17 +2,18 @@
 
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from sensestream.core.classify.bench import Bench
 from sensestream.core.classify.catalogue import Trained
 from sensestream.core.classify.lessons import Lesson, digest
 from sensestream.core.classify.overlay import Draft
-from sensestream.core.errors import StoreError
+from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
 from sensestream.core.model.folder import Basis
-from sensestream.core.model.forgetting import drop_erased_examples
+from sensestream.core.model.forgetting import Purge
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.shelf import Shelf
@@ -20,6 +21,7 @@ from sensestream.core.progress import SILENT, Progress
 from sensestream.core.senses.assembly import assemble
 from sensestream.core.senses.induced import Induced
 from sensestream.core.senses.lineage import Lineage
+from sensestream.core.senses.remembering import remember, remembered_settings
 from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.store.snapshot import Snapshot
@@ -39,38 +41,70 @@ def rebuild(
     """Publish a new model. With `only_if_changed`, None when there is nothing new to learn from."""
     if only_if_changed and not Store.exists(home.dir):
         return None
-    store, shelf = Store.open(home.dir), Shelf(home)
+    store = Store.open(home.dir)
+    store.environment.check_writable()
     with lock(home.dir / "rebuild.lock"), threadpool_limits(1):
+        settings = remembered_settings(home, settings)
         if settings.retention:  # 1. the old text goes
-            _age_out(store, settings.retention)
-        folder = shelf.newest_sound(settings.method)
-        previous = Inventory(folder, taught=False) if folder else None
+            aged = _age_out(store, settings.retention)
+            progress.note(f"Documents aged out, as older than {settings.keep}: {aged:,}.")
+        with Ledger(home) as ledger:
+            purge = Purge(home, ledger, settings.quote_meta, progress)
+            purge.ledger(ledger)
         with store.snapshot() as snapshot:  # 2. counting goes on meanwhile
-            basis = _basis(snapshot, settings)
-            if only_if_changed and (not basis.revision or _is_current(previous, basis, shelf)):
-                return None
-            if not basis.pipeline:
-                raise StoreError(
-                    f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.'
-                )
-            induced = _induce(snapshot, settings, previous, progress)
-            bench = Bench(Draft.of_parts(basis, induced.parts), snapshot)
-            taught = _retrain(home, bench, progress)  # 3. users' lessons, on the new text
-            with progress.stage("Publishing"), Ledger(home) as ledger:  # 4. one publisher at a time
-                notice = _publish(ledger, induced, previous, settings, bench, taught)
-                drop_erased_examples(ledger, store)
-                shelf.prune(settings.keep_models)
+            notice = _make_model(home, snapshot, settings, purge, progress, only_if_changed)
+        remember(store, settings)
+        purge.store()
+        with Ledger(home) as ledger:
+            purge.models(ledger)  # for when nothing was published
+            try:
+                ledger.shelf.prune(settings.keep_models)
+            except (ModelError, OSError) as error:
+                published = f"Model {notice.model} is published, but old" if notice else "Old"
+                raise ModelError(f"{published} models cannot be pruned. {error}") from error
     return notice
 
 
-def _age_out(store: Store, retention: timedelta) -> None:
+def _make_model(
+    home: Home,
+    snapshot: Snapshot,
+    settings: RebuildSettings,
+    purge: Purge,
+    progress: Progress,
+    only_if_changed: bool,
+) -> ModelNotice | None:
+    shelf, basis = Shelf(home), _basis(snapshot, settings)
+    folder = shelf.newest_sound(settings.method)
+    previous = Inventory(folder, taught=False) if folder else None
+    if only_if_changed and (not basis.revision or _is_current(previous, basis, settings, shelf)):
+        return None
+    if not basis.pipeline:
+        raise StoreError(f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.')
+    induced = _induce(snapshot, settings, previous, progress)
+    bench = Bench(Draft.of_parts(basis, induced.parts), snapshot, settings.quote_meta)
+    taught = _retrain(home, bench, progress)  # 3. users' lessons, on the new text
+    with progress.stage("Publishing"), Ledger(home) as ledger:  # 4. one publisher at a time
+        purge.ledger(ledger)
+        model, lineage = _draft(ledger, induced, previous, settings, bench, taught)
+        notice, parts = (
+            model.manifest.notice,
+            purge.models(ledger, (basis, model.contents), lineage.events),
+        )
+        ledger.publish(notice, basis, parts, events=lineage.events, last_senses=lineage.last_senses)
+    if lineage.words_lost:
+        progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")
+    return notice
+
+
+def _age_out(store: Store, retention: timedelta) -> int:
     with store.read() as snapshot:
         times, numbers = snapshot.times()
     oldest = to_ms(datetime.now(UTC)) - retention.total_seconds() * 1000
-    expired = numbers[times < oldest].tolist()
+    expired, aged = numbers[times < oldest].tolist(), 0
     for start in range(0, len(expired), _EXPIRED_AT_ONCE):
         with store.write() as writer:
-            writer.expire(expired[start : start + _EXPIRED_AT_ONCE])
+            aged += writer.expire(expired[start : start + _EXPIRED_AT_ONCE]).erased
+    return aged
 
 
 def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
@@ -88,10 +122,15 @@ def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
     )
 
 
-def _is_current(previous: Inventory | None, basis: Basis, shelf: Shelf) -> bool:
+def _is_current(
+    previous: Inventory | None, basis: Basis, settings: RebuildSettings, shelf: Shelf
+) -> bool:
     """A damaged newest model is no reason to rest."""
     return bool(
-        previous and previous.basis == basis and previous.notice.model == shelf.numbers()[-1]
+        previous
+        and settings.same_shaping(previous.basis.settings)
+        and replace(previous.basis, settings=basis.settings) == basis
+        and previous.notice.model == shelf.numbers()[-1]
     )
 
 
@@ -121,14 +160,14 @@ def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]
     return trained
 
 
-def _publish(
+def _draft(
     ledger: Ledger,
     induced: Induced,
     previous: Inventory | None,
     settings: RebuildSettings,
     bench: Bench,
     taught: dict[str, Trained],
-) -> ModelNotice:
+) -> tuple[Draft, Lineage]:
     """A lesson that was taught or changed during the rebuild is trained now."""
     number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
     last_senses, floor = ledger.last_senses()
@@ -142,9 +181,4 @@ def _publish(
     )
     parts, basis = {**assemble(induced, previous, lineage), **induced.parts}, bench.basis
     draft = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
-    model = draft.with_lessons(ledger.lessons(), taught, bench.train)
-    notice = model.manifest.notice
-    ledger.publish(
-        notice, basis, model.contents, events=lineage.events, last_senses=lineage.last_senses
-    )
-    return notice
+    return draft.with_lessons(ledger.lessons(), taught, bench.train), lineage

@@ -1,24 +1,33 @@
 """Settings of a rebuild."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from sensestream.core.durations import parse_duration
 from sensestream.core.errors import UsageError
 from sensestream.core.paper.settings import PaperSettings
-from sensestream.core.settings import setting
+from sensestream.core.settings import Overrides, setting
 from sensestream.core.text.words import CLASSES
 
 Method = Literal["grounded", "paper"]
 Granularity = Literal["coarse", "default", "fine"]
 
-_HOUSEKEEPING = ("keep", "keep_models", "full")
+_NOT_REMEMBERED = ("keep", "keep_models", "full")
+_COMMON = ("method", "seed", "pos", "min_uses")
+_OF_METHOD: dict[Method, tuple[str, ...]] = {
+    "grounded": ("granularity", "phrases", "ego_seeds", "recent"),
+    "paper": tuple(field.name for field in fields(PaperSettings)),
+}
 
 
 @dataclass(frozen=True)
-class RebuildSettings(PaperSettings):
-    """Rebuilding."""
+class RebuildSettings(PaperSettings, Overrides):
+    """Rebuilding.
+
+    A field that is left out keeps the value that the store remembers, if it has one.
+    """
 
     method: Method = setting("grounded", "How senses are induced.")
     seed: int = setting(0, "The same store and seed give the same first model.")
@@ -30,12 +39,18 @@ class RebuildSettings(PaperSettings):
     recent: str | None = setting(
         None, "Look for change in this last stretch, such as 30d. By default, the newest sixth."
     )
+    quote_meta: tuple[str, ...] = setting(
+        ("source",),
+        'A field of meta that quotes in models and events carry. Repeat it; "" is none.',
+    )
     full: bool = setting(False, "Redo every word, and not only those whose evidence has changed.")
-    keep: str | None = setting(None, "First erase documents older than this, such as 90d.")
+    keep: str | None = setting(None, "First erase documents older than this, such as 90d or 6mo.")
     keep_models: int = setting(5, "Prune all but this many newest models.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        named = [self.quote_meta] if isinstance(self.quote_meta, str) else self.quote_meta
+        object.__setattr__(self, "quote_meta", tuple(filter(None, named)))
         if unknown := sorted({name.strip() for name in self.pos.split(",")} - set(CLASSES)):
             raise UsageError(f'--pos has "{unknown[0]}"; choose among {", ".join(CLASSES)}.')
         for flag, value, least in (
@@ -53,12 +68,32 @@ class RebuildSettings(PaperSettings):
 
     @property
     def recent_window(self) -> timedelta | None:
-        return parse_duration(self.recent, "--recent") if self.recent else None
+        return parse_duration(self.recent, "--recent", bare_m=False) if self.recent else None
 
     @property
     def retention(self) -> timedelta | None:
-        return parse_duration(self.keep, "--keep") if self.keep else None
+        return parse_duration(self.keep, "--keep", bare_m=False) if self.keep else None
+
+    def remembered(self) -> dict[str, Any]:
+        """What a store keeps for later rebuilds."""
+        return {key: value for key, value in asdict(self).items() if key not in _NOT_REMEMBERED}
 
     def shaping(self) -> dict[str, Any]:
-        """The settings that decide what a model holds."""
-        return {key: value for key, value in asdict(self).items() if key not in _HOUSEKEEPING}
+        """The settings that decide a model's senses."""
+        return {name: getattr(self, name) for name in _COMMON + _OF_METHOD[self.method]}
+
+    def same_shaping(self, recorded: Mapping[str, Any]) -> bool:
+        """Whether a model that records these settings was made with the same ones."""
+        return self.shaping().items() <= recorded.items()
+
+    def over(self, remembered: Mapping[str, Any]) -> Self:
+        """The given fields, and the remembered values of the rest."""
+        merged = type(self)(**{**remembered, **{name: getattr(self, name) for name in self.given}})
+        for method, names in _OF_METHOD.items():
+            for name in sorted(self.given.intersection(names) - self.shared):
+                if method != merged.method and getattr(self, name) != getattr(type(self), name):
+                    raise UsageError(
+                        f"--{name.replace('_', '-')} goes with --method {method}, and the method "
+                        f"is {merged.method}."
+                    )
+        return merged

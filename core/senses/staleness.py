@@ -97,7 +97,7 @@ def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask
     """Words that were in a document that has gone, and so may quote it."""
     basis, totals = carried.inventory.basis, snapshot.totals
     lost = np.zeros(len(vocabulary) + 1, np.bool_)
-    if totals.numbered - totals.documents == basis.numbered - basis.documents:
+    if totals.removed == basis.numbered - basis.documents:
         return lost[:-1]
     left = np.zeros(len(vocabulary) + 1, np.int64)
     for block in snapshot.tally("postings").unmerged():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 import xxhash
 
-from sensestream.core.store.versions import Stamp, Version
+from sensestream.core.store.versions import LOCAL, Stamp, Version
 
 FORMAT = 1
 
@@ -14,10 +14,18 @@ NUMBER = struct.Struct(">Q")
 TIME_KEY = struct.Struct(">QQ")  # biased milliseconds, document number
 TIME_BIAS = 2**63
 
+# Kinds of note in the state table, each a prefix of its keys.
+ERASURES = b"erasure/"
+"""An id's hash -> Head, until the ledger has it and the file is scrubbed."""
+KEYED = b"keyed/"
+"""The hash of a message's key, then of an id that came under it and is not that key."""
+TOMBSTONES = b"tombstone/"
+"""The hash of a message's key -> the Head of its latest tombstone."""
+
 
 class Tables(NamedTuple):
     state: Any
-    """`format`, `totals`, and under `state/` whatever a worker must commit with the counts."""
+    """`format`, `totals`, notes, and under `state/` whatever else is committed with the counts."""
     heads: Any
     """An id's hash -> Head."""
     documents: Any
@@ -46,6 +54,19 @@ class Totals(msgspec.Struct):
     """The version of the features that were counted."""
     pipeline_folder: str | None = None
     """Where the pipeline is, if it was given as a folder."""
+    erasures: int | None = None
+    """How many have been noted. None in a store that has yet to note its earlier ones."""
+
+    @property
+    def removed(self) -> int:
+        """The documents that were erased, replaced or aged out."""
+        return self.numbered - self.documents
+
+
+class Position(NamedTuple):
+    topic: int
+    partition: int
+    offset: int
 
 
 class Head(msgspec.Struct, array_like=True):
@@ -55,14 +76,38 @@ class Head(msgspec.Struct, array_like=True):
     number: int = 0
     fingerprint: bytes = b""
     source: str = ""
+    position: Position | None = None
+    """Of the last version that came from a partition, even if a local one has followed."""
+    expired: bool = False
+    """It aged out, which unlike an erasure does not bar learning it again."""
+
+    @property
+    def erased(self) -> bool:
+        return not (self.fingerprint or self.expired)
+
+    def yields_to(self, stamp: Stamp, topic: int) -> bool:
+        """In one partition the later offset wins, whatever the clocks say. Else the later time."""
+        held = self.position
+        if topic and held and held[:2] == (topic, stamp.partition) and stamp.offset <= held.offset:
+            return False
+        same_topic = topic and (held is None or held.topic == topic)
+        if same_topic and LOCAL != stamp.partition == self.stamp.partition:
+            # With no position held, a lower offset may be of a topic that was made again.
+            return held is not None or stamp.offset > self.stamp.offset or stamp > self.stamp
+        return stamp > self.stamp
 
 
 encode = msgspec.msgpack.Encoder().encode
 decode_head = msgspec.msgpack.Decoder(Head).decode
 decode_version = msgspec.msgpack.Decoder(Version).decode
-decode_totals = msgspec.msgpack.Decoder(Totals).decode
+_decode_totals = msgspec.msgpack.Decoder(Totals).decode
 
 
-def id_key(id: str) -> bytes:
+def read_totals(txn: Any, tables: Tables) -> Totals:
+    stored = txn.get(b"totals", db=tables.state)
+    return _decode_totals(stored) if stored else Totals()
+
+
+def id_key(id: str | bytes) -> bytes:
     """Ids may be of any length, and LMDB's keys may not."""
-    return xxhash.xxh3_128_digest(id.encode(errors="surrogatepass"))
+    return xxhash.xxh3_128_digest(id.encode(errors="surrogatepass") if isinstance(id, str) else id)

@@ -1,5 +1,6 @@
 """One consistent view of the store, however long it is held and whatever is written meanwhile."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,9 +13,9 @@ from sensestream.core.store.layout import (
     Head,
     Totals,
     decode_head,
-    decode_totals,
     decode_version,
     id_key,
+    read_totals,
 )
 from sensestream.core.store.versions import Version, parses_of
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from sensestream.core.text.passages import Passages
 
 _BATCH_BYTES = 1_000_000  # about 100,000 tokens
+_SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
 class Batch(NamedTuple):
@@ -40,24 +42,49 @@ class Snapshot:
 
     def __init__(self, txn: Any, store: "Store") -> None:
         # The store is held too: while its environment lives, nobody may open it again.
-        self._txn, self._store, self._tables = txn, store, store.tables
-        stored = txn.get(b"totals", db=self._tables.state)
-        self.totals = decode_totals(stored) if stored else Totals()
+        self.txn, self._store, self._tables = txn, store, store.tables
+        self.totals = read_totals(txn, self._tables)
 
     def state(self, key: str) -> bytes | None:
-        value = self._txn.get(f"state/{key}".encode(), db=self._tables.state)
+        value = self.txn.get(f"state/{key}".encode(), db=self._tables.state)
         return None if value is None else bytes(value)
 
+    def notes(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """The keys, less the prefix, and the values of one kind of note."""
+        for key, value in self._starting_with(prefix, self._tables.state):
+            yield key[len(prefix) :], bytes(value)
+
+    def _starting_with(self, prefix: bytes, table: Any) -> Iterator[tuple[bytes, memoryview]]:
+        cursor = self.txn.cursor(table)
+        if cursor.set_range(prefix):
+            for key, value in cursor:
+                if key[: len(prefix)] != prefix:
+                    break
+                yield bytes(key), value
+
     def head(self, id: str) -> Head | None:
-        stored = self._txn.get(id_key(id), db=self._tables.heads)
+        return self._head_at(id_key(id))
+
+    def _head_at(self, key: bytes) -> Head | None:
+        stored = self.txn.get(key, db=self._tables.heads)
         return decode_head(stored) if stored else None
+
+    def has_erased(self, id: str) -> bool:
+        head = self.head(id)
+        return bool(head and head.erased)
+
+    def has_sentence(self, id: str, sentence: str) -> bool:
+        """Whether a document holds this text, however the two are spaced."""
+        head = self.head(id)
+        version = self.document(head.number) if head else None
+        return bool(version and _unspaced(sentence) in _unspaced(version.text))
 
     def holds(self, id: str) -> bool:
         head = self.head(id)
         return bool(head and head.number)
 
     def document(self, number: int) -> Version | None:
-        stored = self._txn.get(NUMBER.pack(number), db=self._tables.documents)
+        stored = self.txn.get(NUMBER.pack(number), db=self._tables.documents)
         return decode_version(stored) if stored else None
 
     def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator[Batch]:
@@ -81,14 +108,14 @@ class Snapshot:
         if numbers is not None:
             yield from ((n, version) for n in numbers if (version := self.document(n)))
             return
-        cursor = self._txn.cursor(self._tables.documents)
+        cursor = self.txn.cursor(self._tables.documents)
         if cursor.set_range(NUMBER.pack(after + 1)):
             yield from ((NUMBER.unpack(key)[0], decode_version(value)) for key, value in cursor)
 
     def times(self) -> tuple[Ints, Ints]:
         """The dated documents' times in milliseconds, earliest first, and their numbers."""
         keys = bytearray()
-        for key in self._txn.cursor(self._tables.times).iternext(values=False):
+        for key in self.txn.cursor(self._tables.times).iternext(values=False):
             keys += key
         biased, numbers = np.frombuffer(keys, ">u8").reshape(-1, 2).T
         return (biased - np.uint64(TIME_BIAS)).astype(np.int64), numbers.astype(np.int64)
@@ -96,7 +123,7 @@ class Snapshot:
     def tally(self, table: "Table") -> "Tally":
         from sensestream.core.store.tally import Tally
 
-        return Tally(self._txn, getattr(self._tables, table))
+        return Tally(self.txn, getattr(self._tables, table))
 
     def documents_with(self, words: Ids) -> Ints:
         """The numbers of the documents that use any of these words, with no scan of the text."""
@@ -111,6 +138,10 @@ class Snapshot:
             for block in self.tally(table).shards():
                 digest = add_to_digest(digest, table, block)
         return digest
+
+
+def _unspaced(text: str) -> str:
+    return _SPACING.sub("", text)
 
 
 def make_batch(numbers: list[int], versions: list[Version]) -> Batch:

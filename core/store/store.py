@@ -8,38 +8,37 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import lmdb
-
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
-from sensestream.core.store.layout import FORMAT, Tables, Totals
+from sensestream.core.store.environment import DATA, Environment
+from sensestream.core.store.layout import Tables, Totals
 from sensestream.core.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from sensestream.core.store.writer import Writer
 
-_MAP_SIZE = 2**42  # address space only: the file grows as it fills
 _opened: "weakref.WeakValueDictionary[tuple[Path, int], Store]" = weakref.WeakValueDictionary()
 _opening = threading.Lock()
+_PRIVATE = 0o700
 
 
 class Store:
     """Documents, their parses and their counts. Use `Store.open`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        with self._explaining():
-            self._env = lmdb.open(
-                str(path), map_size=_MAP_SIZE, max_dbs=16, max_readers=1024, mode=0o666
-            )
-            self.tables = self._open_tables()
+        self.path, self.environment = path, Environment(path)
+
+    @property
+    def tables(self) -> Tables:
+        """They last for as long as a transaction is open."""
+        return self.environment.tables
 
     @classmethod
     def open(cls, dir: str | os.PathLike[str], *, create: bool = False) -> "Store":
         """The store under `dir`. LMDB allows one opening a process, so callers share it."""
         path = (Path(dir) / "store").resolve()
         if create:
-            path.mkdir(parents=True, exist_ok=True)
+            path.mkdir(_PRIVATE, parents=True, exist_ok=True)
         elif not cls.exists(dir):
             raise StoreError(f'No store in {dir}. Run "sensestream learn FILES --dir {dir}" first.')
         with _opening:
@@ -51,41 +50,26 @@ class Store:
 
     @staticmethod
     def exists(dir: str | os.PathLike[str]) -> bool:
-        return (Path(dir) / "store" / "data.mdb").exists()
-
-    def _open_tables(self) -> Tables:
-        names = [name.encode() for name in Tables._fields]
-        with self._env.begin() as txn:
-            fresh = txn.get(b"state") is None
-        if fresh:
-            with self._env.begin(write=True) as txn:
-                tables = Tables(*(self._env.open_db(name, txn) for name in names))
-                txn.put(b"format", b"%d" % FORMAT, db=tables.state, overwrite=False)
-        with self._env.begin(self._env.open_db(b"state", create=False)) as txn:
-            found = txn.get(b"format", b"unknown").decode()
-        if found != str(FORMAT):
-            raise StoreError(
-                f"The store in {self.path} has format {found}, and this sensestream reads "
-                f"format {FORMAT}. Upgrade sensestream."
-            )
-        return Tables(*(self._env.open_db(name, create=False) for name in names))
+        return (Path(dir) / "store" / DATA).exists()
 
     @contextmanager
     def write(self) -> Iterator["Writer"]:
         """All or nothing, and on disk when the block ends."""
         from sensestream.core.store.writer import Writer
 
+        # Pages that a snapshot sees cannot be reused, so merging would only add more.
+        may_merge = not self.has_snapshot()
+        with self.environment.writing(), self.environment.begin(write=True) as txn:
+            yield Writer(txn, self, may_merge=may_merge)
+
+    def has_snapshot(self) -> bool:
         with lock(self.path / "snapshot.lock", wait=False) as unread:
-            pass  # pages that a snapshot sees cannot be reused, so merging would only add more
-        with self._explaining():
-            self._env.reader_check()  # a killed reader would pin its pages for ever
-            with self._env.begin(write=True, buffers=True) as txn:
-                yield Writer(txn, self, may_merge=unread)
+            return not unread
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
         """A view for a quick look."""
-        with self._explaining(), self._env.begin(buffers=True) as txn:
+        with self.environment.reading(), self.environment.begin() as txn:
             yield Snapshot(txn, self)
 
     @contextmanager
@@ -104,25 +88,15 @@ class Store:
 
     def size(self) -> int:
         """Bytes on disk."""
-        return (self.path / "data.mdb").stat().st_size
+        return self.environment.file.stat().st_size
 
     def copy_to(self, dir: Path) -> None:
-        """Write a consistent copy, without the free pages where erased text may linger."""
-        (dir / "store").mkdir(parents=True)
-        with lock(self.path / "snapshot.lock", shared=True), self._explaining():
-            self._env.copy(str(dir / "store"), compact=True)
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except lmdb.Error as error:
-            raise StoreError(
-                f"The store in {self.path} cannot be used ({error}). What was committed is "
-                "intact. If the disk is full, make room and run again. If containers share the "
-                "store, their process ids must differ."
-            ) from error
+        """Write a consistent copy, without the free pages."""
+        (dir / "store").mkdir(_PRIVATE, parents=True)
+        with lock(self.path / "snapshot.lock", shared=True), self.environment.reading():
+            self.environment.lmdb.copy(str(dir / "store"), compact=True)
+        (dir / "store" / DATA).chmod(0o600)
 
 
 def _identity(path: Path) -> tuple[Path, int]:
-    return path, (path / "data.mdb").stat().st_ino
+    return path, (path / DATA).stat().st_ino

@@ -10,6 +10,7 @@ import xxhash
 import zstandard
 
 from sensestream.core.messages import Document
+from sensestream.core.nesting import within_depth
 
 if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser
@@ -22,7 +23,7 @@ LOCAL = -1
 
 
 class Stamp(NamedTuple):
-    """Where a version came from. Of two versions, the one with the greater stamp stands."""
+    """Where a version came from. `Head.yields_to` says which of two stands."""
 
     time_ms: int
     partition: int
@@ -33,6 +34,10 @@ class Stamp(NamedTuple):
         """The clock; but later than `after` even if that came from a clock that runs ahead."""
         stamp = cls(time.time_ns() // 1_000_000, LOCAL, time.time_ns())
         return cls(after.time_ms + 1, LOCAL, stamp.offset) if after and after >= stamp else stamp
+
+    def bounded(self) -> "Stamp":
+        """With a time that can be stored, and that leaves room for later ones."""
+        return self._replace(time_ms=min(max(self.time_ms, _EARLIEST), _LATEST))
 
 
 class Version(msgspec.Struct, array_like=True):
@@ -46,6 +51,10 @@ class Version(msgspec.Struct, array_like=True):
     meta_json: bytes = b"{}"
     compressed_text: bytes = b""
     compressed_parse: bytes = b""
+    topic: int = 0
+    """A hash of its topic's id, if known: offsets compare only within one topic."""
+    key: bytes = b""
+    """A hash of its message's key, if it had one. An erasure erases all that came under it."""
 
     @property
     def erased(self) -> bool:
@@ -61,7 +70,7 @@ class Version(msgspec.Struct, array_like=True):
 
     @property
     def meta(self) -> dict[str, Any]:
-        return msgspec.json.decode(self.meta_json, type=dict[str, Any])
+        return msgspec.json.decode(within_depth(self.meta_json), type=dict[str, Any])
 
 
 def to_ms(moment: datetime) -> int:
@@ -113,7 +122,7 @@ def make_versions(
 def _time_of(document: Document, stamp: Stamp) -> int | None:
     if document.time:
         return to_ms(document.time)
-    return stamp.time_ms if stamp.partition != LOCAL and stamp.time_ms > 0 else None
+    return stamp.bounded().time_ms if stamp.partition != LOCAL and stamp.time_ms > 0 else None
 
 
 def parses_of(versions: Sequence[Version]) -> list[bytes]:

@@ -2,24 +2,31 @@
 
 import secrets
 import struct
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from sensestream.core.errors import StoreError
 from sensestream.core.store.counting import TABLES, add_to_digest, count
 from sensestream.core.store.layout import (
+    ERASURES,
+    KEYED,
     NUMBER,
     TIME_BIAS,
     TIME_KEY,
+    TOMBSTONES,
     Head,
+    Position,
     Totals,
+    decode_head,
     decode_version,
     encode,
     id_key,
 )
 from sensestream.core.store.snapshot import Batch, Snapshot, make_batch
-from sensestream.core.store.versions import Stamp, Version, erasure
+from sensestream.core.store.versions import LOCAL, Stamp, Version, erasure
 from sensestream.core.text import features
 
 if TYPE_CHECKING:
@@ -35,8 +42,12 @@ class Applied:
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    """Delivered again, or sent again with nothing new."""
     stale: int = 0
+    """Older than the version or the erasure that stands."""
     erased: int = 0
+    unmatched: list[Stamp] = field(default_factory=list)
+    """The erasures that found no document."""
     tokens: int = 0
 
 
@@ -44,45 +55,22 @@ class Writer(Snapshot):
     def __init__(self, txn: Any, store: "Store", *, may_merge: bool) -> None:
         super().__init__(txn, store)
         self._may_merge = may_merge
+        self._added: dict[int, Version] = {}
+        self._removed: dict[int, Version] = {}
+        if self.totals.erasures is None:
+            self._note_earlier_erasures()
         if self.totals.features != features.VERSION:
             self._recount()
 
     def apply(self, versions: Sequence[Version], *, pipeline: str | None = None) -> Applied:
-        """Let each version stand if its stamp is later than the one held for its id."""
+        """Let each version stand if it is later than the one held for its id."""
         if pipeline and not all(version.erased for version in versions):
             check_pipeline(self.totals, pipeline)
             self.totals.pipeline = pipeline
         applied = Applied()
-        added: dict[int, Version] = {}
-        removed: dict[int, Version] = {}
         for version in versions:
-            head = self.head(version.id)
-            if head and head.stamp >= version.stamp:  # 1. old news, or a second delivery
-                applied.stale += 1
-                continue
-            if head and head.fingerprint == version.fingerprint:  # 2. only the stamp moves
-                head.stamp = version.stamp
-                applied.unchanged += 1
-            else:
-                if head and head.number:  # 3. the old version goes
-                    removed[head.number] = self._remove(head.number)
-                    applied.erased += version.erased
-                    applied.replaced += not version.erased
-                else:
-                    applied.added += not version.erased
-                head = Head(version.stamp, 0, version.fingerprint, version.source)
-                if not version.erased:  # 4. the new one comes
-                    head.number = self._insert(version)
-                    added[head.number] = version
-            self._txn.put(id_key(version.id), encode(head), db=self._tables.heads)
-        self._drop_superseded_parts(versions)
-        for sign, changed in ((1, added), (-1, removed)):  # 5. the counts follow
-            if changed:
-                tokens = self._count(make_batch(list(changed), list(changed.values())), sign)
-                applied.tokens += tokens if sign > 0 else 0
-                self.totals.revision += 1
-        self._save_totals()
-        return applied
+            (self._apply_erasure if version.erased else self._apply_document)(version, applied)
+        return self._count_changes(applied)
 
     def erase(self, ids: Iterable[str]) -> Applied:
         """Erase these documents as of now, and whatever older versions are still on their way."""
@@ -91,47 +79,151 @@ class Writer(Snapshot):
             [erasure(id, Stamp.now(head.stamp if head else None)) for id, head in heads]
         )
 
+    def repeat_erasures(self, erasures: Mapping[bytes, bytes]) -> Applied:
+        """Apply the ERASURES notes of a later state of this store."""
+        applied = Applied()
+        for key, head in erasures.items():
+            self._settle(key, _erasure_of(decode_head(head)), applied)
+        return self._count_changes(applied)
+
     def expire(self, numbers: Iterable[int]) -> Applied:
         """Drop these documents, but let any later version of them in, however long on its way."""
-        erasures = []
+        applied = Applied()
         for version in filter(None, map(self.document, numbers)):
             head = self.head(version.id)
             assert head is not None
-            erasures.append(erasure(version.id, head.stamp))
-            head.stamp = head.stamp._replace(offset=head.stamp.offset - 1)
-            self._txn.put(id_key(version.id), encode(head), db=self._tables.heads)
-        return self.apply(erasures)
+            self._remove(head.number)
+            self._put_head(
+                id_key(version.id), Head(head.stamp, position=head.position, expired=True)
+            )
+            applied.erased += 1
+        return self._count_changes(applied)
 
-    def stage(self, id: str, stamp: Stamp, index: int, count: int, data: bytes) -> bytes | None:
+    def stage(
+        self, id: str, stamp: Stamp, index: int, count: int, data: bytes, *, topic: int = 0
+    ) -> bytes | None:
         """Keep part `index` of `count`. Returns the whole once it is all here."""
         head = self.head(id)
-        if head and head.stamp >= stamp:
+        if head and not head.yields_to(stamp, topic):
             return None
-        prefix, parts = _part_prefix(id, stamp), self._tables.parts
-        self._txn.put(prefix + NUMBER.pack(index), data, db=parts)
-        keys = list(self._part_keys(prefix))
+        prefix = id_key(id) + _PART.pack(*(value + TIME_BIAS for value in stamp))
+        parts = self._tables.parts
+        self.txn.put(prefix + NUMBER.pack(index), data, db=parts)
+        keys = [key for key, _ in self._starting_with(prefix, parts)]
         if len(keys) < count:
             return None
-        return b"".join(self._txn.pop(key, db=parts) for key in keys)
+        return b"".join(self.txn.pop(key, db=parts) for key in keys)
+
+    def delete_note(self, prefix: bytes, key: bytes) -> None:
+        self.txn.delete(prefix + key, db=self._tables.state)
 
     def put_state(self, key: str, value: bytes) -> None:
-        self._txn.put(f"state/{key}".encode(), value, db=self._tables.state)
+        self.txn.put(f"state/{key}".encode(), value, db=self._tables.state)
+
+    def _apply_document(self, version: Version, applied: Applied) -> None:
+        key = id_key(version.id)
+        if version.key not in (b"", key):
+            self._note(KEYED, version.key + key)
+            tombstone = self._tombstone(version.key)
+            if tombstone and not tombstone.yields_to(version.stamp, version.topic):
+                self._settle(key, _erasure_of(tombstone), Applied())  # it overtook the document
+                applied.stale += 1
+                return
+        self._settle(key, version, applied)
+
+    def _apply_erasure(self, version: Version, applied: Applied) -> None:
+        keys = [id_key(version.id)] if version.id else []
+        own, repeated = Applied(), False
+        if version.key:
+            keys += [key for key, _ in self.notes(KEYED + version.key)]
+            tombstone = self._tombstone(version.key)
+            repeated = bool(tombstone and not tombstone.yields_to(version.stamp, version.topic))
+            if not repeated:
+                self._note(TOMBSTONES, version.key, encode(_head_of(version, tombstone)))
+        for key in keys:
+            self._settle(key, version, own)
+        applied.erased += own.erased
+        if own.erased:
+            return
+        if own.stale:
+            applied.stale += 1
+        elif repeated or own.unchanged:
+            applied.unchanged += 1
+        else:
+            applied.unmatched.append(version.stamp)
+
+    def _settle(self, key: bytes, version: Version, applied: Applied) -> None:
+        """Let the later stand, of a version and what is held for its id."""
+        held = self._head_at(key)
+        if held and not held.yields_to(version.stamp, version.topic):  # 1. a repeat, or old news
+            applied.unchanged += held.stamp == version.stamp
+            applied.stale += held.stamp != version.stamp
+            return
+        head, had = _head_of(version, held), bool(held and held.number)
+        if held and had and held.fingerprint == version.fingerprint:  # 2. only the stamp moves
+            head.number, head.source = held.number, held.source
+            applied.unchanged += 1
+        else:
+            if held and had:  # 3. the old version goes
+                self._remove(held.number)
+            if version.erased:
+                self._note_erasure(key, head)
+                applied.erased += had
+            else:  # 4. the new one comes
+                head.number = self._insert(version)
+                applied.replaced += had
+                applied.added += not had
+        self._put_head(key, head)
+        self._drop_superseded_parts(key, head, version.topic)
+
+    def _count_changes(self, applied: Applied) -> Applied:
+        for sign, changed in ((1, self._added), (-1, self._removed)):
+            if changed:
+                tokens = self._count(make_batch(list(changed), list(changed.values())), sign)
+                applied.tokens += tokens if sign > 0 else 0
+                self.totals.revision += 1
+                changed.clear()
+        self._save_totals()
+        return applied
+
+    def _put_head(self, key: bytes, head: Head) -> None:
+        self.txn.put(key, encode(head), db=self._tables.heads)
+
+    def _note(self, prefix: bytes, key: bytes, value: bytes = b"") -> None:
+        self.txn.put(prefix + key, value, db=self._tables.state)
+
+    def _note_erasure(self, key: bytes, head: Head) -> None:
+        self._note(ERASURES, key, encode(head))
+        self.totals.erasures = (self.totals.erasures or 0) + 1
+
+    def _note_earlier_erasures(self) -> None:
+        """Once, for a store that was written without notes."""
+        self.totals.erasures = 0
+        for key, stored in self._starting_with(b"", self._tables.heads):
+            if (head := decode_head(stored)).erased:
+                self._note_erasure(key, head)
+        self._save_totals()
+
+    def _tombstone(self, key: bytes) -> Head | None:
+        stored = self.txn.get(TOMBSTONES + key, db=self._tables.state)
+        return decode_head(stored) if stored else None
 
     def _insert(self, version: Version) -> int:
         self.totals.numbered += 1
         number = self.totals.numbered
-        self._txn.put(NUMBER.pack(number), encode(version), db=self._tables.documents, append=True)
+        self.txn.put(NUMBER.pack(number), encode(version), db=self._tables.documents, append=True)
         if version.time_ms is not None:
             key = TIME_KEY.pack(version.time_ms + TIME_BIAS, number)
-            self._txn.put(key, b"", db=self._tables.times)
+            self.txn.put(key, b"", db=self._tables.times)
+        self._added[number] = version
         return number
 
-    def _remove(self, number: int) -> Version:
-        version = decode_version(self._txn.pop(NUMBER.pack(number), db=self._tables.documents))
+    def _remove(self, number: int) -> None:
+        version = decode_version(self.txn.pop(NUMBER.pack(number), db=self._tables.documents))
         if version.time_ms is not None:
             key = TIME_KEY.pack(version.time_ms + TIME_BIAS, number)
-            self._txn.delete(key, db=self._tables.times)
-        return version
+            self.txn.delete(key, db=self._tables.times)
+        self._removed[number] = version
 
     def _count(self, batch: Batch, sign: int) -> int:
         for table, block in count(batch.passages, batch.numbers, sign).items():
@@ -143,14 +235,14 @@ class Writer(Snapshot):
 
     def _recount(self) -> None:
         for table in TABLES:
-            self._txn.drop(getattr(self._tables, table), delete=False)
-        held = self.totals
-        self.totals = Totals(
-            origin=held.origin or secrets.token_hex(8),
-            revision=held.revision + 1,
-            numbered=held.numbered,
-            pipeline=held.pipeline,
-            pipeline_folder=held.pipeline_folder,
+            self.txn.drop(getattr(self._tables, table), delete=False)
+        self.totals = replace(
+            self.totals,
+            origin=self.totals.origin or secrets.token_hex(8),
+            documents=0,
+            tokens=0,
+            digest=Totals().digest,
+            revision=self.totals.revision + 1,
             features=features.VERSION,
         )
         for batch in self.batches():
@@ -158,24 +250,13 @@ class Writer(Snapshot):
         self._save_totals()
 
     def _save_totals(self) -> None:
-        self._txn.put(b"totals", encode(self.totals), db=self._tables.state)
+        self.txn.put(b"totals", encode(self.totals), db=self._tables.state)
 
-    def _part_keys(self, prefix: bytes) -> Iterator[bytes]:
-        cursor = self._txn.cursor(self._tables.parts)
-        if cursor.set_range(prefix):
-            for key in map(bytes, cursor.iternext(values=False)):
-                if not key.startswith(prefix):
-                    break
-                yield key
-
-    def _drop_superseded_parts(self, versions: Sequence[Version]) -> None:
-        if not self._txn.stat(self._tables.parts)["entries"]:
-            return
-        for version in versions:
-            newest = _part_prefix(version.id, version.stamp)
-            for key in list(self._part_keys(id_key(version.id))):
-                if key[: len(newest)] <= newest:
-                    self._txn.delete(key, db=self._tables.parts)
+    def _drop_superseded_parts(self, key: bytes, head: Head, topic: int) -> None:
+        for part in [part for part, _ in self._starting_with(key, self._tables.parts)]:
+            stamp = Stamp(*(value - TIME_BIAS for value in _PART.unpack_from(part, len(key))))
+            if not head.yields_to(stamp, topic):
+                self.txn.delete(part, db=self._tables.parts)
 
 
 def check_pipeline(totals: Totals, pipeline: str) -> None:
@@ -187,5 +268,13 @@ def check_pipeline(totals: Totals, pipeline: str) -> None:
         )
 
 
-def _part_prefix(id: str, stamp: Stamp) -> bytes:
-    return id_key(id) + _PART.pack(*(value + TIME_BIAS for value in stamp))
+def _head_of(version: Version, held: Head | None) -> Head:
+    position = held.position if held else None
+    if version.topic:
+        position = Position(version.topic, *version.stamp[1:])
+    return Head(version.stamp, 0, version.fingerprint, version.source, position)
+
+
+def _erasure_of(head: Head) -> Version:
+    topic = head.position.topic if head.position and head.stamp.partition != LOCAL else 0
+    return Version("", head.stamp, topic=topic)

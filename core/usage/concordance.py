@@ -75,7 +75,8 @@ class Concordancer:
         total = total if more else len(hits)
         if total == 0 and not subject.is_single and not subject.senses:
             raise UnknownWordError(f'The store has no such use of "{subject.word}".')
-        return Concordance(subject.word, self.quote(hits[offset:][:limit]), more, total)
+        uses = self.quote(hits[offset:][:limit])
+        return Concordance(subject.word, uses, more, total, len(subject.senses))
 
     def in_order(self, expected: int | None) -> Iterator[Hit]:
         """Read the documents that may hold the `expected` uses, then twice as many, and so on."""
@@ -138,7 +139,7 @@ class Concordancer:
         )
 
     def quote(self, hits: list[Hit]) -> list[Use]:
-        quoter, subject, uses = Quoter(self._snapshot), self._subject, {}
+        quoter, subject, uses = Quoter(self._snapshot, None), self._subject, {}
         for index, hit in sorted(enumerate(hits), key=lambda pair: pair[1].document):
             quoted = quoter.quote(hit.document, hit.span, hit.sentence)
             sense, label = subject.senses[hit.sense] if subject.senses else (None, None)

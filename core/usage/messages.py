@@ -34,6 +34,8 @@ class Concordance(Struct):
     """Whether there is a next page."""
     total: int | None
     """The uses on all pages. For a sense or a phrase, null until the last page."""
+    senses: int
+    """How many the word has. With one, a confidence of 1 says only that."""
 
 
 class SenseCount(Struct):

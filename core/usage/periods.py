@@ -31,9 +31,10 @@ class Step(NamedTuple):
             return _STEPS[text]
         if not text[:1].isdigit():
             raise UsageError(f'--period is "{text}"; choose among {", ".join(_STEPS)}, or as 10d.')
-        length = parse_duration(text, "--period")
-        if text.endswith("y") and text[:-1].strip().isdecimal():
-            return cls(text, months=12 * int(text[:-1]))
+        length = parse_duration(text, "--period", bare_m=False)
+        for unit, months in ("y", 12), ("mo", 1):
+            if (number := text.removesuffix(unit).strip()).isdecimal():
+                return cls(text, months=months * int(number))
         return cls(text, ms=max(int(length.total_seconds() * 1000), 1))
 
     def number(self, times: Ints) -> Ints:

@@ -12,7 +12,7 @@ Moment = str | datetime | None
 EARLIEST, LATEST = -(2**62), 2**62
 
 _CALENDAR = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
-_AGO = re.compile(r"[\d.]+ ?[smhdwy]")
+_AGO = re.compile(r"[\d.]+ ?[a-z]+")
 
 
 class Stretch(NamedTuple):
@@ -49,7 +49,7 @@ def _bounds(moment: str | datetime, flag: str) -> Stretch:
             if found := _CALENDAR.fullmatch(text):
                 return _calendar(*(int(part) for part in found.groups() if part))
             if _AGO.fullmatch(text):
-                moment = datetime.now(UTC) - parse_duration(text, flag)
+                moment = datetime.now(UTC) - parse_duration(text, flag, bare_m=False)
             else:
                 moment = datetime.fromisoformat(text)
     except (ValueError, OverflowError):

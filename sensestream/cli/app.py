@@ -5,6 +5,7 @@ import functools
 import inspect
 import tomllib
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -12,6 +13,7 @@ import typer
 
 from sensestream.cli.pipes import reader_may_leave
 from sensestream.core.errors import UsageError
+from sensestream.core.settings import Overrides
 
 F = TypeVar("F", bound=Callable[..., None])
 Panel = Literal["Learn", "Look", "Tag", "Stream", "Maintain"]
@@ -26,6 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _fields: dict[str, str] = {}
+_context: ContextVar[typer.Context] = ContextVar("context")
 
 
 def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
@@ -33,19 +36,25 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         groups: dict[str, Any] = {}
-        parameters = []
+        own: list[str] = []
+        parameters = [
+            inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        ]
         for parameter in inspect.signature(function).parameters.values():
             if dataclasses.is_dataclass(parameter.annotation):
                 groups[parameter.name] = parameter.annotation
                 parameters += _options(parameter.annotation)
+            elif parameter.annotation is typer.Context:
+                own.append(parameter.name)
             else:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
         @functools.wraps(function)
-        def run(**given: Any) -> None:
+        def run(context: typer.Context, **given: Any) -> None:
+            _context.set(context)
             settings = {name: _collect(group, given) for name, group in groups.items()}
             with reader_may_leave():
-                function(**given, **settings)
+                function(**given, **settings, **dict.fromkeys(own, context))
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -101,11 +110,36 @@ def _parameter_name(field: dataclasses.Field[Any]) -> str:
 
 
 def _collect(group: Any, given: dict[str, Any]) -> Any:
-    values = {}
+    values, shared = {}, set()
     for field in dataclasses.fields(group):
-        value = given.pop(_parameter_name(field))
-        values[field.name] = tuple(value or ()) if isinstance(field.default, tuple) else value
-    return group(**values)
+        value, source = given.pop(_parameter_name(field)), _source(_parameter_name(field))
+        if source != "DEFAULT":
+            values[field.name] = tuple(value or ()) if isinstance(field.default, tuple) else value
+        if source in ("ENVIRONMENT", "DEFAULT_MAP"):
+            shared.add(field.name)
+    settings = group(**values)
+    if isinstance(settings, Overrides):
+        object.__setattr__(settings, "shared", frozenset(shared))
+    return settings
+
+
+def _source(parameter: str) -> str:
+    source = _context.get().get_parameter_source(parameter)
+    return source.name if source else "DEFAULT"
+
+
+def refuse(why: str, *options: str | type) -> None:
+    """Refuse these flags, or those of a settings class, if typed: they would have no effect.
+
+    Variables and sensestream.toml serve every command, so they are let be.
+    """
+    flags = {option for option in options if isinstance(option, str)}
+    for group in options:
+        if dataclasses.is_dataclass(group):
+            flags.update(f"--{flag_of(field)}" for field in dataclasses.fields(group))
+    for parameter in _context.get().command.params:
+        if flags.intersection(parameter.opts) and _source(parameter.name or "") == "COMMANDLINE":
+            raise UsageError(f"{'/'.join([parameter.opts[0], *parameter.secondary_opts])} {why}.")
 
 
 def configured() -> dict[str, Any]:

@@ -1,30 +1,30 @@
 """Uses on a terminal, one a line, with the word in one column."""
 
 import shutil
-from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from sensestream.cli.output import out, plain
+from sensestream.cli.views import confidence
 from sensestream.core.export.sheets import source_of
-from sensestream.core.usage.messages import Use
+from sensestream.core.usage.messages import Concordance, Use
 
 _PIPED_WIDTH, _LEAST_CONTEXT = 160, 24
 
 
-def show_concordance(uses: Sequence[Use]) -> None:
-    if not uses:
+def show_concordance(page: Concordance) -> None:
+    if not (uses := page.uses):
         return
     width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
     dates = _column([str(use.time.date()) if use.time else "" for use in uses], 10)
     senses = _column([use.sense or "" for use in uses], 30)
-    sure = _column([f"{use.confidence:4.0%}" if use.sense else "" for use in uses], 4)
+    sure = _column([confidence(use.confidence, senses=page.senses) for use in uses], 10)
     sources = _column([source_of(use) for use in uses], width // 8)
     for use, *cells in zip(uses, dates, senses, sure, sources, strict=True):
         room = max(width - sum(cell_len(cell) + 1 for cell in cells if cell), _LEAST_CONTEXT)
-        date, sense, confidence, source = map(Text, cells, ("dim", "cyan", "", "dim"))
-        parts = filter(None, [date, _in_context(use, room), sense, confidence, source])
+        date, sense, certainty, source = map(Text, cells, ("dim", "cyan", "", "dim"))
+        parts = filter(None, [date, _in_context(use, room), sense, certainty, source])
         out.print(Text(" ").join(parts), soft_wrap=True)
 
 

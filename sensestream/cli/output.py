@@ -80,5 +80,8 @@ class Bars(Progress):
         amount = f"{done.completed:,.0f} {unit}, " if unit else ""
         err.print(Text.assemble(("✓ ", "green"), name, (f"  {amount}{done.elapsed:.1f} s", "dim")))
 
+    def note(self, message: str) -> None:
+        note(message)
+
     def warn(self, message: str) -> None:
         note(message, "yellow")

@@ -40,7 +40,7 @@ def _headline(kind: str, sense: str, label: str) -> None:
 def _shift(before: Prevalence, after: Prevalence) -> Text:
     counts = [f"{p.documents:,} of {p.of_documents:,}" for p in (before, after) if p.of_documents]
     documents = f", in {' → '.join(counts)} documents" if counts else ""
-    return Text(f"{before.share:.0%} → {after.share:.0%} of uses{documents}")
+    return Text(f"{before.share:.0%} → {after.share:.0%} of sampled uses{documents}")
 
 
 def show_sparklines(history: History) -> None:

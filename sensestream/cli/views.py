@@ -17,6 +17,13 @@ def bar(share: float, width: int = _BAR) -> Text:
     return Text.assemble(("━" * filled, "cyan"), ("─" * (width - filled), "dim"))
 
 
+def confidence(value: float | None, *, senses: int) -> str:
+    """With one sense there was no choice, and so nothing to be sure of."""
+    if value is None or not senses:
+        return ""
+    return f"{value:4.0%}" if senses > 1 else "only sense"
+
+
 def show_senses(senses: Sequence[Sense], examples: int = 1) -> None:
     width = max(len(sense.sense) for sense in senses)
     for sense in senses:
@@ -57,7 +64,7 @@ def show_annotation(text: str, annotation: Annotation) -> None:
         rows.add_row(
             plain(text[slice(*mention.span)]),
             plain(mention.sense or "–", "cyan"),
-            f"{mention.confidence:.0%}" if mention.scores else "",
+            confidence(mention.confidence, senses=len(mention.scores)),
             _meaning(mention),
         )
     out.print(Padding(rows, (0, 0, 0, 2), expand=False))

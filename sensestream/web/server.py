@@ -4,13 +4,14 @@ import ipaddress
 import signal
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import uvicorn
 
-from sensestream.core.errors import UsageError
+from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.shelf import LEASE_SECONDS, Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.web.settings import ServeSettings
@@ -23,7 +24,7 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     start_logging("serve", WorkerSettings())
     if not (home.models or Store.exists(home.dir) or Shelf(home).numbers()):
         Shelf(home).choose()  # raises: with no store no model is on its way, so --dir is wrong
-    with _listen(settings) as listener:
+    with _listen(settings) as listener, _leased(home, tag.model):
         from sensestream.web.app import make_app  # seconds, so only once the port is ours
         from sensestream.web.service import Service
 
@@ -52,6 +53,35 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
         with suppress(KeyboardInterrupt):
             log.info(f"The explorer is at http://{shown}:{port}/ (Ctrl+C stops it).")
             uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _leased(home: Home, model: int | None) -> Iterator[None]:
+    """Spare the model from pruning while we run. If we are killed, the lease runs out."""
+    if model is None:
+        yield
+        return
+    shelf, ended = Shelf(home), threading.Event()
+    shelf.manifest(model)  # says so, if there is none
+
+    def renew() -> None:
+        with ExitStack() as held:
+            while True:
+                try:
+                    release = shelf.lease(model)
+                    held.close()
+                    held.callback(release)
+                except (ModelError, OSError) as error:
+                    log.warning(f"Model {model} cannot be spared from pruning. {error}")
+                if ended.wait(LEASE_SECONDS / 3):
+                    return
+
+    (thread := threading.Thread(target=renew, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join(5)
 
 
 def _listen(settings: ServeSettings) -> socket.socket:

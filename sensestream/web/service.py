@@ -1,7 +1,9 @@
 """What the server answers from: the newest model that loads, and the store if there is one."""
 
 import copy
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -11,9 +13,9 @@ from sensestream.core.errors import ModelError, UnknownWordError
 from sensestream.core.export.ego import EgoNetwork, ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
 from sensestream.core.model.settings import TagSettings
+from sensestream.core.model.status import status_with
 from sensestream.core.model.tagger import Tagger
 from sensestream.core.settings import Home
-from sensestream.core.store.layout import Totals
 from sensestream.core.store.store import Store
 from sensestream.corpus import Corpus
 from sensestream.model import Model
@@ -36,6 +38,8 @@ class WordPage(msgspec.Struct):
     network: EgoNetwork | None
     note: str | None
     stored: bool
+    shares: str | None = None
+    """With several senses: what their shares are shares of."""
 
 
 class Edition:
@@ -70,7 +74,10 @@ class Edition:
         # In a small model, a long list of neighbours is most of the vocabulary.
         size = min(max(inventory.notice.words // 10, _FEWEST_NODES), _MOST_NODES)
         page.network = ego_network(inventory, word, size=size, pos=pos)
-        page.note = inventory.why_one(page.word) if len(page.senses) == 1 else None
+        if len(page.senses) == 1 and page.senses[0].share == 1:
+            page.note = inventory.why_one(page.word)
+        else:
+            page.shares = inventory.what_shares_measure(page.word)
         return page
 
 
@@ -79,10 +86,16 @@ class Service:
 
     def __init__(self, home: Home, settings: TagSettings) -> None:
         self.home, self.settings = home, settings
-        self._models = Models(home, settings, DisambiguateMetrics())
+        self._models = Models(home, settings, DisambiguateMetrics(), pins=False)
         self._models.refresh()
         self._edition: Edition | None = None
-        self.follow = self._models.follow
+
+    def follow(self) -> None:
+        while True:
+            time.sleep(self._models.pause)
+            with suppress(ModelError, OSError):  # logged, or told to whoever asks for the model
+                self._models.refresh()
+                self._models.follow_erasures()
 
     @property
     def edition(self) -> Edition:
@@ -95,8 +108,5 @@ class Service:
 
     def status(self) -> Status:
         """Of the model in use, which is not the newest if that is damaged."""
-        dir, serving = self.home.dir, self._models.serving
-        totals = Store.open(dir).totals() if Store.exists(dir) else Totals()
-        notice = serving.tagger.inventory.notice if serving else None
-        model = (notice.model, notice.words, notice.senses) if notice else (None, 0, 0)
-        return Status(totals.documents, totals.tokens, totals.digest, *model)
+        serving = self._models.serving
+        return status_with(self.home, serving.tagger.inventory.notice if serving else None)

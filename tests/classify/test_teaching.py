@@ -10,7 +10,7 @@ from sensestream.core.model.ledger import Ledger
 from sensestream.core.senses import rebuild as rebuilding
 from sensestream.teaching import merge_senses, name_senses, teach, teach_auto, unteach
 from tests.classify.seeds import COLLOCATES, DEFINITIONS, EXAMPLES, FISH, JAGUAR, MUSIC
-from tests.sample import about
+from tests.sample import TOPICS, about
 
 TAUGHT = ["bass#fish", "bass#music"]
 LIST = TeachSettings(classifier="list")
@@ -21,7 +21,7 @@ def test_each_kind_of_seed_grows_into_senses(demo_copy, senses, seeds):
     (outcome,) = teach(seeds, dir=demo_copy)
     assert senses(demo_copy, "bass", FISH, MUSIC) == TAUGHT
     assert outcome.residuals[-1] < outcome.residuals[0] / 4
-    topics = {s.label: {example.meta["topic"] for example in s.examples} for s in outcome.senses}
+    topics = {s.label: {TOPICS[example.document] for example in s.examples} for s in outcome.senses}
     assert "fishing" in topics["fish"] and "fishing" not in topics["music"]
 
 

@@ -155,3 +155,61 @@ def test_backup_and_restore(run, demo_dir):
     run("backup", "saved", "--dir", demo_dir)
     assert "467 documents" in run("restore", "saved").stdout
     assert lines(run("status", "--json")) == lines(run("status", "--json", "--dir", demo_dir))
+
+
+def test_rows_that_share_an_id_are_named_and_learning_again_changes_nothing(run, tmp_path):
+    rows = [f"5.70306E+17,The {animal} sat." for animal in ("cat", "dog", "cat", "hen")]
+    (tmp_path / "a.csv").write_text("\n".join(["id,text", *rows]))
+
+    def stored():
+        return [a["text"] for a in lines(run("tag", "--stored", "--enrich"))]
+
+    first = run("learn", "a.csv", code=1)
+    assert "2 rejected" in first.stdout and stored() == ["The cat sat."]
+    for line in (3, 5):
+        assert f'line {line}: The id "5.70306E+17", which a spreadsheet' in first.stderr
+    assert "Model" not in run("learn", "a.csv", code=1).stdout
+    assert "Model 2" in run("learn", "a.csv", "--replace").stdout
+    assert "Model" not in run("learn", "a.csv", "--replace").stdout
+    assert stored() == ["The hen sat."]
+
+
+def test_a_text_that_comes_twice_with_no_id_keeps_its_first_date(tmp_path):
+    (tmp_path / "a.csv").write_text("date,text\n2020-01-01,A cat sat.\n2024-01-01,A cat sat.\n")
+    first, again = (learn(tmp_path / "a.csv", dir=tmp_path / "data") for _ in range(2))
+    assert (first.added, first.unchanged, first.rejected, again.model) == (1, 1, 0, None)
+    with Store.open(tmp_path / "data").read() as snapshot:
+        assert snapshot.document(1).time.year == 2020
+
+
+def test_a_words_only_sense_is_not_shown_as_a_certainty_and_shares_are_named(run, demo_dir):
+    for arguments in (["tag", "A guitar."], ["uses", "guitar", "--limit", 1]):
+        said = run(*arguments, "--dir", demo_dir).stdout
+        assert "only sense" in said and "100%" not in said
+    assert "at most 3 uses a document" in run("senses", "bass", "--dir", demo_dir).stderr
+
+
+def test_a_backup_keeps_a_model_of_only_taught_senses(run, tmp_path):
+    (tmp_path / "seeds.toml").write_text(
+        'bass.fish.examples = ["We caught a bass."]\nbass.music.examples = ["She plays bass."]'
+    )
+    run("teach", "seeds.toml")
+    run("backup", "saved")
+    run("restore", "saved", "--dir", "other")
+    assert lines(run("senses", "bass", "--json", "--dir", "other")) == lines(
+        run("senses", "bass", "--json")
+    )
+
+
+def test_teach_takes_every_span_that_uses_prints(run, tmp_path):
+    texts = [
+        "See http://www.example.org/news/tv/today for the tv listings.",
+        "x " * 70 + "http://example.org/" + "long/" * 40 + "watch?on=tv and tv too",
+        "It is on tv (www.tv.example.org), on sky/tv and on #tv.",
+    ]
+    learn([Document(text) for text in texts], dir=tmp_path / "sensestream-data")
+    sheet = run("uses", "tv", "--csv").stdout.replace(',"tv","",', ',"tv","screen",')
+    own = "Go to http://example.org/tv/news now.,25,27,tv,site,,,,,\n"
+    (tmp_path / "tv.csv").write_text(sheet + own)
+    (taught,) = lines(run("teach", "tv.csv", "--json"))
+    assert taught["examples"] == len(sheet.splitlines())

@@ -10,12 +10,14 @@ import numpy as np
 import pytest
 import s3fs
 
+from sensestream import forget, rebuild
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model import shelf as shelves
+from sensestream.core.model import places
 from sensestream.core.model.folder import Basis
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home, cache_dir
+from tests.quotes import first_quote, holders
 from tests.services.deployment import until
 from tests.services.seaweedfs import BUCKET, READER, SeaweedFS
 from tests.workers.texts import BASS
@@ -138,6 +140,64 @@ def test_cache_keeps_the_models_last_used(server, url, shelf_at):
     assert shelf.open(4)["z"].sum() == 99, "and none is downloaded twice"
 
 
+def deny(server, action, resource):
+    """To everyone, by the bucket's policy."""
+    resource = f"arn:aws:s3:::{resource.removeprefix('s3://')}"
+    rule = {"Effect": "Deny", "Principal": "*", "Action": action, "Resource": resource}
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [rule]})
+    server.client().call_s3("put_bucket_policy", Bucket=BUCKET, Policy=policy)
+
+
+def refused(request, *arguments):
+    try:
+        request(*arguments)
+    except PermissionError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def test_a_key_with_no_right_to_the_bare_prefix_starts(server, url, shelf_at):
+    deny(server, "s3:GetObject", url)
+    until(lambda: refused(server.client().find, url))
+    shelf = shelf_at(url)
+    assert shelf.numbers() == []
+    for number in (1, 2):
+        publish(shelf, number)
+    shelf.prune(1)
+    assert shelf.numbers() == [2]
+
+
+def test_pruning_that_is_refused_fails_aloud(server, url, demo_copy, run):
+    rebuilding = "rebuild", "--dir", demo_copy, "--models", url, "--keep-models", 1
+    run(*rebuilding)
+    deny(server, "s3:DeleteObject", f"{url}/*")
+    until(lambda: refused(server.client().rm_file, f"{url}/absent"))
+    said = run(*rebuilding, code=1).stderr
+    assert "Model 3 is published, but old models cannot be pruned" in said and "delete" in said
+
+
+def test_neither_the_bucket_nor_a_readers_cache_quotes_an_erased_document(
+    server, url, demo_copy, tmp_path, monkeypatch
+):
+    home, publisher = Home(demo_copy, url), own_cache(tmp_path / "publisher")["XDG_CACHE_HOME"]
+    monkeypatch.setenv("XDG_CACHE_HOME", publisher)
+    rebuild(home)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "reader"))
+    reader, quote = Shelf(home), first_quote(home)
+    assert holders(tmp_path / "reader", quote.text.encode())
+
+    monkeypatch.setenv("XDG_CACHE_HOME", publisher)
+    forget([quote.document], dir=home)
+    rebuild(home)
+    assert reader.numbers() == [2, 3]
+    server.client().get(url, str(tmp_path / "bucket"), recursive=True)
+    for folder in ("bucket", "reader", "publisher"):
+        assert not holders(tmp_path / folder, quote.text.encode())
+    assert reader.open(2).manifest.notice.model == 2
+
+
 def test_reader_cannot_publish_and_is_told_so(url, shelf_at, monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", READER)
     with pytest.raises(ModelError, match="Access Denied"):
@@ -162,7 +222,7 @@ def test_wrong_endpoint_is_named(listens, cause, url, shelf_at, monkeypatch):
         mute.bind(("127.0.0.1", 0))
         if listens:
             mute.listen()
-            monkeypatch.setattr(shelves, "_PATIENCE", 0.5)
+            monkeypatch.setattr(places, "_PATIENCE", 0.5)
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{mute.getsockname()[1]}")
         monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
         with pytest.raises(ModelError, match=cause):

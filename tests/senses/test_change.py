@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sensestream import (
     Document,
     Home,
+    LearnSettings,
     Model,
     RebuildSettings,
     Sense,
@@ -80,7 +81,7 @@ def test_undated_news_is_discovered_and_an_id_is_never_given_again(tmp_path):
     rebuild(tmp_path)
     with pytest.raises(UnknownWordError, match=r"bass#2 .* retired in model 3"):
         Model.open(tmp_path).inventory.senses("bass#2")
-    learn(about("band"), dir=tmp_path)
+    learn(about("band"), dir=tmp_path, settings=LearnSettings(replace=True))
     assert [sense_of(tmp_path, text, "bass") for text in (FISH, MUSIC)] == ["bass#1", "bass#3"]
 
 
@@ -88,7 +89,7 @@ def test_trying_the_other_method_costs_no_id(demo_copy):
     before = {sense.sense for sense in Model.open(demo_copy).senses("bass")}
     rebuild(demo_copy, RebuildSettings(method="paper", min_count=1, keep_models=1))
     assert not before & {sense.sense for sense in Model.open(demo_copy).senses("bass")}
-    rebuild(demo_copy)
+    rebuild(demo_copy, RebuildSettings(method="grounded"))
     assert {sense.sense for sense in Model.open(demo_copy).senses("bass")} == before
 
 

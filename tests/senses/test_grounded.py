@@ -6,7 +6,7 @@ import pytest
 
 from sensestream import Document, Model, RebuildSettings, UnknownWordError, learn, rebuild
 from sensestream.core.evaluate.measures import adjusted_rand_index
-from tests.sample import DOCUMENTS, UNDATED
+from tests.sample import DOCUMENTS, TOPICS, UNDATED
 
 FOOTER = "Our newsletter reaches every bank and subscriber on Friday, so unsubscribe below."
 
@@ -37,7 +37,7 @@ def test_senses_come_with_labels_clues_and_marked_examples(model):
     for sense, topic in ((music, "band"), (fish, "fishing")):
         assert len({example.document for example in sense.examples}) == 3
         for example in sense.examples:
-            assert example.text in texts[example.document] and example.meta == {"topic": topic}
+            assert example.text in texts[example.document] and TOPICS[example.document] == topic
             assert example.text[slice(*example.span)].lower().startswith("bass")
 
 

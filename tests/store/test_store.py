@@ -121,7 +121,7 @@ def test_blocks_merge_only_when_no_snapshot_is_open(store, version, monkeypatch)
         for step in range(6):
             apply(store, version(f"{time}-{step}", 1, time))
         with store.read() as view:
-            return view._txn.stat(store.tables.trigrams)["entries"]
+            return view.txn.stat(store.tables.trigrams)["entries"]
 
     with store.snapshot() as snapshot:
         piled = blocks_after(1)
@@ -133,7 +133,8 @@ def test_redelivered_document_is_counted_once(store, version):
     assert apply(store, version("a", 1, 1)).added == 1
     before = store.totals()
     again = apply(store, version("a", 1, 1), version("a", 1, 2))
-    assert (again.stale, again.unchanged) == (1, 1)
+    assert (again.stale, again.unchanged) == (0, 2)
+    assert apply(store, version("a", 2, 1)).stale == 1
     assert store.totals() == before
 
 
@@ -156,7 +157,7 @@ def test_expiry_stops_a_redelivery_but_not_a_later_version(store, version):
     apply(store, version("a", 1, 5))
     with store.write() as writer:
         assert writer.expire([1]).erased == 1
-    assert apply(store, version("a", 1, 5)).stale == 1
+    assert apply(store, version("a", 1, 5)).unchanged == 1 and not store.totals().documents
     assert apply(store, version("a", 2, 6)).added == 1
 
 
@@ -169,7 +170,7 @@ def test_parts_become_whole_in_any_order_and_only_once(store, version):
         ]
         writer.apply([version("a", 1, 6)])
         assert writer.stage("a", stamp, 0, 1, b"late") is None
-        assert writer._txn.stat(store.tables.parts)["entries"] == 0
+        assert writer.txn.stat(store.tables.parts)["entries"] == 0
 
 
 def test_a_words_documents_are_found_by_its_postings(store, version):

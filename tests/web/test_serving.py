@@ -5,6 +5,8 @@ import httpx
 import msgspec
 from playwright.sync_api import expect
 
+from sensestream import RebuildSettings, forget, rebuild
+from sensestream.core.model import shelf as shelves
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home
 from tests.web.serving import serving
@@ -63,6 +65,32 @@ def test_with_no_store_it_follows_models_and_outlives_damaged_ones(page, demo_di
         assert "Traceback" not in server.log and [*dir.iterdir()] == []
         page.get_by_role("link", name="Changes").click()
         expect(page.get_by_role("alert")).to_contain_text("does not answer")
+
+
+def test_a_served_old_model_loses_erased_quotes_and_is_kept_only_while_served(demo_copy):
+    with (
+        serving(demo_copy, "--model", 1) as server,
+        httpx.Client(base_url=server.url, trust_env=False) as api,
+    ):
+        quote = api.get("/api/senses?word=bass").json()[0]["examples"][0]
+        forget([quote["document"]], dir=demo_copy)
+        rebuild(demo_copy, RebuildSettings(keep_models=1))
+        server.logged(r"(?s)model 1\..*Tagging with model 1\.")
+        senses = api.get("/api/senses?word=bass")
+        assert senses.status_code == 200 and quote["text"] not in senses.text
+        assert api.get("/api/status").json()["model"] == 1
+        assert server.stop() == 0
+    rebuild(demo_copy, RebuildSettings(keep_models=1))
+    assert Shelf(Home(demo_copy)).numbers() == [3]
+
+
+def test_the_lease_of_a_server_that_was_killed_runs_out(demo_copy, monkeypatch):
+    shelf = Shelf(Home(demo_copy))
+    with monkeypatch.context() as patch:
+        patch.setattr(shelves, "LEASE_SECONDS", -1)
+        shelf.lease(1)
+    rebuild(demo_copy, RebuildSettings(keep_models=1))
+    assert shelf.numbers() == [2]
 
 
 def test_a_folder_with_neither_store_nor_model_is_an_error(run):

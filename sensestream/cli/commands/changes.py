@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, print_json
 from sensestream.cli.trends import show_candidate, show_event
 from sensestream.core.errors import UsageError
 from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
+
+_TOP = 20
 
 
 @command("Look")
@@ -24,7 +26,10 @@ def changes(
         str | None, typer.Option(help="Compare this stretch of time, such as 2020..2024-06, …")
     ] = None,
     after: Annotated[str | None, typer.Option(help="… with this one, such as 2025.")] = None,
-    top: Annotated[int, typer.Option(min=1, help="How many candidates a comparison shows.")] = 20,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, help=f"Only the newest events; or so many candidates, not {_TOP}."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Show the senses that emerged, faded, split or merged; or compare two stretches of time."""
@@ -34,7 +39,7 @@ def changes(
         raise UsageError("To compare, give both --before and --after, and no --since.")
     corpus = Corpus.open(home, TagSettings(model=choice.model))
     if before is not None and after is not None:
-        candidates = corpus.compare(before, after, word=word, limit=top, progress=Bars())
+        candidates = corpus.compare(before, after, word=word, limit=top or _TOP, progress=Bars())
         if json:
             print_json(candidates)
         for candidate in () if json else candidates:
@@ -42,7 +47,8 @@ def changes(
         if not candidates:
             note("No sense's share differs much between these stretches.", "dim")
         return
-    events = corpus.changes(since, word)
+    refuse("goes with --before and --after", ModelChoice)
+    events = corpus.changes(since, word)[-top if top else 0 :]
     if json:
         print_json(events)
     for event in () if json else events:

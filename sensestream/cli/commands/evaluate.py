@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import astuple
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
 from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import UsageError
@@ -64,7 +64,11 @@ def evaluate(
             folds = settings.folds or 0
             return cross_validate(bench, evaluation.instances, folds, teaching, tagging, Bars())
 
+    refuse("does not change a score", "--enrich", "--explain")
+    if settings.folds is None:
+        refuse("goes with --folds", TeachSettings)
     if kind_of(file, reading) == "similarity":
+        refuse("does not go with rated word pairs", EvaluationSettings, "--per-word", "--write-key")
         _similarity(file, reading, _inventory(home, tagging), json=json)
         return
     evaluation = Evaluation(file, settings, reading)

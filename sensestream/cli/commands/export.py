@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sensestream.cli.app import command
+from sensestream.cli.app import command, refuse
 from sensestream.cli.output import Bars, note
 from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
@@ -57,7 +57,12 @@ def export(
     format = format or next(named, _FORMATS[what][0])
     if format not in _FORMATS[what]:
         raise UsageError(f"--format is {format}; for {what}, choose {', '.join(_FORMATS[what])}.")
-    if what == "counts":
+    if what != "ego":
+        refuse("goes with ego", "--top")
+    if what != "counts":
+        refuse("goes with counts", "--trigrams")
+    else:
+        refuse("does not go with counts, which come from the store", ModelChoice)
         if output is None or word is not None:
             raise UsageError(
                 "The counts of all words go to three files: give only --output FOLDER."

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, out, print_json
 from sensestream.core.learn.settings import LearnSettings
 from sensestream.core.messages import ModelNotice
@@ -30,7 +30,12 @@ def learn(
 ) -> None:
     """Parse and count files on all cores, then make a model."""
     from sensestream import api
+    from sensestream.core.senses.remembering import remember, remembered_settings
+    from sensestream.core.store.store import Store
 
+    if not rebuild:
+        refuse("does not go with --no-rebuild", "--keep", "--keep-models", "--full")
+        rebuilding = remembered_settings(home, rebuilding)
     learnt = api.learn(
         paths,
         dir=home,
@@ -39,6 +44,8 @@ def learn(
         settings=settings,
         progress=Bars(),
     )
+    if not rebuild:
+        remember(Store.open(home.dir), rebuilding)
     if json:
         print_json([learnt])
     else:
@@ -63,6 +70,7 @@ def rebuild(home: Home, settings: RebuildSettings, json: Json = False) -> None:
 
 def show_learnt(learnt: "Learnt", home: Home) -> None:
     counts = {"new": learnt.added, "replaced": learnt.replaced, "unchanged": learnt.unchanged}
+    counts["erased and left out"] = learnt.erased
     fates = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
     out.print(f"Documents: {learnt}.", soft_wrap=True)
     if fates:

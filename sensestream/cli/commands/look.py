@@ -3,8 +3,9 @@
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.cli.views import bar, show_fate, show_senses
 from sensestream.core.errors import InputError, UsageError
@@ -25,7 +26,9 @@ def senses(
     choice: ModelChoice,
     over_time: HistorySettings,
     pos: PosOption = None,
-    examples: Annotated[int, typer.Option(min=0, help="Example sentences a sense.")] = 1,
+    examples: Annotated[
+        int | None, typer.Option(min=0, help="Example sentences a sense: 1, or as JSON all.")
+    ] = None,
     history: Annotated[
         bool, typer.Option("--history", help="Show how often each was used, period by period.")
     ] = False,
@@ -39,6 +42,10 @@ def senses(
 
     if history and rules:
         raise UsageError("Give either --history or --rules.")
+    if not history:
+        refuse("goes with --history", HistorySettings)
+    if history or rules:
+        refuse("does not go with --history or --rules", "--examples")
     model = Model.open(home, TagSettings(model=choice.model))
     if rules:
         from sensestream.cli.rules import show_rules
@@ -55,11 +62,13 @@ def senses(
         return
     found = model.senses(word, pos=pos)
     if json:
-        print_json(found)
+        print_json(replace(sense, examples=sense.examples[:examples]) for sense in found)
     else:
-        show_senses(found, examples)
+        show_senses(found, 1 if examples is None else examples)
     if len(found) == 1 and found[0].share == 1:
         note(model.inventory.why_one(found[0].word), "dim")
+    elif not json:
+        note(model.inventory.what_shares_measure(found[0].word), "dim")
 
 
 def _show_history(history: History, json: bool) -> None:
@@ -114,4 +123,14 @@ def status(home: Home, json: Json = False) -> None:
     rows.add_row("model", str(found.model or "none yet"))
     rows.add_row("words", f"{found.words:,}")
     rows.add_row("senses", f"{found.senses:,}")
+    for name, value in found.settings.items():
+        rows.add_row(name.replace("_", "-"), plain(_spelt(value)), style="dim")
     out.print(rows)
+
+
+def _spelt(setting: object) -> str:
+    if isinstance(setting, bool):
+        return "yes" if setting else "no"
+    if isinstance(setting, list):
+        return ", ".join(setting) or "none"
+    return "default" if setting in (None, "") else str(setting)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sensestream.cli.app import command
-from sensestream.cli.output import complain, out, plain
+from sensestream.cli.output import Bars, complain, out, plain
 from sensestream.core.settings import Home
 
 
@@ -15,13 +15,13 @@ def forget(
     ids: Annotated[list[str], typer.Argument(help="Document ids. A text file's id is its path.")],
     home: Home,
 ) -> None:
-    """Erase documents. The next model quotes nothing of them."""
+    """Erase documents. After the next rebuild or teach, no model quotes them."""
     from sensestream import api
 
-    unknown = api.forget(ids, dir=home)
+    unknown = api.forget(ids, dir=home, progress=Bars())
     erased = len(set(ids) - set(unknown))
     if erased:
-        out.print(f'Erased {erased:,}. Models quote nothing of them after "sensestream rebuild".')
+        out.print(f'Erased {erased:,}. "sensestream rebuild" removes their last traces.')
     for id in unknown:
         complain(f'The store has no document "{id}".')
     if unknown:

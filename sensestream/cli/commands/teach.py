@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, out, plain, print_json, table
 from sensestream.cli.views import show_senses
 from sensestream.core.classify.settings import TeachSettings
@@ -57,6 +57,12 @@ def teach(
     """Teach a word your own senses, from examples, keywords or definitions."""
     if sum(map(bool, (files, auto, name, merge, remove, listing))) != 1:
         raise UsageError("Give teach one of: FILE, --auto, --name, --merge, --remove, --list.")
+    if not files:
+        refuse("goes with files to teach from", "--key", "--add", ReadSettings, ParseSettings)
+    if not auto:
+        refuse("goes with --auto", "--senses")
+    if not (files or auto):
+        refuse("goes with files to teach from, or with --auto", TeachSettings)
     if listing:
         _list(home, json=json)
         return

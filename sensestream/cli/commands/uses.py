@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.commands.look import PosOption
 from sensestream.cli.output import note, print_json
 from sensestream.cli.pipes import write
@@ -46,6 +46,8 @@ def uses(
 
     if csv and json:
         raise UsageError("Give either --csv or --json.")
+    if sample is None:
+        refuse("goes with --sample", "--seed")
     limit = limit or (None if csv or json or sample else _A_SCREEN)
     corpus = Corpus.open(home, TagSettings(model=choice.model))
     page = corpus.uses(word, since, until, sort, sample, limit, offset, pos=pos, seed=seed)
@@ -54,7 +56,7 @@ def uses(
     elif json:
         print_json(page.uses)
     else:
-        show_concordance(page.uses)
+        show_concordance(page)
     end = offset + len(page.uses)
     if page.more:
         of = f" of {page.total:,}" if page.total else ""

@@ -26,7 +26,7 @@ export const eventLine = (event) =>
 
 const prevalence = (name, { share, documents, of_documents }) =>
   h("div.prevalence",
-    h("div.heading", h("span", name), h("span", h("strong", percent(share)), " of uses")),
+    h("div.heading", h("span", name), h("span", h("strong", percent(share)), " of sampled uses")),
     meter(share),
     h("small", `In ${number(documents)} of ${count(of_documents, "document")} with the word`),
   );

@@ -14,7 +14,7 @@ const ORDERS = {
   right: "by the words after",
 };
 
-function line({ text, span, sense, label, confidence, document, time }, colour) {
+function line({ text, span, sense, label, confidence, document, time }, colour, alone) {
   const [before, word, after] = cut(text.replace(/\s/g, " "), span);
   const toggle = () => row.classList.toggle("whole");
   const properties = {
@@ -28,7 +28,7 @@ function line({ text, span, sense, label, confidence, document, time }, colour) 
     h("small.about",
       sense && [
         h("b", { title: `${sense}: ${label}` }, h("bdi", `#${suffix(sense)}`)),
-        h("span.sure", { title: "Confidence" }, percent(confidence)),
+        h("span.sure", { title: "Confidence" }, alone ? "only sense" : percent(confidence)),
       ],
       h("bdi.source", { title: document }, document),
       time && h("time", { datetime: time }, day(time)),
@@ -43,7 +43,7 @@ export function concordance({ word, senses, count: seen }, colour, state, onchan
   const more = h("button.more", { type: "button", onclick: () => load(lines.children.length) }, "More uses");
 
   function show(page, offset) {
-    const rows = page.uses.map((use) => line(use, colour));
+    const rows = page.uses.map((use) => line(use, colour, page.senses === 1));
     if (offset) lines.append(...rows);
     else put(body, rows.length ? [put(lines, rows), more] : notice("No use matches."));
     if (offset) rows[0]?.focus({ preventScroll: true });

@@ -39,13 +39,13 @@ function verdict(mention, senses) {
   const labels = new Map(senses.map((own) => [own.sense, own.label]));
   const why = clues?.length
     ? h("div.chips", clues.map((clue) => h("span.chip", clue)))
-    : h("small", scores.length < 2 ? "It has only this sense."
+    : h("small", scores.length < 2 ? "None were needed."
       : reason === "no evidence" ? "Nothing nearby tells, so this is its commonest sense."
       : "No single word stands out.");
   return h("div", { "--c": colour(sense) },
     h("div.heading",
       h("h2", h("a", { href: wordAddress(word, { sense }) }, sense ?? word)),
-      h("span.confidence", h("strong", percent(confidence)), " confidence"),
+      h("span.confidence", scores.length > 1 ? [h("strong", percent(confidence)), " confidence"] : "its only sense"),
     ),
     h("p.label", sense ? gloss(sense, label) : `No sense is given: ${reason}.`),
     h("h3.caption", "Clues"),

@@ -13,11 +13,11 @@ const CLASSES = { ".v": "verb", ".a": "adjective" };
 const EVENTS_SHOWN = 5;
 const NO_STORE = "This server has a model and no store. The concordance and the history need the stored text.";
 
-function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, onuses) {
+function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, about, onuses) {
   return h("article.card.sense", { tabindex: -1, "--c": colour(sense), "data-sense": sense },
     h("header",
       h("h2", h("bdi.id", { title: sense }, `#${suffix(sense)}`), " ", h("span.label", gloss(sense, label)), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
-      h("span.share", { title: "Its share of the word's uses" }, percent(share)),
+      h("span.share", { title: about }, about ? percent(share) : "only sense"),
     ),
     h("dl",
       related.length > 0 && [h("dt.caption", "Related"), h("dd", chips(related.map(({ word }) => word)))],
@@ -33,15 +33,18 @@ function reveal(card) {
   card?.scrollIntoView({ block: "nearest" });
 }
 
-function headword({ word, count: uses, senses }, colour, cards) {
+function headword({ word, count: uses, senses, shares }, colour, cards) {
   const wordClass = CLASSES[word.slice(-2)];
-  const facts = [wordClass ?? "noun", senses.length && count(senses.length, "sense"), count(uses, "use")];
+  // A model counts a phrase where it is parsed as one; the concordance has every run of its words.
+  const seen = word.includes(" ") ? `a compound in ${count(uses, "sentence")}` : `${count(uses, "use")} in this model`;
+  const facts = [wordClass ?? "noun", senses.length && count(senses.length, "sense"), seen];
   return h("div.headword",
     h("div.heading",
       h("h1", wordClass ? word.slice(0, -2) : word),
       uses > 0 && h("span", facts.filter(Boolean).join(" · ")),
     ),
     senses.length > 0 && spectrum(senses, colour),
+    shares && h("small", shares),
     senses.length > 2 && h("nav.contents", { "aria-label": "Senses" }, senses.map((own, at) =>
       h("button", { type: "button", "--c": colour(own.sense), onclick: () => reveal(cards[at]) },
         h("span.dot"), nickname(own)),
@@ -75,7 +78,7 @@ export async function wordPage(state, typed) {
     remember(wordAddress(word, state));
     highlight();
   });
-  const cards = senses.map((sense) => senseCard(sense, colour, stored && senses.length > 1 && uses.jumpTo));
+  const cards = senses.map((sense) => senseCard(sense, colour, page.shares, stored && senses.length > 1 && uses.jumpTo));
   function highlight() {
     cards.forEach((card) => (card.ariaCurrent = card.dataset.sense === state.sense));
     if (neighbours) neighbours.highlight(state.sense);

@@ -1,0 +1,68 @@
+"""Rows of one file that share an id. What is remembered of them spills to a temporary file."""
+
+import pickle
+import re
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sensestream.core.messages import Document
+from sensestream.core.reading.records import Read, Rejected
+from sensestream.core.store.layout import id_key
+
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+$", re.I)
+
+
+def is_known_by_text(document: Document) -> bool:
+    return document.id == Document(document.text).id
+
+
+class RepeatedIds:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # deleted when it is closed, or its process dies
+        self._db.executescript("""
+            CREATE TABLE seen (id BLOB PRIMARY KEY, source, line, fingerprint) WITHOUT ROWID;
+            CREATE TABLE postponed (id BLOB UNIQUE, item);
+        """)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def first_line(self, item: Read[Document], fingerprint: bytes) -> int | None:
+        """Where its file first had this id, if that was for something else.
+
+        A text with no id of its own is the same document in any file.
+        """
+        key = id_key(item.value.id)
+        row = key, item.source, item.line, fingerprint
+        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", row).rowcount:
+            return None
+        query = "SELECT source, line, fingerprint FROM seen WHERE id = ?"
+        source, line, first = self._db.execute(query, (key,)).fetchone()
+        if source == item.source or is_known_by_text(item.value):
+            return None if first == fingerprint else int(line)
+        self._db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", row)
+        return None
+
+    def postpone(self, item: Read[Document]) -> None:
+        """Keep it until all is read, unless a later row takes its id."""
+        row = id_key(item.value.id), pickle.dumps(replace(item, record={}))
+        self._db.execute("INSERT INTO postponed VALUES (?, ?)", row)
+
+    def withdraw(self, id: str) -> bool:
+        """Drop the postponed row with this id, and say whether there was one."""
+        return bool(self._db.execute("DELETE FROM postponed WHERE id = ?", (id_key(id),)).rowcount)
+
+    def postponed(self) -> Iterator[Read[Document]]:
+        for (item,) in self._db.execute("SELECT item FROM postponed ORDER BY rowid"):
+            yield pickle.loads(item)
+
+
+def repeated_id(item: Read[Document], first_line: int) -> Rejected:
+    rounded = ", which a spreadsheet seems to have rounded," * bool(_ROUNDED.search(item.value.id))
+    return Rejected(
+        item.source,
+        item.line,
+        f'The id "{item.value.id}"{rounded} is that of line {first_line} too. Keep every row with '
+        '--id-field "", or let the last one stand with --replace.',
+    )
