@@ -81,7 +81,6 @@ def test_backup_is_restored_on_new_volumes_as_documented(nodes, demo_dir, deploy
     for volume in data, models:
         shutil.rmtree(volume)
     learn([Document("The workers of a new cluster have begun on their own.")], dir=home)
-    deployment.send("documents", {"text": "Kafka is new too."})
     nodes.overrides = {
         f"SENSESTREAM_{name}": deployment.environment[f"SENSESTREAM_{name}"]
         for name in ("BROKERS", "TOPIC_PREFIX")
