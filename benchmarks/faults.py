@@ -1,8 +1,9 @@
-"""Feed text through real workers and a real broker while things fail, then check the guarantees.
+"""Feed text through real workers and real brokers while things fail, then check the guarantees.
 
 The counts must equal those of a clean `learn`, and every context must have its answer.
 
     python -m benchmarks.faults corpus.jsonl --kills 200 --seed 1
+    python -m benchmarks.faults corpus.jsonl --kills 40 --brokers 3
 """
 
 import argparse
@@ -12,17 +13,21 @@ import signal
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
+from threading import Event
 
 from benchmarks.kafka_rig import documents_of, write_lines
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.workers.records import Message
+from sensestream.workers.settings import INPUTS
 from tests.services import crash
 from tests.services.deployment import Deployment, until
-from tests.services.kafka import Broker
+from tests.services.kafka import Broker, ThreeBrokers
 
 KINDS = ("parse", "count", "rebuild", "disambiguate")
 AIMED = [
@@ -91,7 +96,7 @@ class Ordeal:
             worker.ready()
         self.traffic.send(self.burst)
         time.sleep(self.chance.expovariate(1 / (0.6 if kind in ("count", "rebuild") else 0.1)))
-        assert worker.running, f"{kind} died by itself:\n{worker.log}"
+        self.check_running()
         how = self.chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM])
         assert worker.stop(how) in (0, -how), worker.log
         self.workers[kind] = self._start(kind)
@@ -114,12 +119,64 @@ class Ordeal:
         for worker in self.workers.values():
             worker.said("Connected")
         self.traffic.send(self.burst)
-        self.deployment.broker.stop(self.chance.choice([signal.SIGKILL, signal.SIGTERM]))
+        how = self.chance.choice([signal.SIGKILL, signal.SIGTERM])
+        # The last node of three would wait for minutes to hand over to no one.
+        self.deployment.broker.stop(signal.SIGKILL if self.deployment.broker.nodes[1:] else how)
         self.workers[kind].stop(signal.SIGKILL)
         self.workers[kind] = self._start(kind)
         time.sleep(2)
         self.deployment.broker.start()
+        until(self.in_sync)
         self.suffered["broker restart"] += 1
+
+    def kill_leader(self):
+        """SIGKILL the leader of a partition that we use, or a coordinator of groups."""
+        topics = self.deployment.topics
+        name = self.chance.choice([*map(topics.name, INPUTS.values()), "__consumer_offsets"])
+        (topic,) = self.deployment.admin("describe_topics", [name])
+        leader = self.chance.choice(topic["partitions"])["leader_id"]
+        self._restart_node(self.deployment.broker.nodes[leader - 1], signal.SIGKILL)
+        self.suffered["SIGKILL of a leader"] += 1
+
+    def roll_brokers(self):
+        for node in self.deployment.broker.nodes:
+            self._restart_node(node, signal.SIGTERM)
+        self.suffered["rolling restart"] += 1
+
+    def _restart_node(self, node, how):
+        """Under load throughout. The workers must get on without it, and then with it."""
+        with self._load():
+            node.stop(how)
+            self.deployment.counted()
+            node.start()
+            until(self.in_sync)
+        self.check_running()
+
+    @contextmanager
+    def _load(self):
+        done = Event()
+
+        def send():
+            while not done.is_set():
+                self.traffic.send(4)
+                done.wait(0.5)
+
+        with ThreadPoolExecutor(1) as pool:
+            sending = pool.submit(send)
+            try:
+                yield
+            finally:
+                done.set()
+            sending.result()
+
+    def in_sync(self):
+        topics = self.deployment.admin("describe_topics")
+        partitions = [partition for topic in topics for partition in topic["partitions"]]
+        return all(len(p["isr_nodes"]) == len(p["replica_nodes"]) for p in partitions)
+
+    def check_running(self):
+        for kind, worker in self.workers.items():
+            assert worker.running, f"{kind} died by itself:\n{worker.log}"
 
     def join_or_leave(self):
         self.traffic.send(self.burst)
@@ -134,7 +191,7 @@ class Ordeal:
         cluster = self.deployment.cluster
         for topic in ("documents", "features", "contexts"):
             wanted = len(self.deployment.extent(topic).end) + 1
-            cluster.admin.create_partitions({cluster.topics.name(topic): wanted})
+            self.deployment.admin("create_partitions", {cluster.topics.name(topic): wanted})
         self.deployment.reconnect()
         self.traffic.send(self.burst)
         self.suffered["partitions added"] += 1
@@ -154,6 +211,8 @@ class Ordeal:
             self.add_partitions,
             self.repeat_features,
         ]
+        if len(self.deployment.broker.nodes) > 1:
+            others += [self.roll_brokers, self.kill_leader, self.kill_leader]
         faults = [*islice(cycle(KINDS), kills), *others * upsets]
         faults += [self.kill_at_worst_moment] * aimed
         self.chance.shuffle(faults)
@@ -181,7 +240,7 @@ class Ordeal:
             shelf.open(number, verify=True)
         used = {answer["model"] for answer in answers.values()} | set(shelf.numbers())
         until(lambda: used <= {notice["model"] for notice in deployment.values("models")})
-        assert all(worker.running for worker in self.workers.values())
+        self.check_running()
         return found
 
 
@@ -189,6 +248,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="Documents to take the text from.")
     parser.add_argument("--kills", type=int, default=200, help="At random moments.")
+    parser.add_argument("--upsets", type=int, help="Of each other fault. Default: one in 40 kills.")
+    parser.add_argument("--brokers", type=int, choices=[1, 3], default=1)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--folder", type=Path, help="Keep the logs and the store here.")
     arguments = parser.parse_args()
@@ -196,9 +257,11 @@ def main():
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.folder or Path(scratch)
-        with Broker(folder / "broker") as broker, Deployment(broker, folder) as deployment:
+        broker = (Broker if arguments.brokers == 1 else ThreeBrokers)(folder / "broker")
+        with broker, Deployment(broker, folder) as deployment:
             ordeal = Ordeal(deployment, texts, arguments.seed, burst=12)
-            ordeal.endure(arguments.kills, max(1, arguments.kills // 40), aimed=2 * len(AIMED))
+            upsets = arguments.upsets or max(1, arguments.kills // 40)
+            ordeal.endure(arguments.kills, upsets, aimed=2 * len(AIMED))
             totals = ordeal.verify()
     for fault, times in sorted(ordeal.suffered.items()):
         print(f"{times:5}  {fault}")

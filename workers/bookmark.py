@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Self
 
 import msgspec
 
-from sensestream.core.errors import StoreError
+from sensestream.core.errors import StoreError, UsageError
 from sensestream.core.locks import lock
 from sensestream.core.store.store import Store
 from sensestream.workers.cluster import Cluster, Extent, Offsets
 from sensestream.workers.connection import KafkaFailure
+from sensestream.workers.settings import INPUTS, Kind
 
 if TYPE_CHECKING:
     from sensestream.core.store.writer import Writer
@@ -63,13 +64,34 @@ def sole_counter(dir: Path) -> Iterator[Store]:
 
 def rewind(cluster: Cluster, dir: Path) -> int:
     """Have all the documents on the topic parsed and counted again, and return how many."""
+    _check_topic(cluster, "parse")
+    _check_topic(cluster, "count")
     cluster.prepare(["documents", "features"])
     with sole_counter(dir) as store:
         documents, group = cluster.extent("documents"), cluster.topics.group("parse")
+        if documents.left({}) and not cluster.committed(group, "documents"):
+            raise UsageError(
+                f"The group {group} has never read {cluster.topics.name('documents')}. Give the "
+                "parse workers' --parse-group or --group-prefix; or, if these are right, start a "
+                "parse worker once."
+            )
         if not cluster.commit(group, "documents", documents.first):
             raise KafkaFailure(f"The group {group} has members. Stop the parse workers first.")
         features = cluster.extent("features")
         with store.write() as writer:
             bookmark = Bookmark(features.id, features.first, rewound_at=features.end)
             bookmark.save(writer, cluster.topics.name("features"))
-    return sum(documents.end.values()) - sum(documents.first.values())
+    return documents.left({})
+
+
+def _check_topic(cluster: Cluster, kind: Kind) -> None:
+    """Refuse a topic that the workers' own group shows to be the wrong one, or may be."""
+    topics, role = cluster.topics, INPUTS[kind]
+    group, name = topics.group(kind), topics.name(role)
+    read = cluster.group_offsets(group).keys() - {topics.name("replays")}
+    meant = getattr(topics, f"{role}_topic") is not None and name in read
+    if read - {name} and not meant:
+        raise UsageError(
+            f"The group {group} has read {' and '.join(sorted(read))}. Say which topic the "
+            f"workers read now, as in --{role}-topic {min(read - {name})}."
+        )

@@ -10,9 +10,26 @@ from aiokafka import errors
 from aiokafka.conn import create_conn
 
 from sensestream.core.errors import SenseStreamError, UsageError
+from sensestream.workers import client_fixes  # noqa: F401
 from sensestream.workers.settings import KafkaSettings
 
 PROBE_TIMEOUT_MS = 5000
+
+_TRANSIENT = {
+    # A broker is leaving, has left or is coming back.
+    "BrokerNotAvailable",
+    "KafkaTimeout",
+    "KafkaUnavailable",
+    "ReplicaNotAvailable",
+    "StaleControllerEpoch",
+    "Unknown",
+    # A producer lost its place in an outage. A new one gets through.
+    "InvalidProducerEpoch",
+    "OutOfOrderSequenceNumber",
+    "ProducerFenced",
+    "UnknownProducerId",
+}
+"""Errors that pass with a restart or an election, though a client does not call them retriable."""
 
 
 class KafkaFailure(SenseStreamError):
@@ -21,6 +38,18 @@ class KafkaFailure(SenseStreamError):
 
 class UnreachableError(KafkaFailure):
     """No broker answers, which may pass."""
+
+
+def error_name(error: BaseException) -> str:
+    """The same for both clients."""
+    return type(error).__name__.removesuffix("Error")
+
+
+def is_transient(error: BaseException) -> bool:
+    if error_name(error) == "Kafka":  # a client's wrapper for what it did not expect
+        cause = error.__cause__
+        return not isinstance(cause, errors.KafkaError) or is_transient(cause)
+    return getattr(error, "retriable", False) or error_name(error) in _TRANSIENT
 
 
 def security(settings: KafkaSettings) -> dict[str, Any]:

@@ -2,11 +2,14 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from sensestream.workers.cluster import Cluster, Offsets
 from sensestream.workers.logs import fields, log
+from sensestream.workers.reader import read
 from sensestream.workers.records import Message, Record
 from sensestream.workers.settings import Kind
 
@@ -55,13 +58,19 @@ class DeadLetter(msgspec.Struct):
     headers: list[Header]
     truncated: bool = False
     """The message was too large to hold, so this is only its start."""
+    topic_id: str = ""
+
+    def record(self) -> Record:
+        stamp = (self.partition, self.offset, self.time_ms)
+        headers = [(header.name, header.value) for header in self.headers]
+        return Record(self.topic, *stamp, self.key, self.value, headers, self.topic_id)
 
 
 def dead_letter(rejection: Rejection, worker: Kind, room: int) -> Message:
     record, why = rejection
     headers = [Header(name, value or b"") for name, value in record.headers]
     error = why.error.encode(errors="replace").decode()
-    letter = DeadLetter(why.reason, error, worker, *record[:6], headers)
+    letter = DeadLetter(why.reason, error, worker, *record[:6], headers, topic_id=record.topic_id)
     value = msgspec.json.encode(letter)
     if len(value) > room:
         letter.key = record.key and record.key[: room // 8]
@@ -69,6 +78,20 @@ def dead_letter(rejection: Rejection, worker: Kind, room: int) -> Message:
         letter.headers, letter.truncated = [], True
         value = msgspec.json.encode(letter)
     return Message("dead-letters", None, value)
+
+
+def dead_letters(cluster: Cluster, end: Offsets, *, replayed: bool = False) -> Iterator[DeadLetter]:
+    """The letters before `end` that have not been replayed, or all. A repeated one comes once."""
+    start = {} if replayed else cluster.committed(cluster.topics.group("replay"), "dead-letters")
+    seen = set()
+    for record in read(cluster, "dead-letters", start, end):
+        try:
+            letter = msgspec.json.decode(record.value or b"", type=DeadLetter)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            continue  # other programs may share the topic
+        if (origin := (letter.worker, *letter.record()[:4])) not in seen:
+            seen.add(origin)
+            yield letter
 
 
 class RejectionLog:

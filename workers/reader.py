@@ -1,11 +1,13 @@
 """Reading a whole topic from given offsets, outside any consumer group."""
 
+import time
 from collections.abc import Generator
 from contextlib import closing
 
 from kafka import TopicPartition, errors
 
-from sensestream.workers.cluster import Cluster, Offsets
+from sensestream.workers.cluster import RETRY_PAUSE, Cluster, Offsets
+from sensestream.workers.connection import UnreachableError
 from sensestream.workers.records import Record
 from sensestream.workers.settings import Topic
 
@@ -56,16 +58,19 @@ def read(
         while True:
             extent = cluster.extent(topic)
             partitions = extent.first if end is None else end
-            position = {p: max(position.get(p, 0), extent.first[p]) for p in partitions}
-            position = {p: o if o <= extent.end[p] else 0 for p, o in position.items()}
+            position = {p: max(position.get(p, 0), extent.first.get(p, 0)) for p in partitions}
+            position = {p: o if o <= extent.end.get(p, o) else 0 for p, o in position.items()}
             reader.seek(position)
             try:
                 while end is not None or reader.partitions() <= position.keys():
                     if end is not None and all(position[p] >= end[p] for p in end):
                         return
                     for record in reader.poll(0.5):
+                        position[record.partition] = record.offset + 1
                         if end is None or record.offset < end[record.partition]:
                             yield record
                     position = reader.position()
             except OutOfRange:
                 continue
+            except UnreachableError:
+                time.sleep(RETRY_PAUSE)

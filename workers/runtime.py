@@ -1,5 +1,6 @@
 """What every worker does before and around its work: logs, health, signals, connecting."""
 
+import math
 import os
 import signal
 import sys
@@ -23,6 +24,9 @@ from sensestream.workers.metrics import Metrics
 from sensestream.workers.settings import KafkaSettings, Topic, TopicSettings, WorkerSettings
 
 T = TypeVar("T")
+
+PATIENCE = 3.0
+"""Seconds for which a request is tried before the worker says that it is waiting for Kafka."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,19 @@ class Runtime:
         threading.Thread(target=guarded, daemon=True).start()
 
     def patiently(self, step: Callable[[], T]) -> T:
-        """Take a step of the start-up, waiting a while for a broker that may be starting too."""
-        deadline = time.monotonic() + self.config.worker.connect_timeout
+        """Take a step of the start-up. Kafka has answered once, so any outage is waited out."""
+        return self._until(math.inf, step, quiet=False)
+
+    def connect(self) -> Cluster:
+        """Wait a while for a broker that may be starting too."""
+        kafka, topics = self.config.kafka, self.config.topics
+        return self._until(
+            time.monotonic() + self.config.worker.connect_timeout,
+            lambda: Cluster(kafka, topics, patience=PATIENCE),
+            quiet=not sys.stderr.isatty(),
+        )
+
+    def _until(self, deadline: float, step: Callable[[], T], *, quiet: bool) -> T:
         before = self.health.waiting
         while True:
             try:
@@ -94,13 +109,10 @@ class Runtime:
             except UnreachableError as error:
                 if time.monotonic() > deadline:
                     raise
-                if sys.stderr.isatty() and self.health.waiting != str(error):
+                if not quiet and self.health.waiting != str(error):
                     log.info(f"Waiting for Kafka. {error}")
                 self.health.waiting = str(error)
                 self.idle(0.5)
-
-    def connect(self) -> Cluster:
-        return self.patiently(lambda: Cluster(self.config.kafka, self.config.topics))
 
     def start(self, metrics: Metrics, needed: Collection[Topic]) -> Cluster:
         """Serve the metrics, connect, and see that the topics are there."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from sensestream.core.durations import parse_duration
 from sensestream.core.errors import UsageError
@@ -11,7 +11,14 @@ from sensestream.core.settings import setting
 
 Kind = Literal["parse", "count", "rebuild", "disambiguate"]
 Topic = Literal[
-    "documents", "features", "contexts", "annotations", "models", "sense-events", "dead-letters"
+    "documents",
+    "features",
+    "contexts",
+    "annotations",
+    "models",
+    "sense-events",
+    "dead-letters",
+    "replays",
 ]
 PublicTopic = Literal[
     "documents", "contexts", "annotations", "models", "sense-events", "dead-letters"
@@ -19,6 +26,8 @@ PublicTopic = Literal[
 Inlet = Literal["documents", "contexts"]
 Start = Literal["earliest", "latest"]
 T = TypeVar("T", bound=Topic)
+
+INPUTS: dict[Kind, Topic] = {"parse": "documents", "count": "features", "disambiguate": "contexts"}
 
 MIN_MESSAGE_BYTES = 1_000_000
 """Just under a stock broker's limit."""
@@ -43,6 +52,9 @@ class KafkaSettings:
         "PLAIN", "How to log in."
     )
     sasl_plaintext: bool = setting(False, "Log in without TLS, in view of the network.")
+    compression: Literal["gzip", "zstd", "lz4", "snappy", "none"] = setting(
+        "gzip", "How what we send is compressed. Every client reads gzip."
+    )
 
     def __post_init__(self) -> None:
         if (self.sasl_username is None) != (self.sasl_password is None):
@@ -54,6 +66,10 @@ class KafkaSettings:
     def encrypted(self) -> bool:
         logs_in = self.sasl_username is not None and not self.sasl_plaintext
         return bool(self.tls or self.tls_ca or self.tls_cert or logs_in)
+
+    @property
+    def codec(self) -> str | None:
+        return None if self.compression == "none" else self.compression
 
     @property
     def addresses(self) -> list[tuple[str, int]]:
@@ -79,6 +95,7 @@ class TopicSettings:
     models_topic: str | None = setting(None, "The topic that announces models.")
     sense_events_topic: str | None = setting(None, "The topic of changes to senses.")
     dead_letters_topic: str | None = setting(None, "The topic of unusable messages.")
+    replays_topic: str | None = setting(None, "The topic that hands dead letters back to workers.")
     group_prefix: str | None = setting(None, "What groups' names start with, if not the same.")
     parse_group: str | None = setting(None, "The whole name of the parse workers' group.")
     count_group: str | None = setting(None, "The group that shows the count worker's offsets.")
@@ -86,6 +103,9 @@ class TopicSettings:
     partitions: int = setting(12, "Partitions of a new topic: the most workers that can share it.")
     replication: int | None = setting(None, "Replicas of a new topic. Default: 3, or every broker.")
     max_message_bytes: int = setting(32 << 20, "The size limit of new topics and of our clients.")
+    retention: str | None = setting(
+        None, "How long a new topic keeps messages, such as 36h, 30d or 6mo. Default: 7d."
+    )
 
     def __post_init__(self) -> None:
         if not MIN_MESSAGE_BYTES <= self.max_message_bytes <= MAX_MESSAGE_BYTES:
@@ -93,11 +113,18 @@ class TopicSettings:
                 f"--max-message-bytes must be from {MIN_MESSAGE_BYTES} to {MAX_MESSAGE_BYTES}."
             )
         inputs = {self.name("documents"), self.name("contexts")}
-        outputs: list[Topic] = ["features", "annotations", "models", "sense-events", "dead-letters"]
+        outputs = [topic for topic in get_args(Topic) if topic not in get_args(Inlet)]
         if len(inputs.union(map(self.name, outputs))) < len(inputs) + len(outputs):
             raise UsageError("Only documents and contexts may share a topic.")
         if len({self.group("parse"), self.group("count"), self.group("disambiguate")}) < 3:
             raise UsageError("Each kind of worker needs a consumer group of its own.")
+        if min(self.partitions, self.retention_ms, self.replication or 1) < 1:
+            raise UsageError("--partitions, --replication and --retention must be over 0.")
+
+    @property
+    def retention_ms(self) -> int:
+        kept = parse_duration(self.retention or "7d", "--retention", bare_m=False)
+        return round(kept.total_seconds() * 1000)
 
     def name(self, topic: Topic) -> str:
         return getattr(self, f"{topic.replace('-', '_')}_topic") or self.topic_prefix + topic
@@ -144,3 +171,21 @@ class WorkerSettings:
     def rebuild_seconds(self) -> float:
         unit = "s" if self.rebuild_every[-1:].isdecimal() else ""
         return parse_duration(self.rebuild_every + unit, "--rebuild-every").total_seconds()
+
+
+@dataclass(frozen=True)
+class UpSettings:
+    """Workers."""
+
+    workers: int = setting(1, "Parse workers to run.")
+
+    def __post_init__(self) -> None:
+        if self.workers < 1:
+            raise UsageError(f"--workers is {self.workers}; it must be at least 1.")
+
+
+@dataclass(frozen=True)
+class ConsumeSettings:
+    """Reading."""
+
+    start: Start = setting("earliest", "Where in the topic to start.", flag="from")

@@ -10,16 +10,16 @@ import time
 import urllib.error
 import urllib.request
 import uuid
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from kafka import KafkaProducer, TopicPartition
+from kafka.admin import ConfigResource
 from prometheus_client.parser import text_string_to_metric_families
 
 from sensestream.core.store.store import Store
 from sensestream.workers.client import backlog
 from sensestream.workers.cluster import Cluster
-from sensestream.workers.connection import UnreachableError
 from sensestream.workers.reader import read
 from sensestream.workers.records import Message, Sender
 from sensestream.workers.settings import KafkaSettings, TopicSettings
@@ -116,7 +116,7 @@ class Deployment:
         self.environment |= {f"SENSESTREAM_{k.upper()}": str(v) for k, v in settings.items()}
         self.environment["PYTHONPATH"] = str(ROOT)
         self.workers = []
-        self.cluster = Cluster(KafkaSettings(broker.address), self.topics)
+        self.cluster = Cluster(KafkaSettings(broker.address), self.topics, patience=PATIENCE)
         self._sender = None
 
     def __enter__(self):
@@ -135,13 +135,11 @@ class Deployment:
         self._sender = None
 
     def extent(self, topic):
-        """It waits for a broker that has just started."""
+        return self.cluster.extent(topic)
 
-        def answered():
-            with suppress(UnreachableError):
-                return self.cluster.extent(topic)
-
-        return until(answered)
+    def admin(self, method, *arguments, **options):
+        """Call a method of kafka-python's admin client."""
+        return self.cluster.ask(method, lambda admin: getattr(admin, method)(*arguments, **options))
 
     @cached_property
     def store(self):
@@ -150,7 +148,14 @@ class Deployment:
     def start(self, kind, *flags, through=("sensestream",)):
         """Start a worker, or `up`. `through` is the module to run, with its own arguments."""
         words = ["up"] if kind == "up" else ["worker", kind]
-        command = [sys.executable, "-m", *through, *words, *map(str, flags)]
+        return self._launch(kind, *through, *words, *flags)
+
+    def follow(self, topic, *flags):
+        """Start `consume`. What it prints is in its log."""
+        return self._launch("consume", "sensestream", "consume", topic, *flags)
+
+    def _launch(self, kind, *arguments):
+        command = [sys.executable, "-m", *map(str, arguments)]
         log = self.folder / f"{len(self.workers):03}-{kind}.log"
         self.workers.append(Worker(kind, command, self.environment, log))
         return self.workers[-1]
@@ -185,6 +190,36 @@ class Deployment:
             self._sender = Sender(self.cluster)
         self._sender.deliver(messages)
 
+    def expire(self, topic):
+        """Have all that a topic holds leave it."""
+        name, end = self.topics.name(topic), self.extent(topic).end
+        self.admin("delete_records", {TopicPartition(name, p): o for p, o in end.items()})
+
+    def configuration(self, topic):
+        name = self.topics.name(topic)
+        found = self.admin("describe_configs", [ConfigResource("topic", name)], config_filter="all")
+        return {key: entry["value"] for key, entry in found["topic"][name].items()}
+
+    def make_topic(self, topic, configs):
+        """As its owner would, before any worker starts."""
+        plan = {self.topics.name(topic): {"num_partitions": 1, "configs": configs}}
+        self.admin("create_topics", plan, wait_for_metadata=True)
+
+    def transact(self, topic, *values, commit=True):
+        """Send dicts under their ids in one transaction, to the first partition."""
+        name = self.topics.name(topic)
+        producer = KafkaProducer(bootstrap_servers=self.broker.address, transactional_id=name)
+        producer.init_transactions()
+        producer.begin_transaction()
+        for value in values:
+            sent = producer.send(
+                name, json.dumps(value).encode(), value["id"].encode(), partition=0
+            )
+            offset = sent.get().offset
+        producer.commit_transaction() if commit else producer.abort_transaction()
+        producer.close()
+        until(lambda: self.extent(topic).end[0] == offset + 2)  # its marker follows by itself
+
     def records(self, topic):
         return list(read(self.cluster, topic, {}, self.extent(topic).end))
 
@@ -194,7 +229,6 @@ class Deployment:
     def drained(self, kind, topic, seconds=PATIENCE):
         """Wait until a kind of worker has finished all that the topic now holds."""
         deadline = time.monotonic() + seconds
-        self.extent(topic)
         for left in backlog(self.cluster, kind, topic):
             own = [worker for worker in self.workers if worker.kind in (kind, "up")]
             working = any(worker.running for worker in own) and time.monotonic() < deadline

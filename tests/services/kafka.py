@@ -1,4 +1,4 @@
-"""A real Apache Kafka broker on loopback, in KRaft mode. It needs Java 17 and Maven.
+"""Real Apache Kafka brokers on loopback, in KRaft mode. They need Java 17 and Maven.
 
 `python -m tests.services.kafka` runs one on localhost:9092 until it is interrupted.
 """
@@ -15,6 +15,7 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sensestream.core.settings import cache_dir
 
@@ -69,32 +70,53 @@ def make_certificate(folder, name):
     return certificate, key
 
 
+class Quorum(NamedTuple):
+    """What the nodes of one cluster share: its id, and their controllers' ports."""
+
+    id: str
+    ports: dict
+
+    @classmethod
+    def of(cls, size):
+        id = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+        return cls(id, {node: free_port() for node in range(1, size + 1)})
+
+
 class Broker:
     """Listens in plain text at `address`.
 
     A `secured` one also has `sasl_address` (TLS with PLAIN or SCRAM) and `mutual_address` (TLS
     with a client certificate), both under `certificate`, and enforces access control lists.
+    `settings` add to its configuration, and `plugins` is a folder of classes for them to name.
     """
 
-    def __init__(self, folder, *, port=None, secured=False):
+    def __init__(
+        self, folder, *, port=None, secured=False, settings=(), plugins=None, quorum=None, node=1
+    ):
+        quorum = quorum or Quorum.of(1)
+        self.node = node
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = port or free_port()
         self.address = f"localhost:{self.port}"
         self.process = None
-        self._java = [*JAVA, "-cp", f"{jars()}/*"]
+        self._java = [
+            *JAVA,
+            "-cp",
+            os.pathsep.join(map(str, filter(None, [f"{jars()}/*", plugins]))),
+        ]
         self._config = self.folder / "server.properties"
 
-        controller = free_port()
-        listeners = {"PLAINTEXT": self.port, "CONTROLLER": controller}
+        listeners = {"PLAINTEXT": self.port, "CONTROLLER": quorum.ports[node]}
+        voters = [f"{voter}@127.0.0.1:{port}" for voter, port in quorum.ports.items()]
         config = {
             "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+            "node.id": node,
+            "controller.quorum.voters": ",".join(voters),
             "controller.listener.names": "CONTROLLER",
             "log.dirs": self.folder / "data",
             "auto.create.topics.enable": "false",
-            "offsets.topic.replication.factor": 1,
+            "offsets.topic.replication.factor": len(voters),
             "offsets.topic.num.partitions": 1,
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.num.partitions": 1,
@@ -105,6 +127,7 @@ class Broker:
             "broker.session.timeout.ms": 4000,
             "log.cleaner.dedupe.buffer.size": 4 << 20,
             "log.index.size.max.bytes": 1 << 20,
+            **dict(settings),
         }
         users = []
         if secured:
@@ -118,8 +141,7 @@ class Broker:
             config[key] = ",".join(f"{name}://{host}:{port}" for name, port in listeners.items())
         self._config.write_text("".join(f"{key}={value}\n" for key, value in config.items()))
 
-        cluster = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
-        command = ["kafka.tools.StorageTool", "format", "-t", cluster, "-c", self._config, *users]
+        command = ["kafka.tools.StorageTool", "format", "-t", quorum.id, "-c", self._config, *users]
         subprocess.run([*self._java, *command], check=True, capture_output=True)
 
     def _security(self):
@@ -145,13 +167,30 @@ class Broker:
             "super.users": f"User:ANONYMOUS;User:{ADMIN};User:CN=localhost",
         }
 
+    @property
+    def nodes(self):
+        return [self]
+
+    def batches(self, topic):
+        """The record batches of a topic as they lie on disk."""
+        from kafka.record import MemoryRecords
+
+        found = []
+        for segment in sorted(self.folder.glob(f"data/{topic}-*/*.log")):
+            with suppress(FileNotFoundError):  # the cleaner replaces segments
+                found += iter(MemoryRecords(segment.read_bytes()).next_batch, None)
+        return found
+
+    def launch(self):
+        with (self.folder / "broker.log").open("ab") as output:
+            command = [*self._java, "kafka.Kafka", self._config]
+            self.process = subprocess.Popen(command, stdout=output, stderr=output)
+
     def start(self):
         from kafka import KafkaAdminClient
 
-        log = self.folder / "broker.log"
-        with log.open("ab") as output:
-            command = [*self._java, "kafka.Kafka", self._config]
-            self.process = subprocess.Popen(command, stdout=output, stderr=output)
+        if self.process is None:
+            self.launch()
         deadline = time.monotonic() + 120
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
@@ -161,7 +200,8 @@ class Broker:
                 return self
             time.sleep(0.2)
         self.stop()
-        raise RuntimeError(f"The broker did not start:\n{log.read_text()[-2000:]}")
+        log = (self.folder / "broker.log").read_text()
+        raise RuntimeError(f"The broker did not start:\n{log[-2000:]}")
 
     def stop(self, how=signal.SIGKILL):
         if self.process is not None:
@@ -175,12 +215,45 @@ class Broker:
         self.stop()
 
 
-def broker_or_skip(folder, **options):
+class ThreeBrokers:
+    """A cluster in which each node is a broker and a controller. Any one may be down."""
+
+    def __init__(self, folder):
+        self.folder, quorum = Path(folder), Quorum.of(3)
+        settings = {"offsets.topic.num.partitions": 3, "min.insync.replicas": 2}
+        self.nodes = [
+            Broker(self.folder / str(node), settings=settings, quorum=quorum, node=node)
+            for node in quorum.ports
+        ]
+        self.address = ",".join(node.address for node in self.nodes)
+
+    def start(self, nodes=None):
+        for node in nodes or self.nodes:  # none comes up without a majority
+            node.launch()
+        try:
+            for node in nodes or self.nodes:
+                node.start()
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def stop(self, how=signal.SIGKILL):
+        for node in self.nodes:
+            node.stop(how)
+
+    __enter__ = start
+
+    def __exit__(self, *error):
+        self.stop()
+
+
+def broker_or_skip(folder, kind=Broker, **options):
     """A broker for a test. Where there can be none the test is skipped, but in CI it fails."""
     import pytest
 
     try:
-        return Broker(folder, **options)
+        return kind(folder, **options)
     except Unavailable as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 

@@ -10,24 +10,32 @@ import subprocess
 import jsonschema
 import psutil
 import pytest
-from kafka import KafkaProducer
 
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.workers.records import Message
 from sensestream.workers.schemas import schema
+from sensestream.workers.settings import INPUTS
 from tests.services.deployment import Deployment, until
 from tests.workers.texts import BASS, DOCUMENTS, SAMPLE, TEXTS
 
 LIMIT = 4_000_000
+OTHER_PROGRAMS = {
+    "APP_VERSION": "1.4.2",
+    "BROKER_URL": "redis://localhost/0",
+    "PRODUCER_ACKS": "0",
+    "DJANGO_SETTINGS_MODULE": "site.settings",
+}
+"""Variables that Faust would take for its own."""
 
 
 @pytest.fixture(scope="module")
 def running(broker, tmp_path_factory):
     with Deployment(broker, tmp_path_factory.mktemp("up"), max_message_bytes=LIMIT) as deployment:
         deployment.send("contexts", {"id": "early", **BASS})
-        deployment.up = deployment.start("up", "--workers", 2)
+        (deployment.folder / "sensestream.toml").write_text("workers = 2\n")
+        deployment.environment |= OTHER_PROGRAMS
+        deployment.up = deployment.start("up")
         deployment.up.wait_for(lambda: deployment.up.log.count("Reading 2 partitions") >= 2)
         deployment.up.said("Waiting for a model")
         deployment.run("produce", "documents", SAMPLE, "--wait")
@@ -99,6 +107,27 @@ def test_kcat_sends_a_context_and_reads_its_annotation(running, codec):
     assert annotation["mentions"][0]["sense"].startswith("bass#")
 
 
+def test_consume_takes_its_start_from_the_file_too(running, run, tmp_path):
+    running.answers()
+    where = ["--brokers", running.broker.address, "--topic-prefix", running.topics.topic_prefix]
+    consume = ["consume", "annotations", "--no-follow", *where]
+    (tmp_path / "sensestream.toml").write_text('from = "latest"\n')
+    assert run(*consume).stdout == ""
+    assert "early" in run(*consume, "--from", "earliest").stdout
+
+
+def test_progress_is_logged_while_messages_pass(running):
+    for kind, topic in INPUTS.items():
+        running.up.said(rf"{kind} +Handled [\d,]+ more messages of \S+{topic}; [\d,]+ are waiting")
+
+
+def test_what_both_clients_send_is_compressed(running):
+    running.answers()
+    for topic in ("documents", "annotations"):
+        batches = running.broker.batches(running.topics.name(topic))
+        assert batches and any(batch.compression_type == batch.CODEC_GZIP for batch in batches)
+
+
 def test_new_model_is_announced_and_used_with_no_restart(running):
     before = caught_up(running)
     running.send("documents", {"id": "fresh", "text": "A bass swam under the boat."})
@@ -117,19 +146,16 @@ def test_replacement_and_tombstone_leave_the_counts_as_they_were(running):
     assert running.counted().digest == before.digest
 
 
-def test_aborted_transaction_is_not_learnt(running):
-
-    before, topic = running.counted().documents, running.topics.name("documents")
-    producer = KafkaProducer(bootstrap_servers=running.broker.address, transactional_id=topic)
-    producer.init_transactions()
-    for id, end in [("kept", producer.commit_transaction), ("no", producer.abort_transaction)]:
-        producer.begin_transaction()
-        producer.send(topic, json.dumps({"id": id, "text": "A boat."}).encode(), partition=0).get()
-        end()
-    producer.close()
-    after = Message("documents", None, b'{"text": "After the markers."}')
-    running.deliver([after._replace(key=b"%d" % n) for n in range(40)])
-    assert running.counted().documents == before + 2
+def test_aborted_transaction_is_not_learnt_and_a_last_marker_is_passed(running):
+    before = running.counted().documents
+    for topic in ("documents", "contexts"):
+        running.transact(topic, {"id": "kept", "text": "A boat."})
+    assert running.counted().documents == before + 1 and "kept" in running.answers()
+    for topic in ("documents", "contexts"):
+        running.transact(topic, {"id": "aborted", "text": "A boat."}, commit=False)
+    (running.folder / "none.jsonl").touch()
+    running.run("produce", "documents", "none.jsonl", "--wait")
+    assert running.counted().documents == before + 1 and "aborted" not in running.answers()
 
 
 def test_forget_and_rebuild_work_beside_the_workers(running):
@@ -184,8 +210,7 @@ def test_dead_letter_too_large_for_its_topic_is_cut_but_replayed_whole(running):
     letter = running.values("dead-letters")[-1]
     assert letter["truncated"] and huge.startswith(base64.b64decode(letter["value"]))
     running.run("dead-letters", "replay")
-    copies = [record for record in running.records("documents") if record.value == huge]
-    assert len(copies) == 2 and copies[0].time_ms == copies[1].time_ms
+    assert [record.value for record in running.records("replays")].count(huge) == 1
 
 
 def test_odd_and_long_texts_are_ordinary(running):

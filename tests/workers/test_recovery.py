@@ -3,11 +3,12 @@
 import json
 import resource
 import shutil
+from contextlib import closing
+from dataclasses import replace
 
 import jsonschema
 import msgspec
 import pytest
-from kafka import TopicPartition
 
 from sensestream.core.messages import Document, Prevalence, SenseEvent
 from sensestream.core.model.ledger import Ledger
@@ -15,7 +16,10 @@ from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, parse_versions
 from sensestream.core.text.parser import Parser
+from sensestream.workers.cluster import Cluster
+from sensestream.workers.connection import UnreachableError
 from sensestream.workers.envelope import wrap
+from sensestream.workers.records import Message, Sender
 from sensestream.workers.schemas import schema
 from tests.services import crash
 from tests.services.deployment import until
@@ -35,15 +39,10 @@ def counted(deployment):
     return deployment.store.totals()
 
 
-def expire(deployment, topic):
-    name, end = deployment.topics.name(topic), deployment.extent(topic).end
-    deployment.cluster.admin.delete_records({TopicPartition(name, p): o for p, o in end.items()})
-
-
 def recreate(deployment, topic):
-    admin, name = deployment.cluster.admin, deployment.topics.name(topic)
-    admin.delete_topics([name])
-    until(lambda: name not in admin.list_topics())
+    name = deployment.topics.name(topic)
+    deployment.admin("delete_topics", [name])
+    until(lambda: name not in deployment.admin("list_topics"))
     deployment.cluster.prepare([topic])
     deployment.reconnect()
 
@@ -74,7 +73,7 @@ def test_expired_features_stop_the_count_worker_and_rewind_recovers(deployment, 
     assert count.stop() == 0
     deployment.send("documents", *DOCUMENTS[10:20])
     deployment.drained("parse", "documents")
-    expire(deployment, "features")
+    deployment.expire("features")
     last = deployment.run("worker", "count", status=1).stderr.splitlines()[-1]
     assert "10 messages expired" in last and "sensestream rewind" in last
 
@@ -163,6 +162,47 @@ def test_contexts_that_expired_unread_are_reported(deployment):
     assert worker.get("/ready") == (503, "waiting for a model\n")
     assert worker.get("/live")[0] == 200
     assert worker.metric("consumer_lag_messages") == 2
-    expire(deployment, "contexts")
+    deployment.expire("contexts")
     worker.said("messages left .*contexts before they were read")
     worker.wait_for(lambda: worker.metric("missed_messages_total") == 2)
+
+
+def test_group_that_has_lost_its_offsets_reports_what_expired(deployment):
+    deployment.send("documents", *DOCUMENTS[:3])
+    deployment.expire("documents")
+    worker = deployment.start("parse").ready()
+    assert worker.metric("missed_messages_total") == 0, "a new deployment has missed nothing"
+    deployment.send("documents", *DOCUMENTS[3:5])
+    deployment.drained("parse", "documents")
+    assert worker.stop() == 0
+
+    group = deployment.topics.group("parse")
+    until(lambda: deployment.admin("delete_groups", [group]) == {group: "OK"})
+    deployment.send("documents", *DOCUMENTS[5:9])
+    deployment.expire("documents")
+    worker = deployment.start("parse")
+    worker.said("Up to 9 messages left .*documents before they were read")
+    assert worker.metric("missed_messages_total") == 9
+
+
+def test_rewind_refuses_a_topic_or_group_that_the_workers_do_not_use(deployment):
+    theirs = deployment.cluster.with_topics(replace(deployment.topics, documents_topic="orders"))
+    theirs.prepare(["documents"])
+    with closing(Sender(theirs)) as sender:
+        sender.deliver([Message("documents", None, b"{}")])
+    group, end = theirs.topics.group("parse"), theirs.extent("documents").end
+    theirs.commit(group, "documents", end)
+
+    for wrong in ([], ["--documents-topic", "order"]):
+        assert "--documents-topic orders" in deployment.run("rewind", *wrong, status=2).stderr
+    right = ["rewind", "--documents-topic", "orders"]
+    assert "never read" in deployment.run(*right, "--parse-group", "other", status=2).stderr
+    assert theirs.group_offsets(group) == {"orders": end}
+    assert "1 messages of orders" in deployment.run(*right).stderr
+    assert theirs.committed(group, "documents") == dict.fromkeys(end, 0)
+
+
+def test_broker_that_metadata_omits_is_waited_for_and_not_fatal(deployment):
+    impatient = Cluster(deployment.cluster.settings, deployment.topics, patience=0)
+    with closing(impatient), pytest.raises(UnreachableError, match="NodeNotReady"):
+        impatient.ask("ask broker 9", lambda admin: admin.describe_log_dirs({}, brokers=[9]))

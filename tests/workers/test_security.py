@@ -7,7 +7,7 @@ from kafka.admin import ACLResourcePatternType as Pattern
 from sensestream.core.errors import SenseStreamError
 from sensestream.workers.cluster import Cluster
 from sensestream.workers.settings import KafkaSettings, TopicSettings
-from tests.services.deployment import Deployment
+from tests.services.deployment import Deployment, until
 from tests.services.kafka import ADMIN, GUEST, PASSWORD, free_port, make_certificate
 from tests.workers.texts import DOCUMENTS
 
@@ -87,8 +87,8 @@ def test_failure_to_connect_is_one_line_and_an_exit(deployment):
 def test_topics_that_we_may_not_create_are_used_as_they_are(broker, tmp_path):
     names = {"documents_topic": "theirs.articles", "group_prefix": "theirs.team-"}
     with Deployment(broker, tmp_path, topic_prefix="theirs.", **names) as deployment:
-        admin = deployment.cluster.admin
-        admin.create_acls(
+        deployment.admin(
+            "create_acls",
             [
                 ACL(
                     f"User:{GUEST}",
@@ -102,20 +102,37 @@ def test_topics_that_we_may_not_create_are_used_as_they_are(broker, tmp_path):
                     (ResourceType.TOPIC, ACLOperation.WRITE),
                     (ResourceType.GROUP, ACLOperation.READ),
                 ]
-            ]
+            ],
         )
         configure(deployment, login(broker, sasl_username=GUEST))
         (line,) = deployment.run("worker", "parse", status=1).stderr.splitlines()
         assert "cannot create it" in line and "theirs." in line
 
         theirs = ["theirs.articles", "theirs.features", "theirs.dead-letters"]
-        admin.create_topics(
-            {name: {"num_partitions": 1} for name in theirs}, wait_for_metadata=True
+        deployment.admin(
+            "create_topics",
+            {name: {"num_partitions": 1} for name in theirs},
+            wait_for_metadata=True,
         )
         for kind in ("parse", "count"):
             deployment.start(kind).ready()
-        assert {name for name in admin.list_topics() if name.startswith("theirs.")} == set(theirs)
+        assert {
+            name for name in deployment.admin("list_topics") if name.startswith("theirs.")
+        } == set(theirs)
         deployment.send("documents", *DOCUMENTS[:3], b"x" * 1_000_000)
         assert deployment.counted().documents == 3
         assert deployment.values("dead-letters")[0]["truncated"]
         assert deployment.cluster.committed("theirs.team-parse", "documents") == {0: 4}
+
+        deployment.admin("delete_topics", ["theirs.replays"])
+        until(lambda: "theirs.replays" not in deployment.admin("list_topics"))
+        assert "Have it created" in deployment.run("dead-letters", "replay", status=1).stderr
+        deployment.make_topic("replays", {})
+        # The guest may not ask for the topic's limit, and so takes it to be 1 MB.
+        assert "too large" in deployment.run("dead-letters", "replay", status=1).stderr
+        configure(deployment, login(broker))
+        assert "Replayed 1 " in deployment.run("dead-letters", "replay", "--all").stderr
+        configure(deployment, login(broker, sasl_username=GUEST))
+
+        refused = deployment.start("parse", "--parse-group", "not-ours")
+        assert refused.ended() == 1 and "GroupAuthorizationFailed" in refused.log

@@ -10,7 +10,13 @@ from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.text.settings import ParseSettings
-from sensestream.workers.settings import KafkaSettings, Kind, TopicSettings, WorkerSettings
+from sensestream.workers.settings import (
+    KafkaSettings,
+    Kind,
+    TopicSettings,
+    UpSettings,
+    WorkerSettings,
+)
 
 
 @command("Stream")
@@ -23,22 +29,13 @@ def up(
     parse: ParseSettings,
     rebuild: RebuildSettings,
     tag: TagSettings,
-    parsers: Annotated[
-        int,
-        typer.Option(
-            "--workers",
-            min=1,
-            envvar="SENSESTREAM_WORKERS",
-            show_envvar=False,
-            help="Parse workers to run.",
-        ),
-    ] = 1,
+    scale: UpSettings,
 ) -> None:
     """Run all four workers, and start any that dies again."""
     from sensestream.workers.runtime import Config
     from sensestream.workers.supervisor import supervise
 
-    supervise(Config(home, kafka, topics, running, fields, parse, rebuild, tag), parsers)
+    supervise(Config(home, kafka, topics, running, fields, parse, rebuild, tag), scale.workers)
 
 
 @command("Stream")

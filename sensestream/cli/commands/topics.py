@@ -15,11 +15,11 @@ from sensestream.core.errors import InputError, UsageError
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.workers.settings import (
+    ConsumeSettings,
     Inlet,
     KafkaSettings,
     Kind,
     PublicTopic,
-    Start,
     Topic,
     TopicSettings,
 )
@@ -102,7 +102,7 @@ def consume(
     home: Home,
     kafka: KafkaSettings,
     topics: TopicSettings,
-    start: Annotated[Start, typer.Option("--from", help="Where to start.")] = "earliest",
+    reading: ConsumeSettings,
     most: Most = None,
     follow: Annotated[bool, typer.Option(help="Wait for more at the topic's end.")] = True,
     as_json: Json = True,
@@ -114,7 +114,7 @@ def consume(
     with _connect(kafka, topics) as cluster:
         cluster.prepare([role])
         extent = cluster.extent(role)
-        first = extent.first if start == "earliest" else extent.end
+        first = extent.first if reading.start == "earliest" else extent.end
         with closing(read(cluster, role, first, None if follow else extent.end)) as records:
             for line in islice(filter(None, map(_as_line, records)), most):
                 if out.is_terminal:
@@ -141,28 +141,22 @@ def dead_letters(
     home: Home,
     kafka: KafkaSettings,
     topics: TopicSettings,
-    replayed: Annotated[bool, typer.Option("--all", help="List replayed ones too.")] = False,
+    replayed: Annotated[bool, typer.Option("--all", help="Take replayed ones too.")] = False,
     most: Most = None,
     as_json: Json = False,
 ) -> None:
-    """List the messages that the workers set aside, or put them back on their topics."""
-    from sensestream.workers import client
+    """List the messages that the workers set aside, or hand them to the workers again."""
+    from sensestream.workers.letters import dead_letters as read_letters
 
-    if action == "replay" and (replayed or most is not None):
-        raise UsageError("--all and --max go with list. replay sends every waiting letter.")
+    if action == "replay" and most is not None:
+        raise UsageError("--max goes with list. replay sends every waiting letter.")
     with _connect(kafka, topics) as cluster:
         cluster.prepare(["dead-letters"])
         if action == "replay":
-            sent, lost = client.replay(cluster)
-            note(f"Replayed {sent:,} messages.")
-            for topic, partition, offset, _ in lost:
-                complain(
-                    f"Cannot replay {topic}, partition {partition}, offset {offset}: it was "
-                    "too large to keep and has expired, or that topic is not ours."
-                )
-            raise typer.Exit(1 if lost else 0)
+            _replay(cluster, replayed, as_json)
+            return
         end = cluster.extent("dead-letters").end
-        letters = islice(client.dead_letters(cluster, end, replayed=replayed), most)
+        letters = islice(read_letters(cluster, end, replayed=replayed), most)
         if as_json:
             print_json(letters)
             return
@@ -170,6 +164,21 @@ def dead_letters(
         for letter in letters:
             listing.add_row(*map(plain, _cells(letter)))
         out.print(listing if listing.row_count else "No dead letters.")
+
+
+def _replay(cluster: "Cluster", again: bool, as_json: bool) -> None:
+    from sensestream.workers.replay import replay
+
+    outcome = replay(cluster, again=again)
+    erased = f" Left out {outcome.erased:,} that have since been erased." if outcome.erased else ""
+    note(f"Replayed {outcome.sent:,} messages.{erased}")
+    for lost in outcome.lost:
+        complain(f"Cannot replay {lost}.")
+    if as_json:
+        print_json([outcome])
+    if outcome.lost:
+        note('Those no longer wait. "dead-letters replay --all" tries every letter again.')
+        raise typer.Exit(1)
 
 
 def _cells(letter: "DeadLetter") -> list[str]:
