@@ -18,7 +18,13 @@ from sensestream.workers.metrics import ParseMetrics
 from sensestream.workers.parse import ParseStage
 from sensestream.workers.records import Record
 from sensestream.workers.schemas import schema
-from sensestream.workers.settings import KafkaSettings, PublicTopic, TopicSettings, WorkerSettings
+from sensestream.workers.settings import (
+    KafkaSettings,
+    PublicTopic,
+    TopicSettings,
+    UpSettings,
+    WorkerSettings,
+)
 from tests.services.deployment import ROOT
 from tests.workers.texts import BASS, DOCUMENTS
 
@@ -82,6 +88,9 @@ def test_schemas_of_input_need_only_a_text():
         (TopicSettings, {"contexts_topic": "loop", "annotations_topic": "loop"}),
         (TopicSettings, {"parse_group": "one", "disambiguate_group": "one"}),
         (TopicSettings, {"max_message_bytes": 10}),
+        (TopicSettings, {"retention": "6m"}),
+        (TopicSettings, {"replays_topic": "same", "documents_topic": "same"}),
+        (UpSettings, {"workers": 0}),
         (KafkaSettings, {"sasl_username": "alone"}),
         (WorkerSettings, {"rebuild_every": "often"}),
     ],
@@ -94,3 +103,9 @@ def test_settings_that_cannot_work_are_refused(settings, values):
 def test_password_is_never_shown_nor_sent_in_the_clear_by_default():
     settings = KafkaSettings(sasl_username="user", sasl_password="hush")
     assert settings.encrypted and "hush" not in repr(settings)
+
+
+def test_tagging_starts_where_learning_does_unless_told_otherwise():
+    assert WorkerSettings(start="latest").start_of("disambiguate") == "latest"
+    apart = WorkerSettings(tag_from="latest")
+    assert (apart.start_of("parse"), apart.start_of("disambiguate")) == ("earliest", "latest")
