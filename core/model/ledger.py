@@ -20,6 +20,7 @@ from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
 from sensestream.core.model.folder import Basis, Parts
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.nesting import decode_stored
+from sensestream.core.permissions import keep_from_others
 from sensestream.core.settings import Home
 
 FORMAT = 1
@@ -39,7 +40,6 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
-_ERASURES = "CREATE TABLE IF NOT EXISTS erasures (id BLOB PRIMARY KEY, head BLOB NOT NULL)"
 
 
 class Outgoing(NamedTuple):
@@ -68,7 +68,7 @@ class Ledger:
             stack.enter_context(lock(self._home.dir / "ledger.lock"))
             self._db = stack.enter_context(connect(self._home.dir))
             if os.access(self._home.dir / FILE, os.W_OK):
-                self._db.execute(_ERASURES)
+                self._upgrade()
                 self._settle()
             self._stack = stack.pop_all()
         return self
@@ -150,6 +150,12 @@ class Ledger:
     def copy_to(self, dir: Path) -> None:
         self._db.execute("VACUUM INTO ?", (str(dir / FILE),))
         (dir / FILE).chmod(0o600)
+
+    def _upgrade(self) -> None:
+        """For a ledger that is new, or from before ledgers were private and kept erasures."""
+        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'erasures'").fetchone():
+            keep_from_others(self._home.dir / FILE)
+            self._db.execute("CREATE TABLE erasures (id BLOB PRIMARY KEY, head BLOB NOT NULL)")
 
     def _settle(self) -> None:
         for model, data in self._db.execute("SELECT * FROM intents").fetchall():

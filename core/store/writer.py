@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from sensestream.core.errors import StoreError
+from sensestream.core.permissions import keep_from_others
 from sensestream.core.store.counting import TABLES, add_to_digest, count
 from sensestream.core.store.layout import (
     ERASURES,
@@ -57,7 +58,8 @@ class Writer(Snapshot):
         self._may_merge = may_merge
         self._added: dict[int, Version] = {}
         self._removed: dict[int, Version] = {}
-        if self.totals.erasures is None:
+        if self.totals.erasures is None:  # new, or from before stores were private and kept notes
+            keep_from_others(store.path)
             self._note_earlier_erasures()
         if self.totals.features != features.VERSION:
             self._recount()
@@ -197,7 +199,6 @@ class Writer(Snapshot):
         self.totals.erasures = (self.totals.erasures or 0) + 1
 
     def _note_earlier_erasures(self) -> None:
-        """Once, for a store that was written without notes."""
         self.totals.erasures = 0
         for key, stored in self._starting_with(b"", self._tables.heads):
             if (head := decode_head(stored)).erased:
