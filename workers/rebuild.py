@@ -52,7 +52,12 @@ def _rebuild_for_ever(runtime: Runtime, gauge: BacklogGauge, metrics: RebuildMet
         backlog = gauge.read()  # first, so that the totals hold all that it says is counted
         totals = store.totals()
         if due := schedule.is_due(totals, backlog, time.monotonic()):
-            _rebuild(runtime, metrics)
+            if _rebuild(runtime, metrics) != "unchanged" or first:
+                log.info(
+                    f"The next rebuild is due in {timedelta(seconds=round(pause))}, "
+                    f"or sooner if the store grows by {GROWTH:.0%}.",
+                    extra=fields(next_rebuild_seconds=pause),
+                )
             # --keep may have taken text out, and what came meanwhile is not in the model.
             schedule.rebuilt(min(totals.tokens, store.totals().tokens), time.monotonic())
             first = False
@@ -64,15 +69,16 @@ def _rebuild_for_ever(runtime: Runtime, gauge: BacklogGauge, metrics: RebuildMet
         runtime.idle(min(LOOK_EVERY, pause))
 
 
-def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> None:
+def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
+    """Returns the outcome, as the metrics name it."""
     config, progress, started = runtime.config, _Timing(runtime, metrics), time.monotonic()
     try:
         notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
     except Exception as error:
-        metrics.rebuilds["failed"].inc()
         log.error(f"The rebuild failed, and the last model stays. {describe(error)}")
+        outcome = "failed"
     else:
-        metrics.rebuilds["published" if notice else "unchanged"].inc()
+        outcome = "published" if notice else "unchanged"
         metrics.last_success.set_to_current_time()
         if notice:
             seconds = time.monotonic() - started
@@ -83,12 +89,8 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> None:
                 f"{notice.words:,} words, {notice.senses:,} senses.",
                 extra=fields(model=notice.model),
             )
-    pause = config.worker.rebuild_seconds
-    log.info(
-        f"The next rebuild is due in {timedelta(seconds=round(pause))}, "
-        f"or sooner if the store grows by {GROWTH:.0%}.",
-        extra=fields(next_rebuild_seconds=pause),
-    )
+    metrics.rebuilds[outcome].inc()
+    return outcome
 
 
 class _Event(msgspec.Struct):
