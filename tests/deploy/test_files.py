@@ -95,7 +95,7 @@ from sensestream.cli import command_line
 from sensestream.core.store.store import Store
 store = Store.open({str(tmp_path)!r})
 with store.read():
-    print(store..lmdb.reader_check(), flush=True)  # readers that it took for dead
+    print(store.environment.lmdb.reader_check(), flush=True)  # readers that it took for dead
     input()"""
     python, under_init = [sys.executable, "-c", script], ["sh", "-c", '"$@"; exit', "init"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
