@@ -23,6 +23,7 @@ OTHER_MEANINGS = {
     ("tag", "pos"),
     ("uses", "pos"),
     ("uses", "seed"),
+    ("teach", "key"),
 }
 """Options of one command that are no settings, though another command has one of that name."""
 

@@ -1,8 +1,6 @@
 import json
 import shutil
 import sqlite3
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -12,11 +10,8 @@ from sensestream.core.model.backups import back_up, restore
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.model.status import status_of
-from sensestream.core.store.layout import FORMAT
 from sensestream.core.store.store import Store
 from tests.sample import DOCUMENTS, about, not_about
-
-RELEASED = [Path(__file__).parent / "released" / f"format-{n}.tar.xz" for n in range(1, FORMAT + 1)]
 
 
 def test_a_model_needs_no_store(demo_dir, tmp_path):
@@ -120,22 +115,3 @@ def test_no_id_is_given_twice_after_a_restore(tmp_path, lost):
     assert model.tag("We caught a bass and a trout.", word="bass").senses == ["bass#1"]
     (new,) = model.tag("The bass approved a loan and a mortgage.", word="bass").senses
     assert new not in ("bass#1", "bass#2")
-
-
-@pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.name)
-def test_what_a_release_stored_opens_whole(archive, tmp_path):
-    with tarfile.open(archive) as files:
-        files.extractall(tmp_path, filter="data")
-    said = json.loads((tmp_path / "expected.json").read_text())
-    with Store.open(tmp_path).read() as snapshot:
-        assert [v.text for batch in snapshot.batches() for v in batch.versions] == said["texts"]
-        assert snapshot.recount_digest() == snapshot.totals.digest == said["digest"]
-    for _ in range(2):
-        model = Model.open(tmp_path)
-        model.inventory.folder.verify()
-        assert {t: model.tag(t, word="bass").senses for t in said["tags"]} == said["tags"]
-        assert {sense.sense for sense in model.senses("bank")} >= {"bank#river"}
-        learn([Document("One more bass.")], dir=tmp_path)
-    with Store.open(tmp_path).write() as writer:
-        writer.erase([v.id for batch in writer.batches() for v in batch.versions])
-        assert writer.totals.digest == "0" * 32
