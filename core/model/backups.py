@@ -70,7 +70,7 @@ def restore(source: Path, home: Home) -> Backup:
     with tempfile.TemporaryDirectory(dir=home.dir) as scratch:
         saved = Home(Path(scratch, _DATA))
         _copy_privately(source / _DATA, saved.dir)
-        if not (home.dir / ledgers.FILE).exists():  # one that survived knows better
+        if not _ledger_survived(home, saved):
             age = abs(datetime.now(UTC) - backup.time).total_seconds()
             with Ledger(saved) as ledger:
                 ledger.skip_ahead(_LEAST_GAP + int(age / _SECONDS_AN_ID))
@@ -90,6 +90,22 @@ def restore(source: Path, home: Home) -> Backup:
             purge.models(ledger)
     purge.store()
     return backup
+
+
+def _ledger_survived(home: Home, saved: Home) -> bool:
+    """Whether it is the backup's own ledger, grown since. That knows better than the backup."""
+    if not (home.dir / ledgers.FILE).exists():
+        return False
+    with Ledger(home) as ours, Ledger(saved) as theirs:
+        if not ours.notices():
+            theirs.amend(erasures=ours.erasures())
+            return False
+        if not theirs.notices() <= ours.notices():
+            raise StoreError(
+                f"The ledger in {home.dir} lacks models of the backup, whose ids and lessons "
+                f"would be lost. Move {ledgers.FILE} and the models away, or give another --dir."
+            )
+    return True
 
 
 def _copy_privately(source: Path, target: Path) -> None:

@@ -112,6 +112,11 @@ class Ledger:
         self.shelf.publish(notice, basis, parts)
         self._settle()
 
+    def notices(self) -> set[bytes]:
+        """Of every model that was ever published."""
+        query = "SELECT payload FROM messages WHERE kind = 'model'"
+        return {payload for (payload,) in self._db.execute(query)}
+
     def unsent(self) -> list[Outgoing]:
         query = "SELECT number, topic, key, payload FROM messages WHERE NOT sent ORDER BY number"
         return [Outgoing(*row) for row in self._db.execute(query)]

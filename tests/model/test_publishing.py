@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from sensestream import Document, Home, Model, RebuildSettings, forget, learn, rebuild
+from sensestream import Document, Home, Model, RebuildSettings, forget, learn, name_senses, rebuild
 from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.model.backups import back_up, restore
 from sensestream.core.model.ledger import Ledger
@@ -115,3 +115,18 @@ def test_no_id_is_given_twice_after_a_restore(tmp_path, lost):
     assert model.tag("We caught a bass and a trout.", word="bass").senses == ["bass#1"]
     (new,) = model.tag("The bass approved a loan and a mortgage.", word="bass").senses
     assert new not in ("bass#1", "bass#2")
+
+
+def test_a_restore_never_gives_up_its_lessons_for_another_ledger(demo_copy, tmp_path):
+    name_senses({"bass#1": "low"}, dir=demo_copy)
+    back_up(Home(demo_copy), tmp_path / "backup")
+    used, unused = Home(tmp_path / "used"), Home(tmp_path / "unused")
+    learn([Document("Another installation.")], dir=used)
+    shutil.rmtree(used.dir / "store")
+    with pytest.raises(StoreError, match="lessons would be lost"):
+        restore(tmp_path / "backup", used)
+    with Ledger(unused):
+        pass
+    restore(tmp_path / "backup", unused)
+    rebuild(unused)
+    assert "bass#low" in [sense.sense for sense in Model.open(unused).senses("bass")]
