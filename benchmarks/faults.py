@@ -79,7 +79,7 @@ class Ordeal:
         self.deployment, self.chance, self.burst = deployment, random.Random(seed), burst
         self.traffic = Traffic(deployment, texts, self.chance)
         self.suffered = Counter()
-        self.traffic.send(max(burst, 50))
+        self.traffic.send(300)  # enough for a model with senses, which disambiguate waits for
         self.workers = {kind: self._start(kind) for kind in KINDS}
         self._extra = None
         self._aims = cycle(AIMED)

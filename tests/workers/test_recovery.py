@@ -103,6 +103,8 @@ def test_foreign_features_are_refused_by_name_until_a_rewind(deployment, feature
     deployment.send("features", b"not features")
     counted(deployment)
     assert deployment.values("dead-letters")[0]["worker"] == "count"
+    deployment.run("dead-letters", "replay")
+    assert [record.value for record in deployment.records("features")].count(b"not features") == 2
     deployment.deliver([features[5]._replace(value=features[5].value.replace(old, new, 1))])
     assert worker.ended() == 1
     assert cause in worker.log and "sensestream rewind" in worker.log
