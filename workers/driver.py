@@ -1,7 +1,7 @@
-"""A Faust app that reads one topic in order and leaves every commit to us.
+"""A Faust app that reads its topics in order and leaves every commit to us.
 
 Faust's own acknowledgements can commit past a message that a rebalance dropped, and stall on the
-gaps that transactions leave, so the topic is read without them. The overrides below reach into
+gaps that transactions leave, so topics are read without them. The overrides below reach into
 its driver, which is why its version is pinned.
 """
 
@@ -26,10 +26,10 @@ from sensestream.workers.runtime import Config
 T = TypeVar("T")
 
 POSITION = object()
-"""The checksum of a message that is none. It says that nothing before its offset is still to come.
+"""In place of a checksum, marks a placeholder: no message before its offset is still to come.
 
 Transaction markers, aborted messages and compaction leave offsets that no message would carry a
-commit past. It travels among the messages, so that it cannot overtake one.
+commit past. The placeholder travels among the messages, so that it cannot overtake one.
 """
 POSITIONS_EVERY = 0.5
 

@@ -12,7 +12,9 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 
-from sensestream.workers.settings import Topic
+from sensestream.workers.cluster import Cluster
+from sensestream.workers.records import Message, Sender
+from sensestream.workers.settings import KafkaSettings, Topic
 from tests.services.deployment import Deployment, until
 from tests.services.kafka import Broker, Unavailable, broker_or_skip, jars
 from tests.workers.texts import BASS, DOCUMENTS
@@ -100,6 +102,17 @@ def test_cluster_with_a_lower_message_limit_gives_us_its_own(deployment):
     assert limits == {str(LIMIT)}
 
 
+def test_each_codec_can_be_chosen(broker, deployment):
+    deployment.cluster.prepare(["models"])
+    for codec in ("none", "gzip", "snappy", "lz4", "zstd"):  # in the order of Kafka's numbers
+        cluster = Cluster(KafkaSettings(broker.address, compression=codec), deployment.topics)
+        with closing(cluster), closing(Sender(cluster)) as sender:
+            sender.deliver([Message("models", None, b"again " * 1000)])
+    batches = broker.batches(deployment.topics.name("models"))
+    assert [batch.compression_type for batch in batches] == [0, 1, 2, 3, 4]
+    assert [record.value for record in deployment.records("models")] == [b"again " * 1000] * 5
+
+
 def test_compacted_table_written_in_transactions_is_read_to_its_end(broker, demo_dir, tmp_path):
     with Deployment(broker, tmp_path, documents_topic="table", contexts_topic="table") as table:
         shutil.copytree(demo_dir, table.dir)
@@ -126,7 +139,7 @@ def test_compacted_table_written_in_transactions_is_read_to_its_end(broker, demo
         assert json.loads(printed[-1]) == {"id": "row", **BASS}
 
         for kind in ("parse", "disambiguate"):
-            table.start(kind)
+            table.start(kind, "--compression", "zstd")
         table.drained("parse", "documents")
         assert table.answers()["row"]["senses"]
         assert b"row" in {record.key for record in table.records("features")}
