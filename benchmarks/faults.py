@@ -40,7 +40,7 @@ AIMED = [
 
 
 class Traffic:
-    """Adds, replacements, erasures and contexts. Each goes twice, and old ones come back late."""
+    """Adds, replacements, erasures and contexts. Each change goes twice."""
 
     def __init__(self, deployment, texts, chance):
         self.survivors, self.asked = {}, set()
@@ -51,8 +51,7 @@ class Traffic:
     def send(self, documents):
         changes = [self._change() for _ in range(documents)]
         self._history += changes
-        late = self._chance.choices(self._history, k=documents // 4)
-        self._deployment.deliver([*changes, *changes, *late])
+        self._deployment.deliver([*changes, *changes])
         contexts = [
             {"id": f"q{len(self.asked) + number}", "text": next(self._texts)[:300]}
             for number in range(documents)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sensestream.workers.cluster import Cluster, Extent, Offsets
+from sensestream.workers.cluster import Cluster, Offsets
 from sensestream.workers.connection import KafkaFailure, UnreachableError
 from sensestream.workers.logs import log
 
@@ -57,10 +57,10 @@ class BacklogGauge:
         documents, features = cluster.extent("documents"), cluster.extent("features")
         counted_to = features.first | cluster.committed(group("count"), "features")
         modelled_to = cluster.committed(group("rebuild"), "features")
-        in_features = _after(counted_to, features)
+        in_features = features.left(counted_to)
         return Backlog(
-            uncounted=_after(parsed_to, documents) + in_features,
-            unmodelled=max(0, _after(modelled_to, features) - in_features),
+            uncounted=documents.left(parsed_to) + in_features,
+            unmodelled=max(0, features.left(modelled_to) - in_features),
             counted_to=counted_to,
             modelled_to=modelled_to,
         )
@@ -77,8 +77,3 @@ class BacklogGauge:
                 log.warning(f"{error} A backlog may be tagged before it has been learnt.")
             self._retry_at[request] = time.monotonic() + _RETRY_REFUSED
             return None
-
-
-def _after(offsets: Offsets, extent: Extent) -> int:
-    starts = {p: max(offsets.get(p, 0), first) for p, first in extent.first.items()}
-    return sum(max(0, end - starts[p]) for p, end in extent.end.items())

@@ -14,7 +14,7 @@ from sensestream.workers.cluster import Cluster, Extent, Offsets
 from sensestream.workers.connection import UnreachableError
 from sensestream.workers.envelope import ForeignFeaturesError, Part, join, unwrap
 from sensestream.workers.letters import Rejection, RejectionLog, Unusable, dead_letter
-from sensestream.workers.logs import log
+from sensestream.workers.logs import fields, log
 from sensestream.workers.metrics import CountMetrics
 from sensestream.workers.reader import OutOfRange, Reader
 from sensestream.workers.records import Record, Sender
@@ -75,8 +75,11 @@ class _Counter(TopicWatch):
             self.runtime.check()
             records = self._gather()
             if records:
-                with self.metrics.batch([record.time_ms for record in records]):
-                    self._count(records)
+                try:
+                    with self.metrics.batch([record.time_ms for record in records]):
+                        self._count(records)
+                except UnreachableError:  # for a dead letter, so nothing was committed
+                    self._seek()
             offsets = self._bookmark.offsets
             if records or all(offsets.get(p, 0) >= end for p, end in self.extent.end.items()):
                 health.beat()
@@ -157,7 +160,21 @@ class _Counter(TopicWatch):
         metrics.tokens.inc(applied.tokens)
         metrics.replaced.inc(applied.replaced)
         metrics.erased.inc(applied.erased)
-        metrics.duplicates.inc(applied.unchanged + applied.stale)
+        metrics.duplicates.inc(applied.unchanged)
+        metrics.stale.inc(applied.stale)
+        metrics.unmatched.inc(len(applied.unmatched))
+        if applied.stale:
+            log.info(
+                f"Messages that were older than the version that stands: {applied.stale:,}.",
+                extra=fields(stale_versions=applied.stale),
+            )
+        if applied.unmatched:
+            _, partition, offset = applied.unmatched[0]
+            log.warning(
+                f"Tombstones that matched no document: {len(applied.unmatched):,}. The first is at "
+                f"{self.cluster.topics.name('documents')}, partition {partition}, offset {offset}.",
+                extra=fields(unmatched_tombstones=len(applied.unmatched)),
+            )
         for rejection in rejected:
             metrics.dead_letters[rejection.why.reason].inc()
             self._rejections.note(rejection)
@@ -186,4 +203,4 @@ class _Counter(TopicWatch):
 def _whole(part: Part, writer: Writer) -> bytes | None:
     if part.count == 1:
         return part.data
-    return writer.stage(part.id, part.stamp, part.index, part.count, part.data)
+    return writer.stage(part.id, part.stamp, part.index, part.count, part.data, topic=part.topic)

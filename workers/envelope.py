@@ -7,6 +7,7 @@ import msgspec
 import xxhash
 
 from sensestream.core.errors import SenseStreamError
+from sensestream.core.store.layout import id_key
 from sensestream.core.store.versions import Stamp, Version
 from sensestream.workers.letters import Unusable
 from sensestream.workers.records import Message
@@ -14,7 +15,7 @@ from sensestream.workers.records import Message
 FORMAT = 1
 PART_BYTES = 900_000
 MAX_ID = 10_000
-"""Characters. Every part carries the id, and as its key too."""
+"""Characters. Every part carries the id."""
 
 _MAGIC = b"SSF"
 
@@ -33,6 +34,8 @@ class Part(msgspec.Struct, array_like=True):
     checksum: int
     """Of all the parts' data."""
     data: bytes
+    topic: int = 0
+    """As in its Version."""
 
 
 _PARTS = msgspec.msgpack.Decoder(Part)
@@ -44,11 +47,12 @@ def wrap(version: Version, pipeline: str) -> list[Message]:
     pieces = [whole[start : start + PART_BYTES] for start in range(0, len(whole), PART_BYTES)]
     origin = (None if version.erased else pipeline, version.id, version.stamp)
     checksum, head = xxhash.xxh3_64_intdigest(whole), _MAGIC + bytes([FORMAT])
-    parts = (Part(*origin, i, len(pieces), checksum, piece) for i, piece in enumerate(pieces))
-    return [
-        Message("features", version.id.encode(), head + msgspec.msgpack.encode(part))
-        for part in parts
-    ]
+    parts = (
+        Part(*origin, i, len(pieces), checksum, piece, version.topic)
+        for i, piece in enumerate(pieces)
+    )
+    key = version.key or id_key(version.id)  # a tombstone follows what came under its key
+    return [Message("features", key, head + msgspec.msgpack.encode(part)) for part in parts]
 
 
 def unwrap(value: bytes | None) -> Part:
@@ -57,13 +61,19 @@ def unwrap(value: bytes | None) -> Part:
     if (format := value[len(_MAGIC)]) != FORMAT:
         raise ForeignFeaturesError(f"have format {format}, and this release reads format {FORMAT}")
     try:
-        return _PARTS.decode(value[len(_MAGIC) + 1 :])
+        part = _PARTS.decode(value[len(_MAGIC) + 1 :])
     except (msgspec.DecodeError, UnicodeError):
         raise Unusable("invalid", "These features are damaged.") from None
+    part.stamp = part.stamp.bounded()
+    return part
 
 
 def join(part: Part, whole: bytes) -> Version:
     """The version that `part` is of, from the data of all its parts."""
     if xxhash.xxh3_64_intdigest(whole) != part.checksum:
         raise Unusable("invalid", "These features fail their checksum. Send the document again.")
-    return _VERSIONS.decode(whole)
+    version = _VERSIONS.decode(whole)
+    if version.time_ms == version.stamp.time_ms:  # its record's, which may be wild
+        version.time_ms = part.stamp.time_ms
+    version.stamp = part.stamp
+    return version

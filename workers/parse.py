@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import xxhash
+
 from sensestream.core.messages import Document
 from sensestream.core.reading.fields import FieldSettings, to_document
+from sensestream.core.store.layout import id_key
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, Version, erasure, make_versions
 from sensestream.core.text.parser import Parser
@@ -42,27 +45,37 @@ class ParseStage:
     metrics: ParseMetrics
 
     def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
-        versions, readable, rejected = [], [], []
-        for record in records:
-            try:
-                if record.value is None:
-                    versions.append(erasure(_id_to_erase(record), _stamp(record)))
-                else:
-                    readable.append((record, self._document(record)))
-            except Unusable as why:
-                rejected.append(Rejection(record, why))
-        outcomes = isolating_failures(self._parse, readable)
-        for (record, _), outcome in zip(readable, outcomes, strict=True):
+        readings = [self._read(record) for record in records]
+        documents = [
+            (record, reading)
+            for record, reading in zip(records, readings, strict=True)
+            if isinstance(reading, Document)
+        ]
+        parsed = iter(isolating_failures(self._parse, documents))
+        messages, rejected = [], []
+        # In the order of arrival, so that a tombstone stays behind the document that it erases.
+        for record, reading in zip(records, readings, strict=True):
+            outcome = next(parsed) if isinstance(reading, Document) else reading
             if isinstance(outcome, Unusable):
                 rejected.append(Rejection(record, outcome))
-            else:
-                versions.append(outcome)
-        pipeline = self.parser.pipeline
-        return [part for version in versions for part in wrap(version, pipeline)], rejected
+                continue
+            outcome.topic = (
+                xxhash.xxh32_intdigest(record.topic_id.encode()) if record.topic_id else 0
+            )
+            outcome.key = id_key(record.key) if record.key else b""
+            messages += wrap(outcome, self.parser.pipeline)
+        return messages, rejected
+
+    def _read(self, record: Record) -> Document | Version | Unusable:
+        try:
+            return _erasure(record) if record.value is None else self._document(record)
+        except Unusable as why:
+            return why
 
     def _document(self, record: Record) -> Document:
         document, _ = decode(record, to_document, self.fields)
-        _check_id(document.id)
+        if (length := len(document.id)) > MAX_ID:
+            raise Unusable("invalid", f"The id has {length:,} characters; the limit is {MAX_ID:,}.")
         return document
 
     def _parse(self, batch: Sequence[tuple[Record, Document]]) -> list[Version]:
@@ -76,19 +89,15 @@ class ParseStage:
 
 
 def _stamp(record: Record) -> Stamp:
-    return Stamp(record.time_ms, record.partition, record.offset)
+    return Stamp(record.time_ms, record.partition, record.offset).bounded()
 
 
-def _id_to_erase(tombstone: Record) -> str:
+def _erasure(tombstone: Record) -> Version:
+    """Any bytes may be a key. Where they could be an id, they name that document too."""
     if not tombstone.key:
-        raise Unusable("invalid", "A tombstone needs the document's id as its key.")
+        raise Unusable("invalid", "A tombstone needs a key.")
     try:
-        return _check_id(tombstone.key.decode())
+        id = tombstone.key.decode()
     except UnicodeDecodeError:
-        raise Unusable("not-utf8", "A tombstone's key must be an id in UTF-8.") from None
-
-
-def _check_id(id: str) -> str:
-    if len(id) > MAX_ID:
-        raise Unusable("invalid", f"The id has {len(id):,} characters; the limit is {MAX_ID:,}.")
-    return id
+        id = ""
+    return erasure(id if len(id) <= MAX_ID else "", _stamp(tombstone))

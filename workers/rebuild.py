@@ -12,6 +12,7 @@ from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.model.shelf import Shelf
 from sensestream.core.progress import Advance, Progress
 from sensestream.core.senses.rebuild import rebuild
+from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.workers.announcing import announce
@@ -29,6 +30,7 @@ LOOK_EVERY = 1.0
 
 
 def work(runtime: Runtime) -> None:
+    remembered_settings(runtime.config.home, runtime.config.rebuild)  # a wrong flag stops us now
     metrics = RebuildMetrics()
     cluster = runtime.start(metrics, ["models", "sense-events"])
     sender = runtime.patiently(lambda: Sender(cluster))
@@ -75,7 +77,7 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
     try:
         notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
     except Exception as error:
-        log.error(f"The rebuild failed, and the last model stays. {describe(error)}")
+        log.error(f"The rebuild failed, and the newest model stays. {describe(error)}")
         outcome = "failed"
     else:
         outcome = "published" if notice else "unchanged"
@@ -136,6 +138,9 @@ class _Timing(Progress):
         yield lambda amount: self._beat()
         self._beat()
         self._stages.labels("rebuild", name).set(time.monotonic() - started)
+
+    def note(self, message: str) -> None:
+        log.info(message)
 
     def warn(self, message: str) -> None:
         log.warning(message)

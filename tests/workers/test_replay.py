@@ -27,7 +27,7 @@ def test_replay_keeps_to_our_topics_the_first_stamp_and_the_worker(broker, demo_
         deployment.send("documents", {"id": "corrected", "body": "A boat."})
         deployment.counted()
         deployment.answers()
-        theirs, answers = deployment.records("documents"), len(deployment.records("annotations"))
+        theirs, answers = deployment.records("documents"), deployment.extent("annotations").end
 
         # The workers' groups know their topic, so the command need not be told.
         for name in ("DOCUMENTS", "CONTEXTS"):
@@ -45,8 +45,9 @@ def test_replay_keeps_to_our_topics_the_first_stamp_and_the_worker(broker, demo_
             )
         assert corrected.text == "A boat."
         assert abs(kept.time.timestamp() * 1000 - theirs[0].time_ms) < 1
-        replayed = deployment.values("annotations")[answers - 1 :]  # one was a tombstone
-        assert [answer["id"] for answer in replayed] == ["kept", "corrected"]
+        later = [r for r in deployment.records("annotations") if r.offset >= answers[r.partition]]
+        replayed = [json.loads(record.value) for record in later]
+        assert sorted(answer["id"] for answer in replayed) == ["corrected", "kept"]
         assert all(answer["senses"] for answer in replayed)
         assert parse.metric("messages_total") == tagger.metric("messages_total") == 1 + 2
         assert "Replayed 0 " in deployment.run("dead-letters", "replay").stderr
