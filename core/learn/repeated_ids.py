@@ -3,12 +3,14 @@
 import pickle
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from sensestream.core.messages import Document
-from sensestream.core.reading.records import Read, Rejected
+from sensestream.core.reading.records import Read, Rejected, Skipped
 from sensestream.core.store.layout import id_key
+from sensestream.core.store.versions import fingerprint
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+$", re.I)
 
@@ -28,19 +30,19 @@ class RepeatedIds:
     def close(self) -> None:
         self._db.close()
 
-    def first_line(self, item: Read[Document], fingerprint: bytes) -> int | None:
+    def first_line(self, item: Read[Document], mark: bytes) -> int | None:
         """Where its file first had this id, if that was for something else.
 
         A text with no id of its own is the same document in any file.
         """
         key = id_key(item.value.id)
-        row = key, item.source, item.line, fingerprint
+        row = key, item.source, item.line, mark
         if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", row).rowcount:
             return None
         query = "SELECT source, line, fingerprint FROM seen WHERE id = ?"
         source, line, first = self._db.execute(query, (key,)).fetchone()
         if source == item.source or is_known_by_text(item.value):
-            return None if first == fingerprint else int(line)
+            return None if first == mark else int(line)
         self._db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", row)
         return None
 
@@ -66,3 +68,16 @@ def repeated_id(item: Read[Document], first_line: int) -> Rejected:
         f'The id "{item.value.id}"{rounded} is that of line {first_line} too. Keep every row with '
         '--id-field "", or let the last one stand with --replace.',
     )
+
+
+def rejecting_repeats(
+    items: Iterable[Read[Document] | Rejected | Skipped],
+) -> Iterator[Read[Document] | Rejected | Skipped]:
+    """The items, with a rejection for each row that would replace an earlier one of its file."""
+    with closing(RepeatedIds()) as ids:
+        for item in items:
+            if isinstance(item, Read) and not is_known_by_text(item.value):
+                line = ids.first_line(item, fingerprint(item.value))
+                yield repeated_id(item, line) if line else item
+            else:
+                yield item

@@ -8,7 +8,16 @@ from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
 from sensestream.core.reading.fields import FieldSettings, Record, locate, to_context, to_document
 from sensestream.core.reading.formats import NotText, check_name, read_rows
-from sensestream.core.reading.records import BadRow, Read, Rejected, Row, Skipped, Summary, Token
+from sensestream.core.reading.records import (
+    BadRow,
+    Read,
+    Rejected,
+    RejectedRecord,
+    Row,
+    Skipped,
+    Summary,
+    Token,
+)
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.sources import File, Found, Source, find_files, total_bytes
 from sensestream.core.reading.streams import (
@@ -131,7 +140,10 @@ class _Reader(Generic[T]):
         try:
             value = self.convert(row.record, row.fields)
         except InputError as error:
-            return Rejected(file.name, row.line, str(error))
+            if not isinstance(row.record, dict):
+                return Rejected(file.name, row.line, str(error))
+            prefix = self.settings.id_prefix if _has_id(row) else ""
+            return RejectedRecord(file.name, row.line, str(error), row.record, row.fields, prefix)
         if row.part is not None:
             if file.base:  # what comes through a pipe is known by its text
                 value.id = file.name + row.part
@@ -141,5 +153,6 @@ class _Reader(Generic[T]):
 
 
 def _has_id(row: Row) -> bool:
-    keys = locate(row.record, row.fields.id_field or "id")
+    path = row.fields.id_field
+    keys = () if path == "" else locate(row.record, path or "id")
     return bool(keys) and row.record[keys[0]] not in (None, "")

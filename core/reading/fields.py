@@ -40,7 +40,9 @@ class FieldSettings:
     text_field: tuple[str, ...] = setting(
         (), "The column or dotted path that holds the text. Repeat it to join several."
     )
-    id_field: str | None = setting(None, "The column or dotted path that holds the id.")
+    id_field: str | None = setting(
+        None, 'The column or dotted path that holds the id, or "" for none.'
+    )
     time_field: str | None = setting(
         None, 'The column or dotted path that holds the time, or "" for none.'
     )
@@ -203,7 +205,7 @@ class _Fields:
 
     def id(self) -> str | None:
         path = self.settings.id_field
-        value = self.take(path or "id")
+        value = None if path == "" else self.take(path or "id")
         if isinstance(value, str):
             return (value.strip() if self.foreign else value) or None
         if value is None:

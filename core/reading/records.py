@@ -1,7 +1,7 @@
 """What the readers of each format hand over, and what callers get in the end."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
@@ -68,6 +68,15 @@ class Rejected:
     def __str__(self) -> str:
         place = f"{self.source}, line {self.line}" if self.line else self.source
         return f"{place}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RejectedRecord(Rejected):
+    """A record that was read whole, for a caller that answers every record."""
+
+    record: Record = field(repr=False)
+    fields: FieldSettings = field(repr=False)
+    id_prefix: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -143,7 +143,8 @@ class Environment:
             yield
         except lmdb.Error as error:
             # A write that a full disk cuts short reaches LMDB as EIO.
-            kind = lmdb.DiskError if "Input/output" in str(error) else type(error)
+            full = "Input/output" in str(error) or "File too large" in str(error)
+            kind = lmdb.DiskError if full else type(error)
             advice = _ADVICE.get(kind, "What was committed is intact.")
             raise StoreError(
                 f"The store in {self._path} cannot be used ({error}). {advice}"

@@ -36,7 +36,6 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         groups: dict[str, Any] = {}
-        own: list[str] = []
         parameters = [
             inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
         ]
@@ -44,8 +43,6 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
             if dataclasses.is_dataclass(parameter.annotation):
                 groups[parameter.name] = parameter.annotation
                 parameters += _options(parameter.annotation)
-            elif parameter.annotation is typer.Context:
-                own.append(parameter.name)
             else:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
@@ -54,7 +51,7 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
             _context.set(context)
             settings = {name: _collect(group, given) for name, group in groups.items()}
             with reader_may_leave():
-                function(**given, **settings, **dict.fromkeys(own, context))
+                function(**given, **settings)
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in parameters}

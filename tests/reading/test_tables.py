@@ -147,5 +147,14 @@ def test_parquet_columns_become_plain_values(read):
     pq.write_table(pa.table(columns), saved)
     good, bad = read("a.parquet", saved.getvalue())
     assert good.value == Document("bass", "1", MARCH, {"price": "1.5"})
-    assert (bad.line, type(bad)) == (2, Rejected)
+    assert isinstance(bad, Rejected) and bad.line == 2
     assert "Parquet" in read("a.parquet", saved.getvalue()[:-20])[0].reason
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "id,text\n7,A boat.\n"), ("a.jsonl", '{"id":7,"text":"A boat."}')],
+)
+def test_empty_id_field_leaves_a_record_known_by_its_text(read, name, content):
+    (item,) = read(name, content, id_field="", id_prefix="2025/")
+    assert item.value.id == Document("A boat.").id

@@ -270,3 +270,14 @@ def test_up_restarts_a_dead_worker_and_takes_all_with_it(running):
     left = workers()
     running.up.stop(signal.SIGKILL)
     until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in left), 30)
+
+
+def test_produce_rejects_rows_that_share_an_id_unless_told_what_to_do(running):
+    before, file = running.counted().documents, running.folder / "rounded.csv"
+    file.write_text("id,text\n1.2E+15,The first boat.\n1.2E+15,The second boat.\n")
+    assert "line 2 too" in running.run("produce", "documents", file, status=1).stderr
+    assert running.counted().documents == before + 1
+    running.run("produce", "documents", file, "--replace")
+    assert running.counted().documents == before + 1
+    running.run("produce", "documents", file, "--id-field", "")
+    assert running.counted().documents == before + 3

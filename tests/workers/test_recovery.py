@@ -58,7 +58,7 @@ def test_full_disk_stops_the_count_worker_which_resumes_when_there_is_room(
     size = deployment.store.size()
     resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (size, size))
     deployment.deliver(features[20:])
-    assert worker.ended() == 1 and "File too large" in worker.log.splitlines()[-1]
+    assert worker.ended() == 1 and "Make room" in worker.log.splitlines()[-1]
     with deployment.store.snapshot() as snapshot:
         assert snapshot.recount_digest() == snapshot.totals.digest == before.digest
 

@@ -1,13 +1,12 @@
 """The `tag` command."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import msgspec
 import typer
 
-from sensestream.cli.app import Json, command, flag_of
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import complain, note, print_json
 from sensestream.cli.pipes import as_ready, write
 from sensestream.cli.views import show_annotation
@@ -17,7 +16,7 @@ from sensestream.core.messages import Annotation, Context, Pos
 from sensestream.core.model.enrich import enrich, error_forms, identify, refusal
 from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.fields import Record
-from sensestream.core.reading.records import Read, Rejected, Skipped
+from sensestream.core.reading.records import Read, Rejected, RejectedRecord, Skipped
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 
@@ -43,7 +42,6 @@ class Answer(NamedTuple):
 
 @command("Tag")
 def tag(
-    invocation: typer.Context,
     home: Home,
     settings: TagSettings,
     reading: ReadSettings,
@@ -65,19 +63,22 @@ def tag(
     json: Json = False,
 ) -> None:
     """Tag each known noun of a text with its sense. Files are answered in JSON Lines."""
-    from sensestream.core.reading.questions import read_questions
+    from sensestream.core.reading.documents import read_contexts
     from sensestream.model import Model
 
     if (text is not None) + bool(input) + stored != 1:
         raise UsageError("Give tag one of a TEXT, --input FILE or --stored.")
     if span is not None and text is None:
         raise UsageError("--span goes with a TEXT. In a file, give each context its own span.")
-    _refuse_idle_options(_typed_options(invocation), reads_files=bool(input), inline=inline)
+    if not input:
+        refuse("says how to read files, so it goes with --input", ReadSettings)
+    if inline:
+        refuse("has no place in --inline, which prints only the text", "--enrich", "--explain")
     model = Model.open(home, settings)
     if stored:
         batches = _stored(home, model, word, pos)
     else:
-        items = read_questions(input, reading) if input else [_typed(text or "", span)]
+        items = read_contexts(input, reading) if input else [_typed(text or "", span)]
         batches = (
             _answer(model, own, word, pos) for own in as_ready(items, _size, _BATCH_CHARACTERS)
         )
@@ -95,25 +96,6 @@ def tag(
     if rejected:
         complain(f"{rejected:,} rejected; the rest were tagged.")
         raise typer.Exit(1)
-
-
-def _typed_options(invocation: typer.Context) -> set[str]:
-    """Those on the command line. Variables and sensestream.toml serve other commands too."""
-    sources = (
-        (p, invocation.get_parameter_source(p.name or "")) for p in invocation.command.params
-    )
-    return {p.opts[0] for p, source in sources if source and source.name == "COMMANDLINE"}
-
-
-def _refuse_idle_options(typed: set[str], *, reads_files: bool, inline: bool) -> None:
-    for_files = typed & {f"--{flag_of(field)}" for field in fields(ReadSettings)}
-    if for_files and not reads_files:
-        raise UsageError(f"{min(for_files)} says how to read files, so it goes with --input.")
-    if inline and (for_annotations := typed & {"--enrich", "--explain"}):
-        raise UsageError(
-            f"--inline prints only the text, with no place for what {min(for_annotations)} adds. "
-            "Leave out one of them."
-        )
 
 
 def _typed(text: str, span: str | None) -> Item:
@@ -148,8 +130,6 @@ def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None
 
 
 def _refused(item: Rejected, model: int) -> Answer:
-    from sensestream.core.reading.questions import RejectedRecord
-
     if not isinstance(item, RejectedRecord):
         return Answer("", None, Annotation(None, model, {}, [], [], str(item)))
     annotation = refusal(item.record, item.fields, model, str(item))

@@ -1,6 +1,7 @@
 """Commands that write to the topics and read from them."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, datetime
 from itertools import islice
@@ -9,9 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 import msgspec
 import typer
 
-from sensestream.cli.app import Json, command
+from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
-from sensestream.core.errors import InputError, UsageError
+from sensestream.core.errors import InputError
+from sensestream.core.messages import Context, Document
+from sensestream.core.progress import Advance
+from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.workers.settings import (
@@ -50,27 +54,35 @@ def produce(
     wait: Annotated[
         bool, typer.Option("--wait", help="Return only once all is counted, or tagged.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Of a file's rows with one id, let the last stand.")
+    ] = False,
 ) -> None:
     """Send files to a topic, keyed by id."""
+    from sensestream.core.learn.repeated_ids import rejecting_repeats
     from sensestream.core.reading import documents as files
     from sensestream.workers.client import Feeder
 
-    inlet, size, summary = (
-        topics.role(topic, get_args(Inlet)),
-        files.total_bytes(paths),
-        files.Summary(),
-    )
-    read = files.read_documents if inlet == "documents" else files.read_contexts
+    inlet, size, summary = topics.role(topic, get_args(Inlet)), files.total_bytes(paths), Summary()
+    if inlet == "contexts":
+        refuse("goes with documents: every context is answered", "--replace")
+
+    def read(advance: Advance) -> Iterable[Read[Document | Context] | Rejected | Skipped]:
+        if inlet == "contexts":
+            return files.read_contexts(paths, reading, on_bytes=advance, ignore=[home.dir])
+        documents = files.read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
+        return documents if replace else rejecting_repeats(documents)
+
     with _connect(kafka, topics) as cluster, closing(Feeder(cluster, inlet)) as feeder:
         with Bars().stage("Sending", size) as advance:
-            for item in read(paths, reading, on_bytes=advance, ignore=[home.dir]):
-                if isinstance(item, files.Read):
+            for item in read(advance):
+                if isinstance(item, Read):
                     try:
                         feeder.send(item.value)
                     except InputError as error:
-                        item = files.Rejected(item.source, item.line, str(error))
-                if not isinstance(item, files.Read):
-                    note(str(item), "red" if isinstance(item, files.Rejected) else "yellow")
+                        item = Rejected(item.source, item.line, str(error))
+                if not isinstance(item, Read):
+                    note(str(item), "red" if isinstance(item, Rejected) else "yellow")
                 summary.add(item)
             feeder.flush()
         note(f"Sent to {topics.name(inlet)}: {summary}.")
@@ -148,8 +160,8 @@ def dead_letters(
     """List the messages that the workers set aside, or hand them to the workers again."""
     from sensestream.workers.letters import dead_letters as read_letters
 
-    if action == "replay" and most is not None:
-        raise UsageError("--max goes with list. replay sends every waiting letter.")
+    if action == "replay":
+        refuse("goes with list: replay sends every waiting letter", "--max")
     with _connect(kafka, topics) as cluster:
         cluster.prepare(["dead-letters"])
         if action == "replay":
