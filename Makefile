@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-TYPED := build/typed
 
 .PHONY: install demo test lint types kafka bench
 
@@ -26,12 +25,8 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy cannot follow the package-dir mapping, so it reads a copy laid out as installed.
 types: $(VENV)/.dev
-	mkdir -p $(TYPED) && tree=$$(mktemp -d $(TYPED)/XXXXXX) && trap 'rm -rf $$tree' EXIT && \
-	cp -pR sensestream $$tree && cp -pR core workers $$tree/sensestream && \
-	(cd $$tree && $(abspath $(BIN))/mypy --config-file $(CURDIR)/pyproject.toml \
-		--cache-dir $(CURDIR)/.mypy_cache -p sensestream)
+	$(BIN)/mypy -p sensestream
 	$(BIN)/mypy deploy/kubernetes/workers/follow_store.py
 
 kafka: install

@@ -22,11 +22,11 @@ import zstandard
 
 from benchmarks.quality import SETS, Judge
 from sensestream import Context, Home, Model, RebuildSettings, TagSettings, rebuild
-from sensestream.core.evaluate.labelled import read_labelled
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.senses.vocabulary import count_words
+from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import from_ms, parses_of, to_ms
+from sensestream.core.store.vocabulary import count_words
 from sensestream.core.text.packing import TOKEN, token_count
 from sensestream.corpus import Corpus
 

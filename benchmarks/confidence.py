@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.quality import SETS
 from sensestream import Model, TagSettings
-from sensestream.core.evaluate.labelled import read_labelled
 from sensestream.core.evaluate.measures import adjusted_rand_index
+from sensestream.core.reading.labelled.files import read_labelled
 
 BANDS = (0.5, 0.7, 0.9, 0.97)
 

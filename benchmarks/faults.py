@@ -20,10 +20,10 @@ from pathlib import Path
 from threading import Event
 
 from benchmarks.kafka_rig import documents_of, write_lines
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.workers.records import Message
+from sensestream.workers.kafka.records import Message
 from sensestream.workers.settings import INPUTS
 from tests.services import crash
 from tests.services.deployment import Deployment, until

@@ -19,10 +19,10 @@ import msgspec
 import numpy as np
 
 from benchmarks.kafka_rig import cpu_seconds, deploy, documents_of, scratch_broker
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
-from sensestream.workers.reader import read
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.kafka.reader import read
+from sensestream.workers.kafka.records import Message, Sender
 
 WARM_UP_SECONDS = 3
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.kafka_rig import NO_HURRY, deploy, scratch_broker
 from sensestream.core.model.inventory import Inventory, unpack_senses
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from tests.services.deployment import until

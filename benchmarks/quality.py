@@ -18,16 +18,16 @@ from pathlib import Path
 from statistics import fmean
 
 from sensestream.core.errors import UnknownWordError
-from sensestream.core.evaluate.labelled import read_labelled
 from sensestream.core.evaluate.scoring import score
 from sensestream.core.evaluate.similarity import nouns_of, read_pairs, score_similarity
 from sensestream.core.evaluate.systems import from_model
+from sensestream.core.methods.paper.settings import FEATURE_TYPES, Combination
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.shelf import Shelf
-from sensestream.core.model.tagger import Tagger
-from sensestream.core.paper.settings import FEATURE_TYPES, Combination
+from sensestream.core.model.repository import Shelf
+from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.text.passages import Passages
 
 STANDARD = 30

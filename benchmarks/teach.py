@@ -23,18 +23,18 @@ from msgspec.structs import replace
 
 from benchmarks.cost import typical
 from sensestream import Document, learn
-from sensestream.core.classify.bench import Bench
-from sensestream.core.classify.catalogue import sense_id
-from sensestream.core.classify.lessons import Lesson
-from sensestream.core.classify.material import Material
-from sensestream.core.classify.settings import TeachSettings
-from sensestream.core.classify.trials import cross_validate, tagger_for
-from sensestream.core.evaluate.instances import Instance
-from sensestream.core.evaluate.labelled import read_labelled
+from sensestream.core.evaluate.cross_validation import cross_validate, tagger_for
 from sensestream.core.messages import Mention
-from sensestream.core.model.settings import TagSettings
+from sensestream.core.model.catalogue import sense_id
+from sensestream.core.reading.labelled.files import read_labelled
+from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.teaching.lessons import Lesson
+from sensestream.core.teaching.material import Material
+from sensestream.core.teaching.settings import TeachSettings
+from sensestream.core.teaching.teacher import Bench
 from sensestream.core.text.passages import Passages
 
 COLLOCATES = Path(__file__).with_name("collocates.toml")

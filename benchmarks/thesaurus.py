@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.cost import sensestream
-from sensestream.core.paper.settings import ThesaurusSettings
+from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import Counts, read_counts
 
 JOSIMTEXT_SECONDS = 142

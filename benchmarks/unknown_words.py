@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.kafka_rig import documents_of, up_to
 from sensestream import learn
-from sensestream.core.learn.settings import LearnSettings
 from sensestream.core.messages import Document
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.settings import LearnSettings
 from sensestream.core.settings import Home
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages

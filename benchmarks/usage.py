@@ -19,7 +19,7 @@ import numpy as np
 from sensestream.core.export.ego import ego_network
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
-from sensestream.core.usage.stretches import Stretch
+from sensestream.core.usage.time_ranges import Stretch
 from sensestream.corpus import Corpus
 
 

@@ -7,19 +7,19 @@ if TYPE_CHECKING:
     from sensestream.api import forget as forget
     from sensestream.api import learn as learn
     from sensestream.api import rebuild as rebuild
-    from sensestream.core.classify.settings import TeachSettings as TeachSettings
     from sensestream.core.errors import SenseStreamError as SenseStreamError
     from sensestream.core.errors import UnknownWordError as UnknownWordError
-    from sensestream.core.learn.settings import LearnSettings as LearnSettings
     from sensestream.core.messages import Annotation as Annotation
     from sensestream.core.messages import Context as Context
     from sensestream.core.messages import Document as Document
     from sensestream.core.messages import Mention as Mention
     from sensestream.core.messages import Sense as Sense
-    from sensestream.core.model.settings import TagSettings as TagSettings
+    from sensestream.core.pipeline.settings import LearnSettings as LearnSettings
+    from sensestream.core.pipeline.settings import RebuildSettings as RebuildSettings
     from sensestream.core.reading.settings import ReadSettings as ReadSettings
-    from sensestream.core.senses.settings import RebuildSettings as RebuildSettings
     from sensestream.core.settings import Home as Home
+    from sensestream.core.tagging.settings import TagSettings as TagSettings
+    from sensestream.core.teaching.settings import TeachSettings as TeachSettings
     from sensestream.corpus import Corpus as Corpus
     from sensestream.model import Model as Model
     from sensestream.teaching import merge_senses as merge_senses
@@ -31,13 +31,12 @@ if TYPE_CHECKING:
 # Loaded on first use, so that a quick command does not pay for spaCy and Numba.
 _MODULES = {
     "api": "forget learn rebuild",
-    "core.classify.settings": "TeachSettings",
+    "core.teaching.settings": "TeachSettings",
     "core.errors": "SenseStreamError UnknownWordError",
-    "core.learn.settings": "LearnSettings",
     "core.messages": "Annotation Context Document Mention Sense",
-    "core.model.settings": "TagSettings",
+    "core.tagging.settings": "TagSettings",
     "core.reading.settings": "ReadSettings",
-    "core.senses.settings": "RebuildSettings",
+    "core.pipeline.settings": "LearnSettings RebuildSettings",
     "core.settings": "Home",
     "corpus": "Corpus",
     "model": "Model",

@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
-from sensestream.core.learn.intake import Learnt, take_in
-from sensestream.core.learn.settings import LearnSettings
 from sensestream.core.messages import Document, ModelNotice
-from sensestream.core.model import forgetting
+from sensestream.core.pipeline import forget as forgetting
+from sensestream.core.pipeline.learn import Learnt, take_in
+from sensestream.core.pipeline.remembering import remembered_settings
+from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.documents import Read, read_documents, total_bytes
 from sensestream.core.reading.settings import ReadSettings
-from sensestream.core.senses.remembering import remembered_settings
-from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.store import Store
 
@@ -77,6 +76,6 @@ def forget(
 def _rebuild(
     home: Home, settings: RebuildSettings, progress: Progress, *, only_if_changed: bool
 ) -> ModelNotice | None:
-    from sensestream.core.senses import rebuild  # SciPy takes a while to import
+    from sensestream.core.pipeline.rebuild import rebuild  # SciPy takes a while to import
 
-    return rebuild.rebuild(home, settings, progress, only_if_changed=only_if_changed)
+    return rebuild(home, settings, progress, only_if_changed=only_if_changed)

@@ -24,7 +24,7 @@ class SenseTagger:
     """Sets `token._.sense`, `sense_label` and `sense_confidence`, on every token of a phrase."""
 
     def __init__(self, dir: str, model: int | None, min_confidence: float, language: str) -> None:
-        from sensestream.core.model.settings import TagSettings
+        from sensestream.core.tagging.settings import TagSettings
         from sensestream.model import Model
 
         self.model = Model.open(dir, TagSettings(model=model, min_confidence=min_confidence))

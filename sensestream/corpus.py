@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Self, get_args
 
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Annotation, Context, Document, Example, Pos, SenseEvent
-from sensestream.core.model.settings import TagSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.events import read_events
 from sensestream.core.usage.messages import Candidate, Concordance, History, Order
-from sensestream.core.usage.stretches import Moment, Stretch
+from sensestream.core.usage.time_ranges import Moment, Stretch
 from sensestream.model import Model
 
 if TYPE_CHECKING:

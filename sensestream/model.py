@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Self
 
 from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
 from sensestream.core.model.inventory import Inventory, spell_id
-from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
 from sensestream.core.process import usable_cores
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.messages import Fate
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats, Ints
-    from sensestream.core.model.tagger import Tagger
-    from sensestream.core.model.targets import Targets
+    from sensestream.core.tagging.finder import Targets
+    from sensestream.core.tagging.tagger import Tagger
     from sensestream.core.text.passages import Passages
 
 _BATCH_CHARACTERS, _BATCH_CONTEXTS = 200_000, 2000
@@ -41,7 +41,7 @@ class Model:
 
     @cached_property
     def tagger(self) -> "Tagger":
-        from sensestream.core.model.tagger import Tagger
+        from sensestream.core.tagging.tagger import Tagger
 
         return Tagger(self.inventory, self.settings)
 

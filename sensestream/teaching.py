@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sensestream.core.classify import revisions
-from sensestream.core.classify.material import Material
-from sensestream.core.classify.publishing import Outcome, revise
-from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Context
+from sensestream.core.pipeline.teach import Outcome, revise
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
+from sensestream.core.teaching import revisions
+from sensestream.core.teaching.material import Material
+from sensestream.core.teaching.settings import TeachSettings
 
 Source = Location | Mapping[str, Any] | tuple[Context, str]
 """A file; seeds in the shape of the TOML file; or an example with its sense."""

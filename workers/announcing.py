@@ -6,11 +6,11 @@ import msgspec
 from kafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 from msgspec.structs import replace
 
+from sensestream.core.logs import fields, log
 from sensestream.core.messages import SenseEvent
 from sensestream.core.model.ledger import Outgoing
-from sensestream.workers.connection import KafkaFailure
-from sensestream.workers.logs import fields, log
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.kafka.connection import KafkaFailure
+from sensestream.workers.kafka.records import Message, Sender
 
 _SHORT_LABEL = 100
 

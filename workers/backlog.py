@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sensestream.workers.cluster import Cluster, Offsets
-from sensestream.workers.connection import KafkaFailure, UnreachableError
-from sensestream.workers.logs import log
+from sensestream.core.logs import log
+from sensestream.workers.kafka.cluster import Cluster, Offsets
+from sensestream.workers.kafka.connection import KafkaFailure, UnreachableError
 
 T = TypeVar("T")
 

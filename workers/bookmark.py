@@ -10,8 +10,8 @@ import msgspec
 from sensestream.core.errors import StoreError, UsageError
 from sensestream.core.locks import lock
 from sensestream.core.store.store import Store
-from sensestream.workers.cluster import Cluster, Extent, Offsets
-from sensestream.workers.connection import KafkaFailure
+from sensestream.workers.kafka.cluster import Cluster, Extent, Offsets
+from sensestream.workers.kafka.connection import KafkaFailure
 from sensestream.workers.settings import INPUTS, Kind
 
 if TYPE_CHECKING:

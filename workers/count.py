@@ -6,20 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from sensestream.core.errors import StoreError
+from sensestream.core.logs import fields, log
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Version
 from sensestream.core.store.writer import Applied, Writer
 from sensestream.workers.bookmark import RECOVERY, Bookmark, sole_counter
-from sensestream.workers.cluster import Cluster, Extent, Offsets
-from sensestream.workers.connection import UnreachableError
 from sensestream.workers.envelope import ForeignFeaturesError, Part, join, unwrap
-from sensestream.workers.letters import Rejection, RejectionLog, Unusable, dead_letter
-from sensestream.workers.logs import fields, log
-from sensestream.workers.metrics import CountMetrics
-from sensestream.workers.reader import OutOfRange, Reader
-from sensestream.workers.records import Record, Sender
-from sensestream.workers.runtime import Runtime
-from sensestream.workers.watch import TopicWatch, follow_announcements
+from sensestream.workers.kafka.cluster import Cluster, Extent, Offsets
+from sensestream.workers.kafka.connection import UnreachableError
+from sensestream.workers.kafka.letters import Rejection, RejectionLog, Unusable, dead_letter
+from sensestream.workers.kafka.reader import OutOfRange, Reader
+from sensestream.workers.kafka.records import Record, Sender
+from sensestream.workers.runtime.metrics import CountMetrics
+from sensestream.workers.runtime.process import Runtime
+from sensestream.workers.runtime.watch import TopicWatch, follow_announcements
 
 BATCH_BYTES = 8 << 20
 """About 700,000 tokens."""

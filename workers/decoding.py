@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from sensestream.core.errors import InputError, SenseStreamError
+from sensestream.core.logs import describe
 from sensestream.core.reading.fields import FieldSettings, salvage
 from sensestream.core.reading.times import AmbiguousTimeError
-from sensestream.workers.letters import Reason, Unusable
-from sensestream.workers.logs import describe
-from sensestream.workers.records import OWN_SHAPE, Record
+from sensestream.workers.kafka.letters import Reason, Unusable
+from sensestream.workers.kafka.records import OWN_SHAPE, Record
 
 T = TypeVar("T")
 R = TypeVar("R")

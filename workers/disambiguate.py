@@ -8,18 +8,18 @@ import msgspec
 from sensestream.core.arrays import Ids
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Annotation, Context
-from sensestream.core.model.enrich import enrich, error_forms, identify, refusal
 from sensestream.core.reading.fields import to_context
+from sensestream.core.tagging.answers import enrich, error_forms, identify, refusal
+from sensestream.core.tagging.following import Models
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
-from sensestream.workers.agent import run_agent, watch_group
 from sensestream.workers.decoding import UnusableContent, decode, fields_of, isolating_failures
 from sensestream.workers.gate import Gate
-from sensestream.workers.letters import Rejection, Unusable
-from sensestream.workers.metrics import DisambiguateMetrics
-from sensestream.workers.models import Models
-from sensestream.workers.records import Message, Record
-from sensestream.workers.runtime import Config, Runtime
+from sensestream.workers.kafka.letters import Rejection, Unusable
+from sensestream.workers.kafka.records import Message, Record
+from sensestream.workers.runtime.agent import run_agent, watch_group
+from sensestream.workers.runtime.metrics import DisambiguateMetrics
+from sensestream.workers.runtime.process import Config, Runtime
 
 
 def work(runtime: Runtime) -> None:

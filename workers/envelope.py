@@ -9,8 +9,8 @@ import xxhash
 from sensestream.core.errors import SenseStreamError
 from sensestream.core.store.layout import id_key
 from sensestream.core.store.versions import Stamp, Version
-from sensestream.workers.letters import Unusable
-from sensestream.workers.records import Message
+from sensestream.workers.kafka.letters import Unusable
+from sensestream.workers.kafka.records import Message
 
 FORMAT = 1
 PART_BYTES = 900_000

@@ -3,12 +3,12 @@
 import threading
 import time
 
-from sensestream.core.model.folder import Basis
+from sensestream.core.logs import log
+from sensestream.core.model.files import Basis
+from sensestream.core.tagging.following import Models, Serving
 from sensestream.workers.backlog import MATURE_TOKENS, Backlog, BacklogGauge
-from sensestream.workers.cluster import Cluster
-from sensestream.workers.logs import log
-from sensestream.workers.models import Models, Serving
-from sensestream.workers.runtime import Runtime, Stopped
+from sensestream.workers.kafka.cluster import Cluster
+from sensestream.workers.runtime.process import Runtime, Stopped
 
 UNLEARNT = 0.25
 """Answers wait while the unlearnt documents are more than this share of the model's."""

@@ -12,14 +12,14 @@ from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, Version, erasure, make_versions
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
-from sensestream.workers.agent import run_agent, watch_group
 from sensestream.workers.decoding import decode, isolating_failures
 from sensestream.workers.envelope import MAX_ID, wrap
-from sensestream.workers.letters import Rejection, Unusable
-from sensestream.workers.metrics import ParseMetrics
-from sensestream.workers.records import Message, Record
-from sensestream.workers.runtime import Config, Runtime
-from sensestream.workers.watch import follow_announcements
+from sensestream.workers.kafka.letters import Rejection, Unusable
+from sensestream.workers.kafka.records import Message, Record
+from sensestream.workers.runtime.agent import run_agent, watch_group
+from sensestream.workers.runtime.metrics import ParseMetrics
+from sensestream.workers.runtime.process import Config, Runtime
+from sensestream.workers.runtime.watch import follow_announcements
 
 
 def work(runtime: Runtime) -> None:

@@ -8,22 +8,22 @@ from datetime import timedelta
 import msgspec
 
 from sensestream.core.errors import ModelError
+from sensestream.core.logs import describe, fields, log
 from sensestream.core.model.ledger import FILE, Ledger
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.rebuild import rebuild
+from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import Advance, Progress
-from sensestream.core.senses.rebuild import rebuild
-from sensestream.core.senses.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.workers.announcing import announce
 from sensestream.workers.backlog import GROWTH, BacklogGauge
-from sensestream.workers.connection import UnreachableError
-from sensestream.workers.logs import describe, fields, log
-from sensestream.workers.metrics import RebuildMetrics
-from sensestream.workers.records import Sender
-from sensestream.workers.runtime import Runtime
+from sensestream.workers.kafka.connection import UnreachableError
+from sensestream.workers.kafka.records import Sender
+from sensestream.workers.runtime.metrics import RebuildMetrics
+from sensestream.workers.runtime.process import Runtime
+from sensestream.workers.runtime.watch import Watch
 from sensestream.workers.schedule import Schedule
-from sensestream.workers.watch import Watch
 
 ANNOUNCE_EVERY = 1.0
 LOOK_EVERY = 1.0

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from sensestream.core import messages
-from sensestream.workers.letters import DeadLetter
+from sensestream.workers.kafka.letters import DeadLetter
 from sensestream.workers.settings import PublicTopic
 
 _TYPES: dict[PublicTopic, type] = {

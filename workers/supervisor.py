@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from multiprocessing.process import BaseProcess
 from typing import NoReturn, get_args
 
-from sensestream.workers.logs import log
-from sensestream.workers.runtime import Config, Runtime, run
+from sensestream.core.logs import log
+from sensestream.workers.runtime.process import Config, Runtime, run
 from sensestream.workers.settings import Kind
 
 LONGEST_PAUSE = 30.0

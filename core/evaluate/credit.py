@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.keys import fields_by_line, key_name
 from sensestream.core.evaluate.measures import Graded
+from sensestream.core.reading.labelled.keys import fields_by_line, key_name
 
 Grain = Literal["fine", "mixed", "coarse"]
 SenseMap = Mapping[str, Mapping[str, float]]

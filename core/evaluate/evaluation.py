@@ -7,10 +7,10 @@ from pathlib import Path
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.evaluate import systems
 from sensestream.core.evaluate.credit import read_sense_map
-from sensestream.core.evaluate.labelled import bare_name, beside, kind_of, read_labelled
 from sensestream.core.evaluate.scoring import Scores, System, score
 from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.messages import Annotation, Context
+from sensestream.core.reading.labelled.files import bare_name, beside, kind_of, read_labelled
 from sensestream.core.reading.settings import ReadSettings
 
 TagMany = Callable[[list[Context]], Iterable[Annotation]]

@@ -8,7 +8,6 @@ from typing import get_args
 from msgspec import Struct
 
 from sensestream.core.evaluate.credit import Grain, SenseMap, credit
-from sensestream.core.evaluate.instances import Instance, best
 from sensestream.core.evaluate.measures import (
     Graded,
     adjusted_rand_index,
@@ -16,6 +15,7 @@ from sensestream.core.evaluate.measures import (
     fuzzy_nmi,
     harmonic_mean,
 )
+from sensestream.core.reading.labelled.instances import Instance, best
 
 FOLDS = 5
 

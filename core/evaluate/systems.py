@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from sensestream.core.classify.catalogue import sense_id
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.instances import Instance
-from sensestream.core.evaluate.keys import align, key_name, read_key
 from sensestream.core.evaluate.measures import Graded
 from sensestream.core.evaluate.scoring import System, commonest
 from sensestream.core.messages import Annotation, Context, Mention
+from sensestream.core.model.catalogue import sense_id
+from sensestream.core.reading.labelled.instances import Instance
+from sensestream.core.reading.labelled.keys import align, key_name, read_key
 
 RANDOM_SENSES = 3
 

@@ -12,11 +12,11 @@ import numpy as np
 import zstandard
 
 from sensestream.core.arrays import Floats, Ids, Ints, bounds_of
-from sensestream.core.classify.catalogue import ENTRIES, RULES, Catalogue, Rule, sense_id
-from sensestream.core.classify.renaming import Renaming
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
-from sensestream.core.model.folder import Blobs, Folder
+from sensestream.core.model.catalogue import ENTRIES, RULES, Catalogue, Rule, sense_id
+from sensestream.core.model.files import Blobs, Folder
+from sensestream.core.model.renaming import Renaming
 from sensestream.core.nesting import decode_stored
 from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, spell, unspell
 

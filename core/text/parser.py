@@ -15,7 +15,7 @@ from sensestream.core.text.cleaning import Passage, split_passages
 from sensestream.core.text.packing import TOKEN, Lexicon
 from sensestream.core.text.pipelines import identify, locate
 from sensestream.core.text.settings import DEFAULT_PIPELINE
-from sensestream.core.text.shortcut import Shortcut
+from sensestream.core.text.shortcut.pipeline import Shortcut
 from sensestream.core.text.tokens import doc_tokens, mark_starts
 
 _MAX_STRINGS = 300_000

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensestream.core.arrays import Ints, bounds_of
-from sensestream.core.paper.settings import ThesaurusSettings
+from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import Counts
 from sensestream.core.thesaurus.lmi import Pairs, Profiles, salient_features
 from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus

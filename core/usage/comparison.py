@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints
+from sensestream.core.change.trends import fisher_p, movement, news
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Prevalence
+from sensestream.core.methods.grounded.sampling import PER_DOCUMENT
+from sensestream.core.methods.grounded.survey import describe_documents, sentence_ids
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.targets import Finder, Targets
 from sensestream.core.progress import SILENT, Progress
-from sensestream.core.senses.sampling import PER_DOCUMENT
-from sensestream.core.senses.survey import describe_documents, sentence_ids
-from sensestream.core.senses.trends import fisher_p, movement, news
 from sensestream.core.store.snapshot import Batch, Snapshot
 from sensestream.core.store.versions import from_ms
+from sensestream.core.tagging.finder import Finder, Targets
 from sensestream.core.usage.finding import Weigh
 from sensestream.core.usage.messages import Candidate
-from sensestream.core.usage.stretches import Stretch
+from sensestream.core.usage.time_ranges import Stretch
 from sensestream.core.usage.timeline import Timeline
 
 _USES, _MOST_USES = 1500, 4_000_000

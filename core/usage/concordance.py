@@ -10,7 +10,7 @@ import numpy as np
 from sensestream.core.arrays import Ints, bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Span
-from sensestream.core.senses.examples import Quoter
+from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import WORDLIKE
 from sensestream.core.usage.finding import Found, Weigh, find_uses

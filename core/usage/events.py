@@ -6,7 +6,7 @@ from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
 from sensestream.core.text.words import NOUN, spell, unspell
-from sensestream.core.usage.stretches import Moment, Stretch
+from sensestream.core.usage.time_ranges import Moment, Stretch
 
 
 def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:

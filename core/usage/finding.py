@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of
-from sensestream.core.classify.forms import Forms
-from sensestream.core.model.targets import Targets
 from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.tagging.finder import Targets
+from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints, Mask
-from sensestream.core.classify.forms import Forms, spellings
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
 from sensestream.core.model.inventory import Inventory, spell_id
 from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.text.forms import Forms, spellings
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import word_ids
 from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, is_wordlike, spell, unspell

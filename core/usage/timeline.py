@@ -9,7 +9,7 @@ from sensestream.core.arrays import Ints, Mask
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import token_count
-from sensestream.core.usage.stretches import EARLIEST, Stretch
+from sensestream.core.usage.time_ranges import EARLIEST, Stretch
 
 UNDATED = EARLIEST - 1
 _FEW = 10_000

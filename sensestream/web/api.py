@@ -20,11 +20,11 @@ from sensestream.core.messages import (
     SenseEvent,
     Status,
 )
-from sensestream.core.model.enrich import enrich as enriched
-from sensestream.core.model.enrich import error_forms, identify, refusal
-from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.fields import FieldSettings, to_context
 from sensestream.core.store.store import Store
+from sensestream.core.tagging.answers import enrich as enriched
+from sensestream.core.tagging.answers import error_forms, identify, refusal
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.events import read_events
 from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
@@ -33,7 +33,7 @@ from sensestream.web.replies import Json, Schemas
 from sensestream.web.service import MOST, Edition, Service, WordPage
 from sensestream.web.words import Entry, complete, entry
 from sensestream.workers.decoding import UnusableContent, load
-from sensestream.workers.letters import Unusable
+from sensestream.workers.kafka.letters import Unusable
 
 _LONGEST = 500
 _FIELDS = FieldSettings()

@@ -13,11 +13,11 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from sensestream.core.errors import InputError, SenseStreamError, UnknownWordError, UsageError
+from sensestream.core.logs import describe, log
 from sensestream.web.api import add_routes
 from sensestream.web.guard import Guard
 from sensestream.web.replies import Json, Schemas, failure
 from sensestream.web.service import Service
-from sensestream.workers.logs import describe, log
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (

@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager, suppress
 import uvicorn
 
 from sensestream.core.errors import ModelError, UsageError
-from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.shelf import LEASE_SECONDS, Shelf
+from sensestream.core.logs import log, start_logging
+from sensestream.core.model.repository import LEASE_SECONDS, Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.web.settings import ServeSettings
-from sensestream.workers.logs import log, start_logging
 from sensestream.workers.settings import WorkerSettings
 
 

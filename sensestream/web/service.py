@@ -12,16 +12,16 @@ import msgspec
 from sensestream.core.errors import ModelError, UnknownWordError
 from sensestream.core.export.ego import EgoNetwork, ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
-from sensestream.core.model.settings import TagSettings
-from sensestream.core.model.status import status_with
-from sensestream.core.model.tagger import Tagger
+from sensestream.core.pipeline.status import status_with
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from sensestream.core.tagging.following import Models
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.tagging.tagger import Tagger
 from sensestream.corpus import Corpus
 from sensestream.model import Model
 from sensestream.web.words import most_ambiguous
-from sensestream.workers.metrics import DisambiguateMetrics
-from sensestream.workers.models import Models
+from sensestream.workers.runtime.metrics import DisambiguateMetrics
 
 MOST = 1000
 """Items in one answer."""

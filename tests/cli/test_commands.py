@@ -9,8 +9,8 @@ import msgspec
 import pytest
 
 from sensestream import Document, Home, LearnSettings, learn
-from sensestream.core.learn import intake
-from sensestream.core.model.status import status_of
+from sensestream.core.pipeline import learn as intake
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
 from tests.sample import DOCUMENTS, TEXTS
 

@@ -12,7 +12,7 @@ import pytest
 from sensestream import Document, Home, Model, RebuildSettings, learn, name_senses, rebuild
 from sensestream.cli import _run, app, command_line
 from sensestream.core.errors import UsageError
-from sensestream.core.model.status import status_of
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
 
 COMMANDS = command_line().commands

@@ -11,7 +11,7 @@ import yaml
 from deploy.kubernetes.workers.follow_store import left_behind, volume_users
 from sensestream.cli import command_line
 from sensestream.core.store.store import Store
-from sensestream.workers.health import FIRST_PORT
+from sensestream.workers.runtime.health import FIRST_PORT
 from tests.deploy.stack import DOCKERFILE, WORKERS, compose_services, from_image
 from tests.services.deployment import ROOT
 from tests.services.kafka import VERSION

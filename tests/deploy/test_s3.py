@@ -13,9 +13,9 @@ import s3fs
 from sensestream import forget, rebuild
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model import places
-from sensestream.core.model.folder import Basis
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model import locations as places
+from sensestream.core.model.files import Basis
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home, cache_dir
 from tests.quotes import first_quote, holders
 from tests.services.deployment import until

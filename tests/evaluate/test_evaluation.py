@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from sensestream.core.evaluate.evaluation import Evaluation
-from sensestream.core.evaluate.instances import Instance
 from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.evaluate.systems import from_model
 from sensestream.core.messages import Annotation, Context, Mention
+from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.settings import ReadSettings
 
 

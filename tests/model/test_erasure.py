@@ -24,16 +24,16 @@ from sensestream import (
     rebuild,
     teach,
 )
-from sensestream.core.classify.lessons import Lesson
 from sensestream.core.export.inventories import all_senses
-from sensestream.core.model.backups import back_up, restore
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.places import Local
-from sensestream.core.model.shelf import Shelf
-from sensestream.core.senses import rebuild as rebuilding
+from sensestream.core.model.locations import Local
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline import rebuild as rebuilding
+from sensestream.core.pipeline.backup import back_up, restore
 from sensestream.core.store import scrubbing
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, make_versions
+from sensestream.core.teaching.lessons import Lesson
 from tests.quotes import first_quote, holders
 from tests.sample import DOCUMENTS, TEXTS
 

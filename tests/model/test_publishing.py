@@ -6,10 +6,10 @@ import pytest
 
 from sensestream import Document, Home, Model, RebuildSettings, forget, learn, name_senses, rebuild
 from sensestream.core.errors import ModelError, StoreError
-from sensestream.core.model.backups import back_up, restore
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.shelf import Shelf
-from sensestream.core.model.status import status_of
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.backup import back_up, restore
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
 from tests.sample import DOCUMENTS, about, not_about
 

@@ -9,8 +9,8 @@ import msgspec
 import pytest
 
 from sensestream import Corpus, Document, Home, Model, TagSettings, learn
-from sensestream.core.model.backups import restore
-from sensestream.core.model.status import status_of
+from sensestream.core.pipeline.backup import restore
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.layout import FORMAT
 from sensestream.core.store.store import Store
 from sensestream.workers import envelope

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sensestream.core.errors import UsageError
-from sensestream.core.paper.combining import combine
-from sensestream.core.paper.settings import PaperSettings, feature_types
+from sensestream.core.methods.paper.combining import combine
+from sensestream.core.methods.paper.settings import PaperSettings, feature_types
 
 
 def winner(likelihoods, how):

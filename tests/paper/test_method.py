@@ -13,20 +13,19 @@ import numpy as np
 import pytest
 
 from sensestream.core.arrays import find
-from sensestream.core.learn.intake import take_in
-from sensestream.core.learn.settings import LearnSettings
+from sensestream.core.methods.paper.classifier import PaperClassifier
+from sensestream.core.methods.paper.clusters import Clusters
+from sensestream.core.methods.paper.settings import FEATURE_TYPES
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.shelf import Shelf
-from sensestream.core.model.targets import Targets
-from sensestream.core.paper.classifier import PaperClassifier
-from sensestream.core.paper.clusters import Clusters
-from sensestream.core.paper.settings import FEATURE_TYPES
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.learn import take_in
+from sensestream.core.pipeline.rebuild import rebuild
+from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.reading.documents import read_documents
-from sensestream.core.senses.rebuild import rebuild
-from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import parses_of
+from sensestream.core.tagging.finder import Targets
 from sensestream.core.text import features
 from sensestream.core.text.passages import Passages
 

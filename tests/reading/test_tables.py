@@ -7,9 +7,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sensestream.core.evaluate.labelled import read_labelled
 from sensestream.core.messages import Context, Document
 from sensestream.core.reading.documents import Read, Rejected, read_contexts
+from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.reading.settings import ReadSettings
 
 MARCH = datetime(2026, 3, 14, tzinfo=UTC)

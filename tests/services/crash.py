@@ -15,8 +15,8 @@ from sensestream.core.store import tally
 MERGING = "sensestream.core.store.tally:Tally._take"
 UNCOMMITTED = "sensestream.workers.bookmark:Bookmark.save"
 HALF_PUBLISHED = "numpy:save"
-UNSETTLED = "sensestream.core.model.shelf:Shelf.publish"
-UNMARKED = "sensestream.workers.records:Sender.deliver"
+UNSETTLED = "sensestream.core.model.repository:Shelf.publish"
+UNMARKED = "sensestream.workers.kafka.records:Sender.deliver"
 
 
 def crashing(function):

@@ -18,10 +18,10 @@ from kafka.admin import ConfigResource
 from prometheus_client.parser import text_string_to_metric_families
 
 from sensestream.core.store.store import Store
-from sensestream.workers.client import backlog
-from sensestream.workers.cluster import Cluster
-from sensestream.workers.reader import read
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.kafka.client import backlog
+from sensestream.workers.kafka.cluster import Cluster
+from sensestream.workers.kafka.reader import read
+from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.settings import KafkaSettings, TopicSettings
 
 ROOT = Path(__file__).parents[2]

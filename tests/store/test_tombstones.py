@@ -13,9 +13,9 @@ from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, erasure
 from sensestream.workers import envelope
-from sensestream.workers.metrics import ParseMetrics
+from sensestream.workers.kafka.records import Record
 from sensestream.workers.parse import ParseStage
-from sensestream.workers.records import Record
+from sensestream.workers.runtime.metrics import ParseMetrics
 
 NOW = 1_800_000_000_000
 

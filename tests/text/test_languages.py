@@ -6,7 +6,7 @@ import pytest
 
 from sensestream import Document, Home, LearnSettings, Model, RebuildSettings, learn
 from sensestream.core.errors import StoreError
-from sensestream.core.model.status import status_of
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.pipelines import locate

@@ -12,14 +12,14 @@ from spacy.tokens import Doc
 
 from sensestream.core.errors import UsageError
 from sensestream.core.text import parser as parser_module
-from sensestream.core.text import shortcut
 from sensestream.core.text.cleaning import MAX_PASSAGE, split_passages
-from sensestream.core.text.lemmas import Lemmas
 from sensestream.core.text.packing import Lexicon
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.pipelines import locate
 from sensestream.core.text.settings import DEFAULT_PIPELINE
+from sensestream.core.text.shortcut import pipeline as shortcut
+from sensestream.core.text.shortcut.lemmas import Lemmas
 from sensestream.core.text.tokens import doc_tokens
 from tests.sample import TEXTS
 

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.thesaurus import Agreement, agreement, compare, entries
 from sensestream.core.errors import InputError
-from sensestream.core.paper.settings import ThesaurusSettings
+from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import read_counts
 from sensestream.core.thesaurus.josimtext import thesaurus_lines
 

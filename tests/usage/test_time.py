@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sensestream.core.errors import UsageError
 from sensestream.core.store.versions import to_ms
 from sensestream.core.usage.periods import Step, period_bounds, usual_step
-from sensestream.core.usage.stretches import EARLIEST, LATEST, Stretch
+from sensestream.core.usage.time_ranges import EARLIEST, LATEST, Stretch
 
 
 def ms(*parts):

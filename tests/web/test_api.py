@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from sensestream import Model
-from sensestream.core.model.status import status_of
+from sensestream.core.pipeline.status import status_of
 from sensestream.core.settings import Home
 from sensestream.corpus import Corpus
 from sensestream.teaching import teach

@@ -6,8 +6,8 @@ import msgspec
 from playwright.sync_api import expect
 
 from sensestream import RebuildSettings, forget, rebuild
-from sensestream.core.model import shelf as shelves
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model import repository as shelves
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from tests.web.serving import serving
 

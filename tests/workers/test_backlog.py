@@ -4,8 +4,8 @@ from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, R
 from kafka.admin import ACLResourcePatternType as Pattern
 
 from sensestream.workers.backlog import BacklogGauge
-from sensestream.workers.cluster import Cluster
-from sensestream.workers.records import Message
+from sensestream.workers.kafka.cluster import Cluster
+from sensestream.workers.kafka.records import Message
 from sensestream.workers.settings import KafkaSettings
 from tests.services.deployment import until
 from tests.services.kafka import GUEST

@@ -13,10 +13,10 @@ from sensestream.core.store.versions import Stamp, Version
 from sensestream.core.text.parser import Parser
 from sensestream.workers.decoding import decode
 from sensestream.workers.envelope import join, unwrap, wrap
-from sensestream.workers.letters import Unusable
-from sensestream.workers.metrics import ParseMetrics
+from sensestream.workers.kafka.letters import Unusable
+from sensestream.workers.kafka.records import Record
 from sensestream.workers.parse import ParseStage
-from sensestream.workers.records import Record
+from sensestream.workers.runtime.metrics import ParseMetrics
 from sensestream.workers.schemas import schema
 from sensestream.workers.settings import (
     KafkaSettings,

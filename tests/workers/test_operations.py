@@ -8,8 +8,8 @@ import pytest
 from sensestream.core.errors import UsageError
 from sensestream.core.store.versions import Stamp, erasure
 from sensestream.workers.envelope import wrap
-from sensestream.workers.health import Health, serve
-from sensestream.workers.metrics import Metrics
+from sensestream.workers.runtime.health import Health, serve
+from sensestream.workers.runtime.metrics import Metrics
 from tests.services.deployment import Deployment, until
 from tests.workers.texts import BASS
 

@@ -11,7 +11,7 @@ import jsonschema
 import psutil
 import pytest
 
-from sensestream.core.model.shelf import Shelf
+from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.workers.schemas import schema

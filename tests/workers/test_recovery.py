@@ -16,10 +16,10 @@ from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, parse_versions
 from sensestream.core.text.parser import Parser
-from sensestream.workers.cluster import Cluster
-from sensestream.workers.connection import UnreachableError
 from sensestream.workers.envelope import wrap
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.kafka.cluster import Cluster
+from sensestream.workers.kafka.connection import UnreachableError
+from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.schemas import schema
 from tests.services import crash
 from tests.services.deployment import until

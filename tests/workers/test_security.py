@@ -5,7 +5,7 @@ from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, R
 from kafka.admin import ACLResourcePatternType as Pattern
 
 from sensestream.core.errors import SenseStreamError
-from sensestream.workers.cluster import Cluster
+from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.settings import KafkaSettings, TopicSettings
 from tests.services.deployment import Deployment, until
 from tests.services.kafka import ADMIN, GUEST, PASSWORD, free_port, make_certificate
@@ -67,7 +67,7 @@ def test_each_wrong_setting_is_named(broker, tmp_path):
 
 
 def test_port_that_never_answers_is_named(monkeypatch):
-    monkeypatch.setattr("sensestream.workers.connection.PROBE_TIMEOUT_MS", 200)
+    monkeypatch.setattr("sensestream.workers.kafka.connection.PROBE_TIMEOUT_MS", 200)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         settings = KafkaSettings(f"127.0.0.1:{mute.getsockname()[1]}")
         with pytest.raises(SenseStreamError, match="did not answer in time"):

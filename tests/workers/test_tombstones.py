@@ -4,7 +4,7 @@ import json
 import struct
 import time
 
-from sensestream.workers.records import Message
+from sensestream.workers.kafka.records import Message
 
 
 def test_tombstones_erase_whatever_the_key_and_the_clock(deployment):

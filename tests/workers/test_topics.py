@@ -12,8 +12,8 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 
-from sensestream.workers.cluster import Cluster
-from sensestream.workers.records import Message, Sender
+from sensestream.workers.kafka.cluster import Cluster
+from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.settings import KafkaSettings, Topic
 from tests.services.deployment import Deployment, until
 from tests.services.kafka import Broker, Unavailable, broker_or_skip, jars

@@ -8,8 +8,8 @@ from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, print_json
 from sensestream.cli.trends import show_candidate, show_event
 from sensestream.core.errors import UsageError
-from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import ModelChoice, TagSettings
 
 _TOP = 20
 

@@ -9,13 +9,13 @@ from msgspec.structs import astuple
 
 from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
-from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import UsageError
 from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.messages import Annotation, Context
-from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.teaching.settings import TeachSettings
 
 if TYPE_CHECKING:
     from sensestream.core.evaluate.evaluation import Evaluation
@@ -43,11 +43,11 @@ def evaluate(
 ) -> None:
     """Score senses against labelled data, or the thesaurus against rated word pairs."""
     from sensestream.core.evaluate.evaluation import Evaluation
-    from sensestream.core.evaluate.keys import key_lines
-    from sensestream.core.evaluate.labelled import kind_of, no_senses
+    from sensestream.core.reading.labelled.files import kind_of, no_senses
+    from sensestream.core.reading.labelled.keys import key_lines
 
     def tag_many(contexts: list[Context]) -> Iterator[Annotation]:
-        from sensestream.core.model.tagger import Tagger
+        from sensestream.core.tagging.tagger import Tagger
 
         tagger = Tagger(_inventory(home, tagging), tagging)
         with Bars().stage("Tagging", len(contexts), "contexts") as advance:
@@ -57,8 +57,8 @@ def evaluate(
                 yield from annotations
 
     def cross_validated(_: list[Context]) -> list[Annotation]:
-        from sensestream.core.classify.bench import Bench
-        from sensestream.core.classify.trials import cross_validate
+        from sensestream.core.evaluate.cross_validation import cross_validate
+        from sensestream.core.teaching.teacher import Bench
 
         with Bench.open(home, number=tagging.model) as bench:
             folds = settings.folds or 0
@@ -138,7 +138,7 @@ def _remark(evaluation: "Evaluation", system: "System") -> None:
 
 def _inventory(home: Home, tagging: TagSettings) -> "Inventory":
     from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.shelf import Shelf
+    from sensestream.core.model.repository import Shelf
 
     return Inventory(Shelf(home).choose(tagging.model))
 

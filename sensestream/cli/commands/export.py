@@ -11,8 +11,8 @@ from sensestream.cli.app import command, refuse
 from sensestream.cli.output import Bars, note
 from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
-from sensestream.core.model.settings import ModelChoice
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import ModelChoice
 
 if TYPE_CHECKING:
     from sensestream.core.model.inventory import Inventory
@@ -50,7 +50,7 @@ def export(
 ) -> None:
     """Write senses, the thesaurus, counts or a word's ego network for other tools."""
     from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.shelf import Shelf
+    from sensestream.core.model.repository import Shelf
 
     suffix = output.suffix[1:].lower() if output else ""
     named = (own for own in _FORMATS[what] if own == _BY_SUFFIX.get(suffix, suffix))

@@ -6,14 +6,13 @@ import typer
 
 from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, out, print_json
-from sensestream.core.learn.settings import LearnSettings
 from sensestream.core.messages import ModelNotice
+from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.reading.settings import ReadSettings
-from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
 
 if TYPE_CHECKING:
-    from sensestream.core.learn.intake import Learnt
+    from sensestream.core.pipeline.learn import Learnt
 
 _FEW_WORDS = 30
 
@@ -30,7 +29,7 @@ def learn(
 ) -> None:
     """Parse and count files on all cores, then make a model."""
     from sensestream import api
-    from sensestream.core.senses.remembering import remember, remembered_settings
+    from sensestream.core.pipeline.remembering import remember, remembered_settings
     from sensestream.core.store.store import Store
 
     if not rebuild:
@@ -83,7 +82,7 @@ def _show_model(notice: ModelNotice, home: Home) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
     if notice.words < _FEW_WORDS:
         from sensestream.core.model.inventory import Inventory
-        from sensestream.core.model.shelf import Shelf
-        from sensestream.core.model.sufficiency import too_little_text
+        from sensestream.core.model.reasons import too_little_text
+        from sensestream.core.model.repository import Shelf
 
         note(too_little_text(Inventory(Shelf(home).choose(notice.model))), "yellow")

@@ -10,8 +10,8 @@ from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.cli.views import bar, show_fate, show_senses
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Pos
-from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import ModelChoice, TagSettings
 from sensestream.core.usage.messages import History
 from sensestream.core.usage.settings import HistorySettings
 
@@ -109,7 +109,7 @@ def similar(
 @command("Look")
 def status(home: Home, json: Json = False) -> None:
     """Show what the store and the newest model hold."""
-    from sensestream.core.model.status import status_of
+    from sensestream.core.pipeline.status import status_of
 
     found = status_of(home)
     if json:

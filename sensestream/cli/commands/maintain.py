@@ -31,7 +31,7 @@ def forget(
 @command("Maintain")
 def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], home: Home) -> None:
     """Copy the store, the ledger and the newest model. Workers may go on running."""
-    from sensestream.core.model.backups import back_up
+    from sensestream.core.pipeline.backup import back_up
 
     made = back_up(home, folder)
     out.print(plain(f"Backed up {made.documents:,} documents to {folder}."), soft_wrap=True)
@@ -40,7 +40,7 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")], home: 
 @command("Maintain")
 def restore(folder: Annotated[Path, typer.Argument(help="A backup.")], home: Home) -> None:
     """Bring a backup back, into a folder that has no store."""
-    from sensestream.core.model import backups
+    from sensestream.core.pipeline import backup as backups
 
     found = backups.restore(folder, home)
     said = f"Restored {found.documents:,} documents, as of {found.time:%Y-%m-%d %H:%M} UTC."

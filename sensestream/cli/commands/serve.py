@@ -1,8 +1,8 @@
 """The `serve` command."""
 
 from sensestream.cli.app import command
-from sensestream.core.model.settings import TagSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.web.settings import ServeSettings
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from sensestream.cli.app import command
-from sensestream.core.model.settings import TagSettings
+from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.reading.fields import FieldSettings
-from sensestream.core.senses.settings import RebuildSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.text.settings import ParseSettings
 from sensestream.workers.settings import (
     KafkaSettings,
@@ -32,7 +32,7 @@ def up(
     scale: UpSettings,
 ) -> None:
     """Run all four workers, and start any that dies again."""
-    from sensestream.workers.runtime import Config
+    from sensestream.workers.runtime.process import Config
     from sensestream.workers.supervisor import supervise
 
     supervise(Config(home, kafka, topics, running, fields, parse, rebuild, tag), scale.workers)
@@ -51,7 +51,7 @@ def worker(
     tag: TagSettings,
 ) -> None:
     """Run one worker: parse, count, rebuild or disambiguate."""
-    from sensestream.workers.runtime import Config
+    from sensestream.workers.runtime.process import Config
     from sensestream.workers.supervisor import run_worker
 
     run_worker(kind, Config(home, kafka, topics, running, fields, parse, rebuild, tag))

@@ -13,12 +13,12 @@ from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
 from sensestream.core.messages import Annotation, Context, Pos
-from sensestream.core.model.enrich import enrich, error_forms, identify, refusal
-from sensestream.core.model.settings import TagSettings
 from sensestream.core.reading.fields import Record
 from sensestream.core.reading.records import Read, Rejected, RejectedRecord, Skipped
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.answers import enrich, error_forms, identify, refusal
+from sensestream.core.tagging.settings import TagSettings
 
 if TYPE_CHECKING:
     from sensestream.model import Model

@@ -8,14 +8,14 @@ import typer
 from sensestream.cli.app import Json, command, refuse
 from sensestream.cli.output import Bars, note, out, plain, print_json, table
 from sensestream.cli.views import show_senses
-from sensestream.core.classify.settings import TeachSettings
 from sensestream.core.errors import UsageError
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
+from sensestream.core.teaching.settings import TeachSettings
 from sensestream.core.text.settings import ParseSettings
 
 if TYPE_CHECKING:
-    from sensestream.core.classify.publishing import Outcome
+    from sensestream.core.pipeline.teach import Outcome
 
 _IN_FULL = 3
 """More words than this get a line each."""
@@ -129,7 +129,7 @@ def _show_word(outcome: "Outcome") -> None:
 
 def _list(home: Home, *, json: bool) -> None:
     from sensestream.core.model.inventory import Inventory, unpack_senses
-    from sensestream.core.model.shelf import Shelf
+    from sensestream.core.model.repository import Shelf
 
     inventory = Inventory(Shelf(home).choose())
     words = sorted([*inventory.taught, *inventory.renamed], key=inventory.name)

@@ -8,7 +8,7 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import out, plain, print_json
-from sensestream.core.paper.settings import ThesaurusSettings
+from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.settings import Home
 
 

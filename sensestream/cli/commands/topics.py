@@ -29,9 +29,9 @@ from sensestream.workers.settings import (
 )
 
 if TYPE_CHECKING:
-    from sensestream.workers.cluster import Cluster
-    from sensestream.workers.letters import DeadLetter
-    from sensestream.workers.records import Record
+    from sensestream.workers.kafka.cluster import Cluster
+    from sensestream.workers.kafka.letters import DeadLetter
+    from sensestream.workers.kafka.records import Record
 
 Most = Annotated[int | None, typer.Option("--max", min=0, help="Stop after this many.")]
 
@@ -59,9 +59,9 @@ def produce(
     ] = False,
 ) -> None:
     """Send files to a topic, keyed by id."""
-    from sensestream.core.learn.repeated_ids import rejecting_repeats
+    from sensestream.core.pipeline.repeated_ids import rejecting_repeats
     from sensestream.core.reading import documents as files
-    from sensestream.workers.client import Feeder
+    from sensestream.workers.kafka.client import Feeder
 
     inlet, size, summary = topics.role(topic, get_args(Inlet)), files.total_bytes(paths), Summary()
     if inlet == "contexts":
@@ -93,7 +93,7 @@ def produce(
 
 
 def _wait(cluster: "Cluster", stage: str, kind: Kind, topic: Topic) -> None:
-    from sensestream.workers.client import backlog
+    from sensestream.workers.kafka.client import backlog
 
     cluster.prepare([topic])
     counts = backlog(cluster, kind, topic)
@@ -120,7 +120,7 @@ def consume(
     as_json: Json = True,
 ) -> None:
     """Print a topic's messages as JSON Lines."""
-    from sensestream.workers.reader import read
+    from sensestream.workers.kafka.reader import read
 
     role = topics.role(topic, get_args(PublicTopic))
     with _connect(kafka, topics) as cluster:
@@ -158,7 +158,7 @@ def dead_letters(
     as_json: Json = False,
 ) -> None:
     """List the messages that the workers set aside, or hand them to the workers again."""
-    from sensestream.workers.letters import dead_letters as read_letters
+    from sensestream.workers.kafka.letters import dead_letters as read_letters
 
     if action == "replay":
         refuse("goes with list: replay sends every waiting letter", "--max")
@@ -179,7 +179,7 @@ def dead_letters(
 
 
 def _replay(cluster: "Cluster", again: bool, as_json: bool) -> None:
-    from sensestream.workers.replay import replay
+    from sensestream.workers.kafka.replay import replay
 
     outcome = replay(cluster, again=again)
     erased = f" Left out {outcome.erased:,} that have since been erased." if outcome.erased else ""
@@ -227,7 +227,7 @@ def schema(topic: Annotated[PublicTopic, typer.Argument(help="The topic.")], hom
 def _connect(kafka: KafkaSettings, topics: TopicSettings) -> "closing[Cluster]":
     import logging
 
-    from sensestream.workers.cluster import Cluster
+    from sensestream.workers.kafka.cluster import Cluster
 
     logging.getLogger().addHandler(logging.NullHandler())  # we report the clients' errors ourselves
     return closing(Cluster(kafka, topics))

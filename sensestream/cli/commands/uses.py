@@ -9,8 +9,8 @@ from sensestream.cli.commands.look import PosOption
 from sensestream.cli.output import note, print_json
 from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
-from sensestream.core.model.settings import ModelChoice, TagSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import ModelChoice, TagSettings
 from sensestream.core.usage.messages import Order
 
 _A_SCREEN = 25

@@ -1,0 +1,159 @@
+"""Gives new senses the ids of the old ones whose uses they share, and says what changed."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from sensestream.core.arrays import Floats
+from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
+from sensestream.core.methods.grounded.sampling import EARLIER, RECENT
+from sensestream.core.model.inventory import Retired
+from sensestream.core.model.method import Spread, WordSenses
+
+_SAME = 0.3
+"""An id passes only to a sense that has at least this share of its uses."""
+_ROOTED = 0.1
+"""And only if those are at least this share of the new sense's own."""
+_HEIR = 0.15
+"""A sense that takes this share of an old one's uses is among its heirs."""
+_NEVER = Prevalence(0.0, 0, 0)
+
+
+class Lineage:
+    """Collects the ids, retirements and events of one new model, word by word."""
+
+    def __init__(
+        self,
+        model: int,
+        time: datetime,
+        *,
+        retired: Mapping[str, Retired],
+        last_senses: Mapping[str, int],
+        floor: int,
+        reported: Iterable[SenseEvent],
+    ) -> None:
+        self._model, self._time = model, time
+        self._last, self._floor = dict(last_senses), floor
+        self.retired = dict(retired)
+        self.last_senses: dict[str, int] = {}
+        self.events: list[SenseEvent] = []
+        self.words_lost = 0
+        for id in retired:  # a model may have outlived its ledger
+            self._note(id)
+        self._moved = {e.sense: e.event for e in reported}
+
+    def name(self, word: str, old: list[Sense], new: WordSenses) -> None:
+        """Fill in the ids of `new`."""
+        for sense in old:
+            self._note(sense.sense)
+        overlap = new.overlap if new.overlap is not None else _by_related(old, new.senses)
+        flow = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1e-9)
+        sizes = new.spread.uses.sum(axis=0) if new.spread else 0
+        successor = _match(np.where((flow >= _SAME) & (overlap >= _ROOTED * sizes), overlap, 0))
+        for before, after in successor.items():
+            new.senses[after].sense = old[before].sense
+        born = [index for index, sense in enumerate(new.senses) if not sense.sense]
+        for index in born:
+            number = max(self._last.get(word, 0), self._floor) + 1
+            self._last[word] = self.last_senses[word] = number
+            new.senses[index].sense = f"{word}#{number}"
+        if new.spread:
+            self._report_movements(new, new.spread)
+        emerged = {index for index, (kind, _) in new.movements.items() if kind == "emerged"}
+        explained = set(emerged)
+        for before, sense in enumerate(old):
+            heirs = [int(i) for i in np.argsort(-flow[before]) if flow[before, i] >= _HEIR]
+            heirs = heirs or [int(i) for i in np.argsort(-flow[before])[:1] if flow[before, i]]
+            if before in successor:
+                heirs = [successor[before], *(i for i in heirs if i in born and i not in emerged)]
+            explained.update(heirs)
+            self._report_fate(sense, [new.senses[i] for i in heirs], new, heirs)
+        for index in born:
+            if index not in explained and old:
+                sense = new.senses[index]
+                self._report("discovered", sense, _NEVER, _prevalence(new, [index]))
+
+    def retire_all(self, old: list[Sense]) -> None:
+        """The word has no senses any more."""
+        self.words_lost += 1
+        for sense in old:
+            self._note(sense.sense)
+            self.retired[sense.sense] = Retired(sense.label, self._model, [])
+
+    def _note(self, id: str) -> None:
+        word, _, number = id.rpartition("#")
+        if int(number) > self._last.get(word, 0):
+            self._last[word] = self.last_senses[word] = int(number)
+
+    def _report_fate(
+        self, old: Sense, heirs: list[Sense], new: WordSenses, rows: list[int]
+    ) -> None:
+        into = [heir.sense for heir in heirs]
+        if into == [old.sense]:
+            return
+        if old.sense not in into:
+            self.retired[old.sense] = Retired(old.label, self._model, into)
+        before = Prevalence(old.share, 0, 0)
+        if heirs:
+            kind: EventKind = "split" if old.sense in into or len(into) > 1 else "merged"
+            event = self._report(kind, old, before, _prevalence(new, rows))
+            event.into, event.examples = into, [e for heir in heirs for e in heir.examples[:2]]
+        elif self._moved.get(old.sense) != "faded":
+            self._report("faded", old, before, _prevalence(new, [])).examples = []
+
+    def _report_movements(self, new: WordSenses, spread: Spread) -> None:
+        """Each is told once; a sense that has faded may emerge again."""
+        for index, (kind, examples) in new.movements.items():
+            sense = new.senses[index]
+            if self._moved.get(sense.sense) != kind:
+                before, after = (
+                    Prevalence(
+                        round(float(spread.uses[stratum, index] / spread.uses[stratum].sum()), 4),
+                        int(spread.documents[stratum, index]),
+                        int(spread.of_documents[stratum]),
+                    )
+                    for stratum in (EARLIER, RECENT)
+                )
+                event = self._report(kind, sense, before, after)
+                event.since, event.examples = new.since, examples
+
+    def _report(
+        self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
+    ) -> SenseEvent:
+        event = SenseEvent(
+            kind,
+            sense.word,
+            sense.sense,
+            sense.label,
+            self._model,
+            self._time,
+            before,
+            after,
+            sense.examples,
+        )
+        self.events.append(event)
+        return event
+
+
+def _match(allowed: Floats) -> dict[int, int]:
+    """The pairing of old and new senses that keeps the most uses under their id."""
+    pairs = zip(*linear_sum_assignment(allowed, maximize=True), strict=True)
+    return {int(old): int(new) for old, new in pairs if allowed[old, new] > 0}
+
+
+def _by_related(old: list[Sense], new: list[Sense]) -> Floats:
+    """Where no uses were drawn, senses are known by their related words."""
+    words = [[{related.word for related in sense.related} for sense in side] for side in (old, new)]
+    shared = np.array([[len(a & b) for b in words[1]] for a in words[0]], float)
+    shared += len(old) == len(new) == 1
+    return shared.reshape(len(old), len(new))
+
+
+def _prevalence(word: WordSenses, rows: list[int]) -> Prevalence:
+    share = round(sum(word.senses[row].share for row in rows), 4)
+    if word.spread is None:
+        return Prevalence(share, 0, 0)
+    of = int(word.spread.of_documents.sum())
+    return Prevalence(share, min(int(word.spread.documents[:, rows].sum()), of), of)

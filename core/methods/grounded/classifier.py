@@ -1,0 +1,83 @@
+"""Tags uses with a grounded model."""
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ints
+from sensestream.core.methods.grounded.contexts import Stream, content_stream, contexts_of, slots_of
+from sensestream.core.methods.grounded.regression import CUE_UNIT
+from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.methods.grounded.vectors import NEAR, Uses
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.tagging.discourse import Verdicts
+from sensestream.core.tagging.finder import Targets
+from sensestream.core.text.features import dependency_features
+from sensestream.core.text.passages import CLASS_BITS, Passages
+
+_CLUES = 5
+
+
+class GroundedClassifier:
+    def __init__(self, inventory: Inventory) -> None:
+        self._tables = Tables.load(inventory.folder)
+        self._ids = inventory.folder["words.ids"]
+
+    def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
+        index, stream = self._tables.space.lemma_index, content_stream(passages)
+        wanted = passages.classes != 0
+        wanted[targets.last] = True  # whatever the tagger took it for
+        dependencies = dependency_features(passages, wanted=wanted)
+        contexts = contexts_of(passages, stream, dependencies, targets.first, targets.last)
+        lemmas, own = index.find(stream.lemmas), index.find(self._ids[targets.rows] & ~CLASS_BITS)
+        uses = self._tables.describe(lemmas, contexts, targets.rows, own)
+        probabilities, best, bounds = self._tables.probabilities(uses, targets.rows)
+        # Function words alone hint at no sense: evidence is a known content word in the passage.
+        known = np.append(0, np.cumsum(lemmas >= 0))
+        left, right = contexts["left"], contexts["left"] + contexts["width"]
+        informed = known[left] - known[left - contexts["before"]]
+        informed += known[right + contexts["after"]] - known[right]
+        if not explain:
+            return Verdicts(probabilities, informed > 0)
+        fillers = slots_of(passages, dependencies, targets.first, targets.last)[1]
+        clues = []
+        for use, row in enumerate(targets.rows.tolist()):
+            rivals = probabilities[bounds[use] : bounds[use + 1]].copy()
+            rivals[best[use]] = -1
+            pair = int(best[use]), int(rivals.argmax())
+            pulls = self._pulls(row, pair, uses, use, contexts[use], stream, lemmas, fillers[use])
+            tokens = [t for t in sorted(pulls, key=lambda t: -pulls[t]) if pulls[t] > 0]
+            words = passages.strings("lemma", np.array(tokens, np.int64))
+            spoken = [w for w, t in zip(words, tokens, strict=True) if passages.classes[t]]
+            own_lemma = passages.string("lemma", targets.last[use])
+            clues.append([w for w in dict.fromkeys(spoken) if w != own_lemma][:_CLUES])
+        return Verdicts(probabilities, informed > 0, clues)
+
+    def _pulls(
+        self,
+        row: int,
+        pair: tuple[int, int],
+        uses: Uses,
+        use: int,
+        context: Array,
+        stream: Stream,
+        lemmas: Ints,
+        fillers: Ints,
+    ) -> dict[int, float]:
+        """About how far each nearby token speaks for the first sense against the second."""
+        table, space = self._tables.of(row), self._tables.space
+        winner, rival = table.dense.rows(np.array(pair))
+        left, right = int(context["left"]), int(context["left"] + context["width"])
+        before, after = (np.arange(min(NEAR, int(context[side]))) for side in ("before", "after"))
+        places = np.append(left - 1 - before, right + after)
+        weights = (np.append(before, after) + 1) ** -0.5 * (lemmas[places] >= 0)
+        vectors = space.lemmas.rows(lemmas[places]) * weights[:, None]
+        scale = space.balance[0] / max(float(np.linalg.norm(vectors.sum(axis=0))), 1e-9)
+        dense = scale * vectors @ (winner - rival)
+        pulls = dict(zip(stream.tokens[places].tolist(), dense.tolist(), strict=True))
+        cue_weights = CUE_UNIT * table.cue_weights.reshape(len(table.cues.keys), len(table.senses))
+        for at in range(uses.bounds[use], uses.bounds[use + 1]):
+            place, weight = int(uses.places[at]), cue_weights[uses.cues[at]]
+            token = int(stream.tokens[place] if place >= 0 else fillers[-1 - place])
+            if token >= 0:
+                pull = uses.strengths[at] * (weight[pair[0]] - weight[pair[1]])
+                pulls[token] = pulls.get(token, 0) + float(pull)
+        return pulls

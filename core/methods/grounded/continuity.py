@@ -1,0 +1,109 @@
+"""Carries a word's senses from one model to the next, so that they do not flicker.
+
+Spaces differ between models, so the previous model tags the new sample in its own. Its senses
+then stand unless a fresh clustering finds something clearly apart from them. Once a word's uses
+have doubled, the fresh clustering stands as it is, and only the ids are carried over.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.methods.grounded.clustering import (
+    LEAST_SENSE,
+    TWINS_ABOVE,
+    Hints,
+    join_twins,
+    membership,
+    substantial,
+)
+from sensestream.core.methods.grounded.contexts import NO_LEMMA, as_stream
+from sensestream.core.methods.grounded.factoring import unit
+from sensestream.core.methods.grounded.inputs import Evidence
+from sensestream.core.methods.grounded.staleness import Carried
+from sensestream.core.text.passages import CLASS_BITS
+
+_SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
+_FIRMNESS = 1.3
+"""Each classifier is a little less sure than what it learnt from; this makes up for it."""
+
+
+class Past(NamedTuple):
+    """What the previous model says of a word's sampled uses."""
+
+    probabilities: Floats
+    """(uses, its senses)"""
+    labels: Ints
+    known: Mask
+    """Whether that model was made from the use."""
+    vouched: Mask
+    """Whether the use is known, or lies as near its sense as the known ones do."""
+    binding: bool
+    """Whether its senses are to stand, and not only their ids."""
+
+    @property
+    def senses(self) -> int:
+        return int(self.probabilities.shape[1])
+
+    def soften(self, members: Floats) -> Floats:
+        """Targets for the new classifier, from its (senses, uses). A use that kept its sense keeps
+        its odds, which say where the old borders ran far better than labels do."""
+        labels = members.argmax(axis=0)
+        heirs = self.overlap(labels, len(members)).argmax(axis=1)
+        odds = self.probabilities**_FIRMNESS @ np.eye(len(members), dtype=np.float32)[heirs]
+        kept = heirs[self.labels] == labels
+        return np.where(kept[:, None], odds / odds.sum(axis=1, keepdims=True), members.T)
+
+    def overlap(self, labels: Ints, count: int) -> Floats:
+        """(its senses, these `count`): the uses that each pair shares."""
+        cells = np.bincount(self.labels * count + labels, self.vouched, self.senses * count)
+        return cells.reshape(self.senses, count).astype(np.float32)
+
+
+class Memory:
+    def __init__(self, evidence: Evidence, carried: Carried, binding: Mask) -> None:
+        self._sample, self._carried, self._binding = evidence.sample, carried, binding
+        self._had_senses = carried.had_senses
+        index, basis = carried.tables.space.lemma_index, carried.inventory.basis
+        rows = np.full(NO_LEMMA + 1, NO_LEMMA, np.uint16)
+        rows[: len(evidence.space.lemma_ids)] = as_stream(index.find(evidence.space.lemma_ids))
+        self._stream = rows[evidence.sample.stream]
+        self._own = index.find(evidence.vocabulary.ids & ~CLASS_BITS)
+        self._known = evidence.sample.documents["number"] <= basis.numbered
+        self._known &= basis.origin == evidence.epoch.origin
+
+    def of(self, word: int) -> Past | None:
+        if not self._had_senses[word]:
+            return None
+        records, tables = self._sample.of(word), self._carried.tables
+        rows, known = (
+            np.full(len(records), self._carried.rows[word]),
+            self._known[records["document"]],
+        )
+        uses = tables.describe(self._stream, records["context"], rows, int(self._own[word]))
+        probabilities, labels, _ = tables.probabilities(uses, rows)
+        vouched = known | tables.fit(uses, rows, labels)
+        return Past(
+            probabilities.reshape(len(rows), -1), labels, known, vouched, bool(self._binding[word])
+        )
+
+
+def reconcile(vectors: Floats, fresh: Ints, past: Past, hints: Hints, shift: float) -> Ints:
+    """The previous senses, with those of the `fresh` ones that are news."""
+    settled = past.known & (np.arange(len(fresh)) < hints.recent)
+    old, new = membership(past.labels), membership(fresh)
+    shared = (old * np.where(settled, 1, 0.01 * past.vouched).astype(np.float32)) @ new.T
+    heirs = shared.argmax(axis=1)[shared.max(axis=1) > 0]
+    labels = past.labels.copy()
+    for sense in np.setdiff1d(np.arange(len(new)), heirs).tolist():
+        own = fresh == sense
+        rest = unit((old * ~own) @ vectors) @ unit(new[sense] @ vectors)
+        if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled[own].mean():
+            labels[own] = past.senses + sense
+    kept = substantial(labels, hints, LEAST_SENSE / 2)
+    if not kept[labels].all():
+        centres = unit(membership(labels)[kept] @ vectors)
+        strays = ~kept[labels]
+        labels[strays] = np.flatnonzero(kept)[(vectors[strays] @ centres.T).argmax(axis=1)]
+    return join_twins(vectors, labels, TWINS_ABOVE + shift + _MERGE_MARGIN)

@@ -1,0 +1,190 @@
+"""The default method: the thesaurus proposes and names senses, and a word's own uses decide."""
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Floats, Ints, Mask
+from sensestream.core.messages import Example, Sense
+from sensestream.core.methods.grounded.clustering import SHIFTS
+from sensestream.core.methods.grounded.continuity import Memory
+from sensestream.core.methods.grounded.factoring import unit
+from sensestream.core.methods.grounded.inputs import Evidence, gather
+from sensestream.core.methods.grounded.naming import Namer
+from sensestream.core.methods.grounded.sampling import Sample
+from sensestream.core.methods.grounded.staleness import MADE
+from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.methods.grounded.word import Findings, induce_word
+from sensestream.core.methods.paper.settings import ThesaurusSettings
+from sensestream.core.model.files import Folder
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.method import Induced, WordSenses
+from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.progress import Progress
+from sensestream.core.store.quoting import Quoter
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.versions import from_ms
+from sensestream.core.text.passages import CLASS_BITS
+from sensestream.core.thesaurus.ego import ego_clusters
+from sensestream.core.thesaurus.from_store import thesaurus_of
+from sensestream.core.thesaurus.similarity import Thesaurus
+
+_NEIGHBOURS, _CONNECTIVITY, _LEAST_SEED = 60, 10, 3
+_DOUBLED = 2
+_SMALL = 1_000_000
+"""In a store of fewer tokens, a feature seen once still counts for the thesaurus."""
+
+
+def induce(
+    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
+) -> Induced:
+    """Time is linear in the tokens of the store plus the uses that are drawn."""
+    evidence = gather(snapshot, settings, previous, progress)  # 1. uses, and a space for them
+    vocabulary, carried = evidence.vocabulary, evidence.carried
+    with progress.stage("Building the thesaurus"):  # 2. neighbours
+        thesaurus = _thesaurus(snapshot, evidence)
+    made, bound = _made(evidence, settings, snapshot.totals.numbered)
+    found = _cluster_words(evidence, thesaurus, bound, settings, progress)  # 3. senses
+
+    kept, parts = {}, {row: findings.table for row, findings in found.items()}
+    shares = {row: findings.shares for row, findings in found.items()}
+    if carried:
+        old_shares, bounds = (
+            carried.inventory.folder["senses.shares"],
+            carried.inventory.sense_bounds,
+        )
+        for row in np.flatnonzero(evidence.kept).tolist():
+            old = kept[row] = int(carried.rows[row])
+            parts[row], shares[row] = (
+                carried.tables.of(old),
+                old_shares[bounds[old] : bounds[old + 1]],
+            )
+    tables = Tables.join(evidence.space, parts, len(vocabulary))
+
+    with progress.stage("Naming senses", len(found)) as advance:  # 4. labels and examples
+        all_shares = np.concatenate([np.empty(0), *(shares[row] for row in sorted(shares))])
+        namer = Namer(vocabulary, thesaurus, tables, all_shares, evidence.sample.kinds)
+        places = _places_of_examples(evidence.sample, found)
+        del evidence.sample  # it is most of the memory, which the senses' text needs next
+        quotes = _quote(Quoter(snapshot, settings.quote_meta), places)
+        words = {}
+        for row in list(found):
+            words[row] = _describe(row, found.pop(row), evidence, namer, quotes)
+            advance(1)
+    arrays: dict[str, Array | Folder] = {
+        **evidence.space.parts(),
+        **tables.parts(),
+        "grounded.made": made,
+        "grounded.epoch": evidence.epoch.array(),
+        "grounded.repeats": evidence.repeats.sentences,
+        "grounded.keepers": evidence.repeats.keepers,
+    }
+    if carried and evidence.space is carried.tables.space:
+        arrays |= carried.inventory.folder.parts("space.")
+    thesaurus = thesaurus._replace(scores=thesaurus.scores.astype(np.float16))
+    return Induced(vocabulary, thesaurus, words, arrays, kept)
+
+
+def _thesaurus(snapshot: Snapshot, evidence: Evidence) -> Thesaurus:
+    named = np.array([bool(lemma) for lemma in evidence.vocabulary.lemmas], np.bool_)
+    least = 2 if snapshot.totals.tokens >= _SMALL else 1
+    return thesaurus_of(
+        snapshot,
+        evidence.vocabulary,
+        evidence.eligible & named,
+        ThesaurusSettings(min_count=least, neighbours=_NEIGHBOURS),
+        extra=evidence.sample.phrase_features,
+        cosine=True,
+    )
+
+
+def _made(evidence: Evidence, settings: RebuildSettings, numbered: int) -> tuple[Array, Mask]:
+    """A MADE for each word, and whether its old senses bind it: new settings free it, as do
+    twice the uses."""
+    counts, carried = evidence.vocabulary.counts, evidence.carried
+    made, bound = np.zeros(len(counts), MADE), np.zeros(len(counts), np.bool_)
+    made["numbered"], made["count"], made["settled"] = numbered, counts, counts
+    if carried and settings.same_shaping(carried.inventory.basis.settings):
+        old = carried.made
+        bound = carried.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
+        made["settled"][bound] = old["settled"][bound]
+        made[evidence.kept] = old[evidence.kept]
+    return made, bound
+
+
+def _cluster_words(
+    evidence: Evidence,
+    thesaurus: Thesaurus,
+    bound: Mask,
+    settings: RebuildSettings,
+    progress: Progress,
+) -> dict[int, Findings]:
+    sample, space, ids = evidence.sample, evidence.space, evidence.vocabulary.ids
+    lemma_rows, sizes = space.lemma_index.find(ids & ~CLASS_BITS), sample.sizes()
+    memory = Memory(evidence, evidence.carried, bound) if evidence.carried else None
+    enough = (sample.totals.sum(axis=1) >= settings.min_uses) & (sizes > settings.min_uses // 4)
+    shift, found = SHIFTS[settings.granularity], {}
+    with progress.stage("Finding senses", int(sizes[enough].sum())) as advance:
+        for word in np.flatnonzero(enough).tolist():
+            seeds = np.empty((0, space.width), np.float32)
+            if settings.ego_seeds:
+                seeds = _ego_seeds(word, thesaurus, evidence, lemma_rows, settings.seed)
+            rng = np.random.default_rng([settings.seed, int(ids[word])])
+            past, own = memory.of(word) if memory else None, int(lemma_rows[word])
+            found[word] = induce_word(space, sample, word, own, seeds, past, shift, rng)
+            advance(sizes[word])
+    return found
+
+
+def _ego_seeds(
+    word: int, thesaurus: Thesaurus, evidence: Evidence, lemma_rows: Ints, seed: int
+) -> Floats:
+    """The mean vector of each cluster of the word's ego network."""
+    rows = lemma_rows[thesaurus.entry(word)[0]]
+    labels = ego_clusters(thesaurus, word, size=_NEIGHBOURS, connectivity=_CONNECTIVITY, seed=seed)
+    members = labels[rows >= 0] == np.arange(labels.max(initial=0) + 1)[:, None]
+    members = members[members.sum(axis=1) >= _LEAST_SEED].astype(np.float32)
+    return unit(members @ unit(evidence.space.lemmas.rows(rows[rows >= 0])))
+
+
+def _places_of_examples(sample: Sample, found: dict[int, Findings]) -> Ints:
+    """Each chosen use's row, document, span and sentence, a document at a time."""
+    chosen = [
+        a.ravel()
+        for f in found.values()
+        for a in (f.examples, *(rows for _, rows in f.movements.values()))
+    ]
+    rows: Ints = np.setdiff1d(np.concatenate([[-1], *chosen]), [-1]).astype(np.int64)
+    rows = rows[np.argsort(sample.uses["document"][rows], kind="stable")]
+    uses: Array = sample.uses[rows]
+    start = uses["start"].astype(np.int64)
+    end = start + uses["length"]
+    numbers = sample.documents["number"][uses["document"]]
+    return np.column_stack([rows, numbers, start, end, start - uses["lead"], end + uses["trail"]])
+
+
+def _quote(quoter: Quoter, places: Ints) -> dict[int, Example]:
+    return {
+        row: quoter.quote(number, (start, end), (opening, closing))
+        for row, number, start, end, opening, closing in map(np.ndarray.tolist, places)
+    }
+
+
+def _describe(
+    row: int, findings: Findings, evidence: Evidence, namer: Namer, quotes: dict[int, Example]
+) -> WordSenses:
+    word = evidence.vocabulary.name(row)
+
+    def quoted(rows: Ints) -> list[Example]:
+        return [quotes[use] for use in rows.tolist() if use >= 0]
+
+    named = zip(
+        namer.name(row, findings.clues), findings.shares.tolist(), findings.examples, strict=True
+    )
+    senses = [
+        Sense(
+            "", word, name.label, round(share, 4), name.clues, name.related, quoted(rows), name.is_a
+        )
+        for name, share, rows in named
+    ]
+    moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
+    since = None if evidence.since is None else from_ms(evidence.since)
+    return WordSenses(senses, findings.overlap, findings.spread, since, moved)

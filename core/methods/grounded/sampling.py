@@ -1,0 +1,264 @@
+"""Draws each word's uses from the store in one pass, the same in whatever order it is read.
+
+A use's place in the draw is a hash of its sentence. Each word keeps its lowest, so a sample
+changes little as text arrives, and a sentence that recurs is drawn once.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
+from sensestream.core.methods.grounded.contexts import (
+    Stream,
+    as_stream,
+    content_stream,
+    contexts_of,
+)
+from sensestream.core.methods.grounded.factoring import Matrix
+from sensestream.core.methods.grounded.hypernyms import kinds
+from sensestream.core.methods.grounded.lemma_vectors import Text
+from sensestream.core.methods.grounded.reservoir import DRAW_BITS, USE, Held, Reservoir
+from sensestream.core.methods.grounded.survey import (
+    Repeats,
+    describe_documents,
+    is_dated,
+    sentence_ids,
+)
+from sensestream.core.store.blocks import Block, merge
+from sensestream.core.store.snapshot import Batch
+from sensestream.core.store.vocabulary import Vocabulary
+from sensestream.core.text.collapse import Edges, collapse
+from sensestream.core.text.features import Dependencies, dependency_features
+from sensestream.core.text.hashing import mix
+from sensestream.core.text.index import Index
+from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
+from sensestream.core.text.passages import Passages
+from sensestream.core.text.phrases import match_phrases, spell_run
+
+BACKGROUND, EARLIER, RECENT = range(3)
+STRATA = 3
+PER_DOCUMENT = 3
+
+
+class Strata(NamedTuple):
+    """Uses are drawn apart from the background, the earlier and the recent documents."""
+
+    quotas: tuple[int, int, int]
+    since: int | None = None
+    """Where the recent ones start. Undated documents are background; with no history, all are."""
+
+    def of(self, documents: Array) -> Ints:
+        if self.since is None:
+            return np.full(len(documents), BACKGROUND)
+        dated = np.where(documents["time"] >= self.since, RECENT, EARLIER)
+        return np.where(is_dated(documents["time"]), dated, BACKGROUND)
+
+
+@dataclass
+class Sample:
+    uses: Array
+    """USE records, by word, then stratum, then place in the draw. A cell is a word's stratum."""
+    bounds: Ints
+    """Word w's uses from stratum s start at bounds[STRATA * w + s]."""
+    totals: Ints
+    """(words, STRATA): how many uses there were to draw from."""
+    volumes: Ints
+    """The content words in each stratum."""
+    documents: Array
+    stream: Array
+    """What the contexts point into: rows of the topic lemmas, or NO_LEMMA."""
+    text: Text
+    """The documents that are drawn for word vectors."""
+    phrase_features: Block
+    kinds: Matrix
+    """How often one word (the row) is said to be a kind of another."""
+
+    def of(self, word: int) -> Array:
+        return self.uses[self.bounds[STRATA * word] : self.bounds[STRATA * (word + 1)]]
+
+    def sizes(self) -> Ints:
+        return np.diff(self.bounds[::STRATA])
+
+
+def words_of(uses: Array) -> Ints:
+    return np.asarray((uses["key"] >> DRAW_BITS) // STRATA, np.int32)
+
+
+class Sampler:
+    """Memory is bounded by the quotas, and by the documents drawn for word vectors."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        wanted: Mask,
+        topic_lemmas: Index,
+        repeats: Repeats,
+        strata: Strata,
+        *,
+        share: float = 0,
+    ) -> None:
+        """Documents whose draw is under `share` also feed word vectors and phrases' features."""
+        self._vocabulary, self._topic_lemmas, self._strata = vocabulary, topic_lemmas, strata
+        self._repeats, self._repeated, self._share = repeats, Index(repeats.sentences), share
+        self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
+        self._unnamed = np.array([not lemma for lemma in vocabulary.lemmas] + [False])
+        self._wanted = np.append(wanted, False)
+        self._reservoir = Reservoir(np.array(strata.quotas), STRATA * len(vocabulary))
+        self._totals = np.zeros(STRATA * len(vocabulary), np.int64)
+        self._texts = [Text(*(np.empty(0, kind) for kind in ("u2", "i8", "i8", "u8")))]
+        self._volumes = np.zeros(STRATA, np.int64)
+        self._features: list[Block] = []
+        self._kinds = [np.empty((2, 0), np.int32)]
+
+    def draw(self, batches: Iterable[Batch]) -> Sample:
+        for batch in batches:
+            self._add(batch)
+        uses, stream, documents = self._reservoir.finish()
+        cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << DRAW_BITS
+        pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
+        return Sample(
+            uses,
+            np.searchsorted(uses["key"], cells),
+            self._totals.reshape(-1, STRATA),
+            self._volumes,
+            documents,
+            stream,
+            Text(*map(np.concatenate, zip(*self._texts, strict=True))),
+            merge(self._features),
+            sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
+        )
+
+    def _add(self, batch: Batch) -> None:
+        passages, documents = batch.passages, describe_documents(batch)
+        sentences = sentence_ids(passages)
+        original = self._originals(passages, sentences, documents)
+        stream = content_stream(passages, original & (passages.classes != 0))
+        phrases = match_phrases(passages, self._phrases)
+        phrases = phrases.cut(original[phrases.last])
+        first, last = (np.append(stream.tokens, ends) for ends in phrases[:2])
+        words = self._vocabulary.index.find(np.append(passages.words[stream.tokens], phrases.ids))
+        self._name(passages, words, first, last)
+        within = np.full(len(passages), -1, np.int32)
+        for tokens in (phrases.first, phrases.last - 1, phrases.last):
+            within[tokens] = words[len(stream.tokens) :]
+
+        strata = self._strata.of(documents)[passages.documents[last]]
+        self._volumes += np.bincount(strata, minlength=STRATA)
+        own = self._wanted[words]
+        first, last, cells = (
+            first[own],
+            last[own],
+            STRATA * words[own].astype(np.int64) + strata[own],
+        )
+        np.add.at(self._totals, cells, 1)
+        sentence = passages.sentences[last]
+        keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
+        drawn = np.flatnonzero(keys <= self._reservoir.limits[cells])
+        drawn = drawn[np.lexsort([keys[drawn], passages.documents[last[drawn]]])]
+        drawn = drawn[_few_a_document(keys[drawn], passages.documents[last[drawn]])]
+        drawn = drawn[np.argsort(first[drawn], kind="stable")]
+        first, last = first[drawn], last[drawn]
+
+        edges = collapse(passages)
+        dependencies = dependency_features(passages, edges)
+        uses = _locate(passages, first, last)
+        uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
+        uses["document"] = passages.documents[last]
+        uses["context"] = contexts_of(passages, stream, dependencies, first, last)
+        surveyed = documents["draw"] < self._share
+        lemmas = as_stream(self._topic_lemmas.find(stream.lemmas))
+        self._keep_text(passages, stream, lemmas, documents["rank"], surveyed)
+        self._count_phrases(passages, dependencies, within, surveyed)
+        rows = np.full(len(passages), -1, np.int32)
+        rows[stream.tokens] = words[: len(stream.tokens)]
+        self._count_kinds(passages, edges, rows, within, surveyed)
+        self._reservoir.add(Held(uses, lemmas, documents))
+
+    def _originals(self, passages: Passages, sentences: Ids, documents: Array) -> Mask:
+        """The tokens that are not in a copy of some other document's sentence."""
+        rows = self._repeated.find(sentences)
+        repeated = np.flatnonzero(rows >= 0)
+        ranks = documents["rank"][passages.documents[passages.sentence_bounds[repeated]]]
+        original = np.ones(len(sentences), np.bool_)
+        original[repeated] = ranks <= self._repeats.keepers[rows[repeated]]
+        return original[passages.sentences]
+
+    def _name(self, passages: Passages, words: Ints, first: Ints, last: Ints) -> None:
+        unnamed = np.flatnonzero(self._unnamed[words])
+        rows, places = np.unique(words[unnamed], return_index=True)
+        first, last = first[unnamed[places]], last[unnamed[places]]
+        lemmas = passages.strings("lemma", last)
+        for row, lemma, a, b in zip(
+            rows.tolist(), lemmas, first.tolist(), last.tolist(), strict=True
+        ):
+            self._vocabulary.lemmas[row] = lemma if a == b else spell_run(passages, a, b)
+        self._unnamed[rows] = False
+
+    def _keep_text(
+        self, passages: Passages, stream: Stream, lemmas: Array, ranks: Ids, surveyed: Mask
+    ) -> None:
+        bounds = passages.passage_bounds, passages.document_bounds
+        sizes = [np.diff(np.searchsorted(stream.tokens, own)) for own in bounds]
+        drawn = surveyed[passages.documents[passages.passage_bounds[:-1]]]
+        kept = lemmas[np.repeat(drawn, sizes[0])]
+        self._texts.append(Text(kept, sizes[0][drawn], sizes[1][surveyed], ranks[surveyed]))
+
+    def _count_phrases(
+        self, passages: Passages, dependencies: Dependencies, within: Ints, surveyed: Mask
+    ) -> None:
+        phrase = within[dependencies.tokens]
+        outward = (phrase >= 0) & (within[dependencies.others] != phrase)
+        outward &= surveyed[passages.documents[dependencies.tokens]]
+        ids = self._vocabulary.ids[phrase[outward]]
+        self._features.append(Block(dependencies.ids[outward], ids, np.ones(len(ids), np.int32)))
+
+    def _count_kinds(
+        self, passages: Passages, edges: Edges, rows: Ints, within: Ints, surveyed: Mask
+    ) -> None:
+        lower, upper = kinds(passages, edges)
+        pairs = np.array([np.where(within[lower] >= 0, within[lower], rows[lower]), rows[upper]])
+        pairs = pairs[:, (pairs >= 0).all(axis=0) & surveyed[passages.documents[lower]]]
+        self._kinds.append(pairs)
+
+
+def _locate(passages: Passages, first: Ints, last: Ints) -> Array:
+    starts, ends = passages.tokens["start"], passages.tokens["end"]
+    sentence = passages.sentences[last]
+    uses = np.zeros(len(first), USE)
+    start, end = starts[first], ends[last]
+    uses["start"], uses["length"] = start, np.minimum(end - start, 255)
+    uses["lead"] = np.minimum(start - starts[passages.sentence_bounds[sentence]], 2**16 - 1)
+    uses["trail"] = np.minimum(ends[passages.sentence_bounds[sentence + 1] - 1] - end, 2**16 - 1)
+    uses["name"] = is_name(passages, first)
+    return uses
+
+
+def is_name(passages: Passages, tokens: Ints) -> Mask:
+    flags = passages.flags[tokens]
+    proper = passages.pos[tokens] == POS_CODES["PROPN"]
+    return (flags & CAPITALISED != 0) & (proper | (flags & SENTENCE_START == 0))  # type: ignore[no-any-return]
+
+
+@kernel
+def _keys(cells: Array, sentences: Array, places: Array) -> Array:
+    keys = np.empty(len(cells), np.uint64)
+    for i in range(len(cells)):
+        draw = mix(sentences[i], np.uint64(places[i])) >> (np.uint64(64) - DRAW_BITS)
+        keys[i] = np.uint64(cells[i]) << DRAW_BITS | draw
+    return keys
+
+
+@kernel
+def _few_a_document(keys: Array, documents: Array) -> Array:
+    kept, taken = np.zeros(len(keys), np.bool_), 0
+    for i in range(len(keys)):
+        same = i > 0 and documents[i] == documents[i - 1]
+        if not same or keys[i] >> DRAW_BITS != keys[i - 1] >> DRAW_BITS:
+            taken = 0
+        kept[i] = taken < PER_DOCUMENT and not (same and keys[i] == keys[i - 1])
+        taken += kept[i]
+    return kept

@@ -1,0 +1,145 @@
+"""Which words' evidence has changed enough since their senses were made."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from sensestream.core.arrays import Array, Ints, Mask
+from sensestream.core.methods.grounded.sampling import Sample, words_of
+from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.store.layout import Totals
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.vocabulary import Vocabulary
+from sensestream.core.text.passages import CLASS_BITS, word_ids
+from sensestream.core.text.words import NOUN
+
+_REFRESH_AT = 0.25
+_SMALL = 1_000_000
+"""A store of fewer tokens takes seconds to do in full."""
+_GROWTH, _LEAST_GROWTH = 0.1, 8
+_SURPRISE, _LEAST_DOCUMENTS = 0.02, 4
+_POOR_FIT = 0.15
+"""How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
+
+MADE = np.dtype([("numbered", "<i8"), ("count", "<u4"), ("settled", "<u4")])
+"""The store's last document and the word's count when its senses were last made, and its count
+when they were last made with no regard to earlier ones."""
+
+
+class Epoch(msgspec.Struct):
+    """The store as it was when the shared vectors were learnt."""
+
+    origin: str
+    numbered: int
+    documents: int
+    tokens: int
+    has_history: bool
+
+    @classmethod
+    def of(cls, totals: Totals, has_history: bool) -> "Epoch":
+        return cls(totals.origin, totals.numbered, totals.documents, totals.tokens, has_history)
+
+    @classmethod
+    def load(cls, previous: Inventory) -> "Epoch":
+        return msgspec.json.decode(previous.folder["grounded.epoch"].data, type=cls)
+
+    def array(self) -> Array:
+        return np.frombuffer(msgspec.json.encode(self), np.uint8)
+
+    def lasts_until(self, now: "Epoch") -> bool:
+        added = now.numbered - self.numbered
+        removed = added - (now.documents - self.documents)
+        return now == self or (
+            (now.origin, now.has_history) == (self.origin, self.has_history)
+            and now.tokens >= _SMALL
+            and abs(now.tokens - self.tokens) <= _REFRESH_AT * self.tokens
+            and 0 <= max(added, removed) <= _REFRESH_AT * self.documents
+        )
+
+
+class Carried(NamedTuple):
+    """The previous model, seen from the new vocabulary."""
+
+    inventory: Inventory
+    tables: Tables
+    rows: Ints
+    """Each word's row in that model, or -1."""
+
+    @classmethod
+    def of(cls, inventory: Inventory, vocabulary: Vocabulary) -> "Carried":
+        rows = np.full(len(vocabulary) + 1, -1)
+        old = inventory.folder["words.ids"]
+        rows[vocabulary.index.find(old)] = np.arange(len(old))
+        return cls(inventory, Tables.load(inventory.folder), rows[:-1])
+
+    @property
+    def had_senses(self) -> Mask:
+        return np.append(np.diff(self.inventory.sense_bounds) > 0, False)[self.rows]
+
+    @property
+    def made(self) -> Array:
+        return np.append(self.inventory.folder["grounded.made"], np.zeros(1, MADE))[self.rows]
+
+
+def grown(carried: Carried, vocabulary: Vocabulary) -> Mask:
+    """Words that are new, or used a good deal more than they were."""
+    before = carried.made["count"].astype(np.int64)
+    more = vocabulary.counts - before
+    enough = np.where(carried.had_senses, np.maximum(_GROWTH * before, _LEAST_GROWTH), 1)
+    changed: Mask = more >= enough
+    return changed
+
+
+def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask:
+    """Words that were in a document that has gone, and so may quote it."""
+    basis, totals = carried.inventory.basis, snapshot.totals
+    lost = np.zeros(len(vocabulary) + 1, np.bool_)
+    if totals.removed == basis.numbered - basis.documents:
+        return lost[:-1]
+    left = np.zeros(len(vocabulary) + 1, np.int64)
+    for block in snapshot.tally("postings").unmerged():
+        old = block.cut(block.items <= basis.numbered)
+        np.add.at(left, vocabulary.index.find(old.keys), old.counts.astype(np.int64))
+    lost[:-1] = left[:-1] < np.append(carried.inventory.counts, 0)[carried.rows]
+    lost[-1] = True
+    phrases = np.flatnonzero(vocabulary.is_phrase)
+    nouns = word_ids([vocabulary.lemmas[row].rpartition(" ")[2] for row in phrases], NOUN)
+    lost[phrases] = lost[vocabulary.index.find(nouns)]
+    return lost[:-1]
+
+
+def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
+    """Words whose new uses fit their senses badly, or fall among them in other proportions.
+
+    One use a document is looked at, and each count is put to a binomial test. Proportions are
+    judged over the whole epoch, since a sense may fade too slowly to show between two rebuilds.
+    """
+    tables, words = carried.tables, words_of(new.uses)
+    fresh = new.documents["number"][new.uses["document"]] > carried.made["numbered"][words]
+    keys = words.astype(np.int64) << 32 | new.uses["document"]
+    chosen = np.unique(keys, return_index=True)[1]
+    touched = carried.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
+    chosen = chosen[touched[words[chosen]]]
+    chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_DOCUMENTS]
+    shares = carried.inventory.folder["senses.shares"]
+    counts, poor = np.zeros(len(shares), np.int64), np.zeros(len(vocabulary), np.int64)
+    for part in np.array_split(chosen, 1 + len(chosen) // 50_000):
+        rows = carried.rows[words[part]]
+        own = tables.space.lemma_index.find(vocabulary.ids[words[part]] & ~CLASS_BITS)
+        uses = tables.describe(new.stream, new.uses["context"][part], rows, own)
+        labels = tables.probabilities(uses, rows)[1]
+        np.add.at(counts, tables.bounds[rows, 0] + labels, 1)
+        np.add.at(poor, words[part], fresh[part] & ~tables.fit(uses, rows, labels))
+    seen = np.bincount(words[chosen], minlength=len(vocabulary))
+    unseen = np.bincount(words[chosen[fresh[chosen]]], minlength=len(vocabulary))
+    surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
+    word_of_row = vocabulary.index.find(carried.inventory.folder["words.ids"])
+    owners = np.repeat(word_of_row, np.diff(carried.inventory.sense_bounds))
+    trials = np.append(seen, 0)[owners]
+    risen = bdtrc(counts - 1, trials, np.minimum(1.5 * shares, 1)) < _SURPRISE
+    fallen = (bdtr(counts, trials, shares) < _SURPRISE) & (2 * counts < trials * shares)
+    surprised[owners[(risen & (counts >= _LEAST_DOCUMENTS)) | fallen]] = True
+    return surprised  # type: ignore[no-any-return]

@@ -1,0 +1,154 @@
+"""The senses of one word, from its sample of uses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Floats, Ints, kernel
+from sensestream.core.change.trends import Movement, faded_together, movement, news
+from sensestream.core.methods.grounded.clustering import Hints, cluster, count_documents, membership
+from sensestream.core.methods.grounded.continuity import Past, reconcile
+from sensestream.core.methods.grounded.factoring import unit
+from sensestream.core.methods.grounded.regression import fit
+from sensestream.core.methods.grounded.sampling import EARLIER, RECENT, STRATA, Sample
+from sensestream.core.methods.grounded.sharpening import sharpen
+from sensestream.core.methods.grounded.space import Space
+from sensestream.core.methods.grounded.tables import WordTable
+from sensestream.core.methods.grounded.vectors import SLOT_BIT, Cues, Uses, describe, find_cues
+from sensestream.core.model.method import Spread
+
+EXAMPLES = 3
+CLUES = 16
+
+
+@dataclass(slots=True)
+class Findings:
+    """All that is kept of a word once its uses are clustered. Senses are commonest first."""
+
+    table: WordTable
+    shares: Floats
+    spread: Spread
+    clues: Ints
+    """(senses, CLUES): rows of the space's lemmas, best first, then -1."""
+    examples: Ints
+    """(senses, EXAMPLES): rows of the sample, best first, then -1."""
+    movements: dict[int, tuple[Movement, Ints]]
+    """The senses that have emerged or faded, with examples from where they are common."""
+    overlap: Floats | None
+
+
+def induce_word(
+    space: Space,
+    sample: Sample,
+    word: int,
+    own: int,
+    seeds: Floats,
+    past: Past | None,
+    shift: float,
+    rng: np.random.Generator,
+) -> Findings:
+    """`own` is the row of the word's lemma in the space."""
+    records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
+    first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
+    strata = np.repeat(np.arange(STRATA), np.diff(starts))
+    cues = find_cues(space, sample.stream, records["context"], own)  # 1. uses become vectors
+    uses = describe(space, sample.stream, records["context"], own, cues)
+    sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
+    hints = Hints(sources, records["name"], recent, seeds)  # 2. vectors become senses
+    labels = cluster(uses.vectors, sharpen(uses, len(cues.keys)), hints, shift, rng)
+    if past and past.binding:
+        labels = reconcile(uses.vectors, labels, past, hints, shift)
+
+    count = int(labels.max()) + 1  # 3. the commonest comes first
+    drawn = np.bincount(strata * count + labels, minlength=STRATA * count).reshape(STRATA, count)
+    estimated = drawn * (sample.totals[word] / np.maximum(drawn.sum(axis=1), 1))[:, None]
+    order = np.argsort(-estimated.sum(axis=0), kind="stable")
+    labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
+
+    members = membership(labels)
+    targets = past.soften(members) if past and past.binding else members.T
+    centres = unit(members @ uses.vectors)  # 4. what tagging needs
+    cosines = uses.vectors @ centres.T
+    fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
+    low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
+    weights = fit(uses, targets, len(cues.keys), rng) if count > 1 else None
+
+    merit = _merit(records, cosines, labels, fits)  # 5. what people need
+    spread = Spread(
+        drawn,
+        count_documents(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
+        count_documents(strata, documents, STRATA),
+    )
+    movements = {}
+    for sense, kind in _movements(spread, estimated / np.maximum(sample.volumes, 1)[:, None]):
+        within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
+        movements[sense] = kind, _best(within, labels, documents, count, first)[sense]
+    return Findings(
+        WordTable.of(cues, weights, centres, low_fits),
+        estimated.sum(axis=0) / estimated.sum(),
+        spread,
+        _clues(space, cues, uses, labels, count),
+        _best(merit, labels, documents, count, first),
+        movements,
+        past.overlap(labels, count) if past else None,
+    )
+
+
+def _movements(spread: Spread, frequencies: Floats) -> list[tuple[int, Movement]]:
+    documents, of_documents = spread.documents[EARLIER:], spread.of_documents[EARLIER:]
+    if not of_documents.all():
+        return []
+    kinds = [movement(own, of_documents) for own in documents.T]
+    if "faded" not in kinds:
+        for sense in faded_together(documents):
+            kinds[sense] = "faded"
+    moved = []
+    for sense, kind in enumerate(kinds):
+        if kind:
+            before, after = frequencies[EARLIER:, sense] + 1e-12
+            moved.append(((sense, kind), after / before if kind == "emerged" else before / after))
+    return news(moved)
+
+
+def _merit(records: Array, cosines: Floats, labels: Ints, fits: Floats) -> Floats:
+    """A good example is typical of its sense, unlike the others, and a sentence of fair length."""
+    cosines[np.arange(len(labels)), labels] = 0
+    length = records["lead"].astype(np.int64) + records["trail"]
+    awkward = np.maximum(45 - length, 0) / 60 + np.maximum(length - 110, 0) / 400
+    return fits - 0.5 * cosines.max(axis=1) - awkward - 0.1 * (records["phrase"] >= 0)  # type: ignore[no-any-return]
+
+
+def _best(merit: Floats, labels: Ints, documents: Ints, count: int, first: int) -> Ints:
+    order = np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]
+    chosen = _first_of_each(order, labels, np.ascontiguousarray(documents), count)
+    return np.where(chosen < 0, -1, first + chosen)
+
+
+@kernel
+def _first_of_each(order: Array, labels: Array, documents: Array, count: int) -> Array:
+    """Each sense's first few uses, from different documents."""
+    chosen = np.full((count, EXAMPLES), -1)
+    for use in order:
+        own = chosen[labels[use]]
+        for place in range(EXAMPLES):
+            if own[place] < 0:
+                own[place] = use
+            if documents[own[place]] == documents[use]:
+                break
+    return chosen
+
+
+def _clues(space: Space, cues: Cues, uses: Uses, labels: Ints, count: int) -> Ints:
+    """The lemmas that stand near a sense far more than elsewhere, or near the word's others."""
+    lemmas = cues.keys[: np.searchsorted(cues.keys, SLOT_BIT)].astype(np.int64)
+    cells = np.repeat(labels, np.diff(uses.bounds)) * len(cues.keys) + uses.cues
+    near = np.bincount(cells, uses.strengths, count * len(cues.keys))
+    near = near.reshape(count, -1)[:, : len(lemmas)]
+    totals = near.sum(axis=1, keepdims=True)
+    others = (near.sum(axis=0) - near) / np.maximum(totals.sum() - totals, 1)
+    expected = totals * np.maximum(others, space.lemma_shares[lemmas]) + 0.1
+    scores = near * np.log((near + 1e-9) / expected) * (near >= 0.7)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, :CLUES]
+    clues = np.full((count, CLUES), -1)
+    clues[:, : best.shape[1]] = np.where(np.take_along_axis(scores, best, 1) > 0, lemmas[best], -1)
+    return clues

@@ -1,0 +1,82 @@
+"""The features of each of the paper's six types that a target's context has."""
+
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sensestream.core.arrays import Ids, Ints
+from sensestream.core.methods.paper.settings import FeatureType
+from sensestream.core.methods.paper.tables import TableName
+from sensestream.core.tagging.finder import Targets
+from sensestream.core.text.features import Dependencies, dependency_features, trigram_features
+from sensestream.core.text.passages import CLASS_BITS, Passages
+from sensestream.core.text.words import NOUN
+
+TABLES: dict[FeatureType, TableName] = {
+    "cluster": "lemmas",
+    "dep-target": "dependencies",
+    "dep-all": "dependencies",
+    "dep-word": "fillers",
+    "trigram-target": "trigrams",
+    "trigram-all": "trigrams",
+}
+
+REACH = 100
+"""A target's context is its passage, but no more tokens than this on each side."""
+
+
+class Evidence(NamedTuple):
+    """Target i has the `features` at starts[i]:ends[i]."""
+
+    features: Ids
+    tokens: Ints
+    """For each feature, the token that shows it to a reader."""
+    starts: Ints
+    ends: Ints
+
+
+class Surroundings:
+    def __init__(self, passages: Passages, targets: Targets) -> None:
+        # A target has features even if the tagger took it for no content word.
+        self._passages, self._targets = copy(passages), targets
+        self._passages.classes = passages.classes.copy()
+        self._passages.classes[targets.last] = NOUN
+
+    def evidence(self, kind: FeatureType) -> Evidence:
+        passages, (first, last, _) = self._passages, self._targets
+        owners: Ints
+        shown: Ints
+        if kind == "cluster":
+            owners = shown = np.flatnonzero(passages.classes)
+            features = passages.lemmas[owners] & ~CLASS_BITS
+        elif TABLES[kind] == "trigrams":
+            owners, features = trigram_features(passages)
+            shown = owners
+        else:
+            owners, features, shown, *_ = self._dependencies
+            features = passages.lemmas[shown] if kind == "dep-word" else features
+        if kind in ("cluster", "dep-all", "trigram-all"):
+            passage = np.searchsorted(passages.passage_bounds, first, "right")
+            first = np.maximum(first - REACH, passages.passage_bounds[passage - 1])
+            last = np.minimum(last + REACH, passages.passage_bounds[passage] - 1)
+        return Evidence(features, shown, owners.searchsorted(first), owners.searchsorted(last + 1))
+
+    @cached_property
+    def _dependencies(self) -> Dependencies:
+        """Sorted by token."""
+        found = dependency_features(self._passages)
+        order = np.argsort(found.tokens, kind="stable")
+        return Dependencies._make(column[order] for column in found)
+
+
+def spell_clue(passages: Passages, kind: FeatureType, token: int) -> str:
+    """The word that a feature points to; for a trigram, the words around its hole."""
+    if TABLES[kind] != "trigrams":
+        return passages.string("lemma", token)
+    start, end = passages.sentence_bounds[passages.sentences[token] :][:2]
+    around = np.arange(max(token - 1, start), min(token + 2, end))
+    forms = passages.strings("form", around)
+    forms[token - around[0]] = "_"
+    return " ".join(forms)

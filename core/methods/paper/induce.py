@@ -1,0 +1,111 @@
+"""From a store's counts to all that the paper's method knows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sensestream.core.arrays import Array
+from sensestream.core.messages import Neighbour, Sense
+from sensestream.core.methods.paper.classifier import NaiveBayes
+from sensestream.core.methods.paper.clusters import Clusters, cluster_words
+from sensestream.core.methods.paper.examples import Usage, observe
+from sensestream.core.methods.paper.settings import PaperSettings
+from sensestream.core.methods.paper.tables import (
+    FeatureTable,
+    feature_table,
+    filler_table,
+    lemma_table,
+)
+from sensestream.core.model.method import Induced, WordSenses
+from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.store.counting import Table
+from sensestream.core.store.quoting import Quoter
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.vocabulary import Vocabulary, count_words
+from sensestream.core.text.passages import Passages
+from sensestream.core.thesaurus.from_store import pairs_of, thesaurus_of, word_totals
+
+_RELATED = 20
+_IN_LABEL = 3
+
+
+def induce(snapshot: Snapshot, settings: RebuildSettings, progress: Progress = SILENT) -> Induced:
+    """Any word may be a neighbour; those with `min_uses` get senses."""
+    with progress.stage("Thesaurus"):
+        vocabulary = count_words(snapshot)
+        compared = np.isin(vocabulary.classes, settings.classes)
+        by: Table = "trigrams" if settings.thesaurus_features == "trigram" else "dependencies"
+        thesaurus = thesaurus_of(snapshot, vocabulary, compared, settings, table=by)
+    with progress.stage("Ego networks"):
+        wanted = compared & (vocabulary.counts >= settings.min_uses)
+        clusters = cluster_words(thesaurus, wanted, settings, seed=settings.seed)
+    with progress.stage("Feature tables"):
+        parts = _parts(snapshot, vocabulary, clusters, settings)
+    with progress.stage("Examples"):
+        quoter = Quoter(snapshot, settings.quote_meta)
+        usage = observe(snapshot, vocabulary, clusters, NaiveBayes(parts), quoter)
+        words = dict(_describe(vocabulary, clusters, usage))
+    return Induced(vocabulary, thesaurus, words, parts)
+
+
+def _parts(
+    snapshot: Snapshot, vocabulary: Vocabulary, clusters: Clusters, settings: PaperSettings
+) -> dict[str, Array]:
+    """The arrays that the classifier reads. Spells the vocabulary on the way."""
+    members = np.bincount(clusters.words, minlength=len(vocabulary) + 1) > 0
+
+    def table_of(counts: Table) -> FeatureTable:
+        totals = word_totals(snapshot, counts, vocabulary)
+        return feature_table(pairs_of(snapshot, counts, vocabulary), totals, members, settings)
+
+    dependencies = table_of("dependencies")
+    return {
+        **clusters.parts(),
+        **dependencies.parts("dependencies"),
+        **filler_table(dependencies, _spelling(snapshot, vocabulary)).parts("fillers"),
+        **table_of("trigrams").parts("trigrams"),
+        **lemma_table(vocabulary.ids, members).parts("lemmas"),
+        "paper.smoothing": np.array([settings.smoothing]),
+    }
+
+
+def _spelling(snapshot: Snapshot, vocabulary: Vocabulary) -> Iterator[Passages]:
+    """The store's text. The vocabulary's lemmas are filled in as it passes."""
+    unspelt = np.append(np.ones(len(vocabulary), bool), False)
+    for batch in snapshot.batches():
+        passages = batch.passages
+        rows = vocabulary.index.find(passages.words)
+        tokens = np.flatnonzero(unspelt[rows])
+        rows, first = np.unique(rows[tokens], return_index=True)
+        for row, lemma in zip(rows, passages.strings("lemma", tokens[first]), strict=True):
+            vocabulary.lemmas[row] = lemma
+        unspelt[rows] = False
+        yield passages
+
+
+def _describe(
+    vocabulary: Vocabulary, clusters: Clusters, usage: Usage
+) -> Iterator[tuple[int, WordSenses]]:
+    names, lemmas = list(map(vocabulary.name, range(len(vocabulary)))), vocabulary.lemmas
+    shares = clusters.priors(np.arange(len(vocabulary))).round(4).tolist()
+
+    def sense_of(word: int, sense: int) -> Sense:
+        own = slice(*clusters.bounds[sense : sense + 2])
+        rows = clusters.words[own][:_RELATED].tolist()
+        scores = clusters.similarities[own][:_RELATED].tolist()
+        return Sense(
+            sense="",
+            word=names[word],
+            label=", ".join(lemmas[row] for row in rows[:_IN_LABEL]),
+            share=shares[sense],
+            clues=list(dict.fromkeys(lemmas[row] for row in usage.clues.get(sense, ()))),
+            related=[Neighbour(names[row], score) for row, score in zip(rows, scores, strict=True)],
+            examples=usage.examples.get(sense, []),
+        )
+
+    for word in np.flatnonzero(np.diff(clusters.senses)).tolist():
+        yield (
+            word,
+            WordSenses([sense_of(word, s) for s in range(*clusters.senses[word : word + 2])]),
+        )

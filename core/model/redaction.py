@@ -1,0 +1,82 @@
+"""What models and events may quote: sentences that the store still holds, and little of `meta`."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from sensestream.core.arrays import Array
+from sensestream.core.messages import Example, Sense, SenseEvent
+from sensestream.core.model.catalogue import ENTRIES
+from sensestream.core.model.files import Arrays, Basis, Blobs
+from sensestream.core.model.inventory import pack_senses, unpack_senses
+from sensestream.core.reading.fields import locate
+from sensestream.core.store.snapshot import Snapshot
+
+QUOTING = ("words.entries", ENTRIES)
+"""The blobs of a model that hold quotes."""
+
+
+def quoted_meta(meta: Mapping[str, Any], fields: Sequence[str]) -> dict[str, Any]:
+    """Just these fields, which may be dotted paths."""
+    kept: dict[str, Any] = {}
+    for keys in filter(None, (locate(meta, path) for path in fields)):
+        source, target = meta, kept
+        for key in keys[:-1]:
+            source, target = source[key], target.setdefault(key, {})
+        target[keys[-1]] = source[keys[-1]]
+    return kept
+
+
+class Redactor:
+    """Brings quotes in line with one view of the store. Time is linear in the distinct quotes."""
+
+    def __init__(self, snapshot: Snapshot, fields: Sequence[str]) -> None:
+        self._snapshot, self._fields = snapshot, fields
+        self._source = lru_cache(200_000)(self._look_up)
+        self._done: dict[bytes, bytes] = {}
+        """Models share most of their entries."""
+
+    def event(self, event: SenseEvent) -> bool:
+        """Amend it in place, and say whether anything changed."""
+        return self._amend(event, 0)
+
+    def model(self, arrays: Arrays, basis: Basis) -> dict[str, Array]:
+        """The arrays of a model that must change."""
+        known = basis.numbered if basis.origin == self._snapshot.totals.origin else 0
+        changed: dict[str, Array] = {}
+        for name in QUOTING:
+            if name in arrays:
+                entries = list(Blobs(arrays, name))
+                redacted = [self._entry(entry, known) for entry in entries]
+                changed |= {} if redacted == entries else Blobs.pack(name, redacted)
+        return changed
+
+    def _entry(self, packed: bytes, known: int) -> bytes:
+        if packed not in self._done:
+            senses = unpack_senses(packed)
+            amended = [self._amend(sense, known) for sense in senses]
+            self._done[packed] = pack_senses(senses) if any(amended) else packed
+        return self._done[packed]
+
+    def _amend(self, holder: Sense | SenseEvent, known: int) -> bool:
+        """The documents numbered up to `known` are just as they were when they were quoted."""
+        kept, before = [], holder.examples
+        for example in before:
+            source = self._source(example.document)
+            if source is None:  # a user's own example, or one that this store never held
+                meta = quoted_meta(example.meta, self._fields)
+            else:
+                number, meta = source
+                unchanged = 0 < number <= known
+                if not (unchanged or self._snapshot.has_sentence(example.document, example.text)):
+                    continue
+            kept.append(Example(example.document, example.time, meta, example.text, example.span))
+        holder.examples = kept
+        return kept != before
+
+    def _look_up(self, id: str) -> tuple[int, dict[str, Any]] | None:
+        """A document's number, which is 0 if it has left, and what is quoted of its `meta`."""
+        if (head := self._snapshot.head(id)) is None:
+            return None
+        version = self._snapshot.document(head.number)
+        return head.number, quoted_meta(version.meta, self._fields) if version else {}

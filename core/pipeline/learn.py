@@ -1,0 +1,177 @@
+"""Reads documents, skips those that the store already holds, and parses and counts the rest."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sensestream.core.messages import Document, ModelNotice
+from sensestream.core.pipeline.parse_jobs import Job
+from sensestream.core.pipeline.pool import run_jobs
+from sensestream.core.pipeline.repeated_ids import RepeatedIds, is_known_by_text, repeated_id
+from sensestream.core.pipeline.settings import LearnSettings
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
+from sensestream.core.store.layout import Head
+from sensestream.core.store.store import Store
+from sensestream.core.store.versions import Stamp, fingerprint
+from sensestream.core.store.writer import check_pipeline
+from sensestream.core.text.pipelines import identify, locate, where_is
+from sensestream.core.text.settings import DEFAULT_PIPELINE
+
+_JOB_CHARACTERS = 400_000  # about a second's parsing
+_JOB_DOCUMENTS = 4000
+_PROBLEMS_KEPT = 100
+
+
+@dataclass
+class Learnt(Summary):
+    """What was read, and what became of it."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    erased: int = 0
+    """Left out, since they had been erased."""
+    tokens: int = 0
+    model: ModelNotice | None = None
+    problems: list[str] = field(default_factory=list)
+    """The first of the rejected records and skipped files."""
+
+
+def take_in(
+    store: Store,
+    items: Iterable[Read[Document] | Rejected | Skipped],
+    settings: LearnSettings,
+    progress: Progress = SILENT,
+) -> Learnt:
+    """Each job commits by itself, so a run that is cut short goes on where it stopped."""
+    totals = store.totals()
+    named = settings.pipeline or where_is(totals.pipeline, totals.pipeline_folder)
+    folder = locate(named or DEFAULT_PIPELINE)
+    pipeline = identify(folder)
+    check_pipeline(totals, pipeline)
+    intake = _Intake(store, settings, progress)
+    warned = False
+    for versions, foreign in run_jobs(intake.jobs(items, str(folder)), settings.workers):
+        with store.write() as writer:
+            if named and Path(named).resolve() == folder:
+                writer.totals.pipeline_folder = str(folder)
+            applied = writer.apply(versions, pipeline=pipeline)
+        for version in versions:
+            if intake.in_flight[version.id].stamp == version.stamp:
+                del intake.in_flight[version.id]
+        intake.learnt.added += applied.added
+        intake.learnt.replaced += applied.replaced
+        intake.learnt.unchanged += applied.unchanged + applied.stale
+        intake.learnt.tokens += applied.tokens
+        if foreign and not warned:
+            warned = True
+            progress.warn(
+                f"{versions[0].source or 'The text'} does not read like the language of "
+                f"{pipeline}. Learn it into another --dir, with a --pipeline for its language."
+            )
+    if intake.learnt.erased:
+        progress.warn(
+            f"Documents that were left out, as they had been erased: {intake.learnt.erased:,}. "
+            "To learn them again, give --replace."
+        )
+    return intake.learnt
+
+
+class _Intake:
+    def __init__(self, store: Store, settings: LearnSettings, progress: Progress) -> None:
+        self._store, self._settings, self._progress = store, settings, progress
+        self.learnt = Learnt()
+        self.in_flight: dict[str, Head] = {}
+        self._clashed: set[str] = set()
+
+    def jobs(
+        self, items: Iterable[Read[Document] | Rejected | Skipped], pipeline: str
+    ) -> Iterator[Job]:
+        job = Job(pipeline)
+        for item, mark, head in self._new(items):
+            stamp = Stamp.now(head.stamp if head else None)
+            self.in_flight[item.value.id] = Head(stamp, 0, mark, item.source)
+            if item.parse is not None:
+                job.given[len(job.documents)] = item.parse
+            job.documents.append(item.value)
+            job.stamps.append(stamp)
+            job.sources.append(item.source)
+            job.characters += len(item.value.text)
+            if job.characters >= _JOB_CHARACTERS or len(job.documents) >= _JOB_DOCUMENTS:
+                yield job
+                job = Job(pipeline)
+        if job.documents:
+            yield job
+
+    def _new(
+        self, items: Iterable[Read[Document] | Rejected | Skipped]
+    ) -> Iterator[tuple[Read[Document], bytes, Head | None]]:
+        """The documents to parse, each with its fingerprint and with what is held for its id."""
+        with closing(RepeatedIds()) as ids:
+            for item in items:
+                if not isinstance(item, Read):
+                    self._reject(item)
+                    continue
+                mark, head = fingerprint(item.value), self._head(item.value.id)
+                if self._admit(item, mark, head, ids):
+                    yield item, mark, head
+            for item in ids.postponed():
+                yield item, fingerprint(item.value), self._head(item.value.id)
+
+    def _head(self, id: str) -> Head | None:
+        if id in self.in_flight:
+            return self.in_flight[id]
+        with self._store.read() as snapshot:
+            return snapshot.head(id)
+
+    def _admit(
+        self, item: Read[Document], mark: bytes, head: Head | None, ids: RepeatedIds
+    ) -> bool:
+        """Whether to parse it now. If not, it is accounted for."""
+        learnt, replace = self.learnt, self._settings.replace
+        first_line = ids.first_line(item, mark) if item.source else None
+        differs = head is not None and head.fingerprint not in (b"", mark)
+        copy = bool(first_line) and is_known_by_text(item.value)
+        if first_line and not (copy or replace):
+            self._reject(repeated_id(item, first_line))
+            return False
+        if head and differs and not replace and self._clashes(item, head):
+            return False
+        learnt.add(item)
+        learnt.replaced += replace and not copy and ids.withdraw(item.value.id)
+        if head and head.erased and not replace:
+            learnt.erased += 1
+        elif copy or (head and head.fingerprint == mark):
+            learnt.unchanged += 1
+        elif differs and replace and item.source:
+            ids.postpone(item)  # a later row may put back what the store holds
+        else:
+            return True
+        return False
+
+    def _clashes(self, item: Read[Document], head: Head) -> bool:
+        if not head.source or item.source in ("", head.source) or is_known_by_text(item.value):
+            return False
+        clash = Rejected(
+            item.source,
+            item.line,
+            f'The id "{item.value.id}" belongs to another document, from {head.source}. Keep '
+            "both with --id-prefix, or let this file's stand with --replace. Its other clashes "
+            "are only counted.",
+        )
+        self.learnt.add(clash)
+        if item.source not in self._clashed:
+            self._clashed.add(item.source)
+            self._report(clash)
+        return True
+
+    def _reject(self, problem: Rejected | Skipped) -> None:
+        self.learnt.add(problem)
+        self._report(problem)
+
+    def _report(self, problem: Rejected | Skipped) -> None:
+        self._progress.warn(str(problem))
+        if len(self.learnt.problems) < _PROBLEMS_KEPT:
+            self.learnt.problems.append(str(problem))

@@ -1,0 +1,184 @@
+"""From a store to a published model."""
+
+from datetime import UTC, datetime, timedelta
+
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from sensestream.core.change.assembly import assemble
+from sensestream.core.change.lineage import Lineage
+from sensestream.core.errors import ModelError, StoreError
+from sensestream.core.locks import lock
+from sensestream.core.messages import ModelNotice
+from sensestream.core.model.catalogue import Trained
+from sensestream.core.model.files import Basis
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.ledger import Ledger
+from sensestream.core.model.method import Induced
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.forget import Purge
+from sensestream.core.pipeline.remembering import remember, remembered_settings
+from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.settings import Home
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.store import Store
+from sensestream.core.store.versions import to_ms
+from sensestream.core.teaching.lessons import Lesson, digest
+from sensestream.core.teaching.overlay import Draft
+from sensestream.core.teaching.teacher import Bench
+
+_EXPIRED_AT_ONCE = 500
+
+
+def rebuild(
+    home: Home,
+    settings: RebuildSettings,
+    progress: Progress = SILENT,
+    *,
+    only_if_changed: bool = False,
+) -> ModelNotice | None:
+    """Publish a new model. With `only_if_changed`, None when there is nothing new to learn from."""
+    if only_if_changed and not Store.exists(home.dir):
+        return None
+    store = Store.open(home.dir)
+    store.environment.check_writable()
+    with lock(home.dir / "rebuild.lock"), threadpool_limits(1):
+        settings = remembered_settings(home, settings)
+        if settings.retention:  # 1. the old text goes
+            aged = _age_out(store, settings.retention)
+            progress.note(f"Documents aged out, as older than {settings.keep}: {aged:,}.")
+        with Ledger(home) as ledger:
+            purge = Purge(home, ledger, settings.quote_meta, progress)
+            purge.ledger(ledger)
+        with store.snapshot() as snapshot:  # 2. counting goes on meanwhile
+            notice = _make_model(home, snapshot, settings, purge, progress, only_if_changed)
+        remember(store, settings)
+        purge.store()
+        with Ledger(home) as ledger:
+            purge.models(ledger)  # for when nothing was published
+            try:
+                ledger.shelf.prune(settings.keep_models)
+            except (ModelError, OSError) as error:
+                published = f"Model {notice.model} is published, but old" if notice else "Old"
+                raise ModelError(f"{published} models cannot be pruned. {error}") from error
+    return notice
+
+
+def _make_model(
+    home: Home,
+    snapshot: Snapshot,
+    settings: RebuildSettings,
+    purge: Purge,
+    progress: Progress,
+    only_if_changed: bool,
+) -> ModelNotice | None:
+    shelf, basis = Shelf(home), _basis(snapshot, settings)
+    folder = shelf.newest_sound(settings.method)
+    previous = Inventory(folder, taught=False) if folder else None
+    if only_if_changed and (not basis.revision or _is_current(previous, basis, settings, shelf)):
+        return None
+    if not basis.pipeline:
+        raise StoreError(f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.')
+    induced = _induce(snapshot, settings, previous, progress)
+    bench = Bench(Draft.of_parts(basis, induced.parts), snapshot, settings.quote_meta)
+    taught = _retrain(home, bench, progress)  # 3. users' lessons, on the new text
+    with progress.stage("Publishing"), Ledger(home) as ledger:  # 4. one publisher at a time
+        purge.ledger(ledger)
+        model, lineage = _draft(ledger, induced, previous, settings, bench, taught)
+        notice, parts = (
+            model.manifest.notice,
+            purge.models(ledger, (basis, model.contents), lineage.events),
+        )
+        ledger.publish(notice, basis, parts, events=lineage.events, last_senses=lineage.last_senses)
+    if lineage.words_lost:
+        progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")
+    return notice
+
+
+def _age_out(store: Store, retention: timedelta) -> int:
+    with store.read() as snapshot:
+        times, numbers = snapshot.times()
+    oldest = to_ms(datetime.now(UTC)) - retention.total_seconds() * 1000
+    expired, aged = numbers[times < oldest].tolist(), 0
+    for start in range(0, len(expired), _EXPIRED_AT_ONCE):
+        with store.write() as writer:
+            aged += writer.expire(expired[start : start + _EXPIRED_AT_ONCE]).erased
+    return aged
+
+
+def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
+    totals = snapshot.totals
+    return Basis(
+        pipeline=totals.pipeline or "",
+        pipeline_folder=totals.pipeline_folder,
+        settings=settings.shaping(),
+        origin=totals.origin,
+        digest=totals.digest,
+        documents=totals.documents,
+        revision=totals.revision if totals.pipeline else 0,
+        numbered=totals.numbered,
+        tokens=totals.tokens,
+    )
+
+
+def _is_current(
+    previous: Inventory | None, basis: Basis, settings: RebuildSettings, shelf: Shelf
+) -> bool:
+    """A damaged newest model is no reason to rest."""
+    return bool(
+        previous
+        and settings.same_shaping(previous.basis.settings)
+        and replace(previous.basis, settings=basis.settings) == basis
+        and previous.notice.model == shelf.numbers()[-1]
+    )
+
+
+def _induce(
+    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
+) -> Induced:
+    if settings.method == "paper":
+        from sensestream.core.methods.paper.induce import induce as induce_paper
+
+        return induce_paper(snapshot, settings, progress)
+    from sensestream.core.methods.grounded.induce import induce
+
+    return induce(snapshot, settings, previous, progress)
+
+
+def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]:
+    """Every taught word, by the digest of its lesson."""
+    with Ledger(home) as ledger:
+        lessons = ledger.lessons()
+    trained: dict[str, Trained] = {}
+    if lessons:
+        with progress.stage("Teaching", len(lessons)) as advance:
+            for packed in lessons.values():
+                if (lesson := Lesson.unpack(packed)).seeds:
+                    trained[digest(packed)] = bench.train(lesson)
+                advance(1)
+    return trained
+
+
+def _draft(
+    ledger: Ledger,
+    induced: Induced,
+    previous: Inventory | None,
+    settings: RebuildSettings,
+    bench: Bench,
+    taught: dict[str, Trained],
+) -> tuple[Draft, Lineage]:
+    """A lesson that was taught or changed during the rebuild is trained now."""
+    number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
+    last_senses, floor = ledger.last_senses()
+    lineage = Lineage(
+        number,
+        now,
+        retired=previous.retired if previous else {},
+        last_senses=last_senses,
+        floor=floor,
+        reported=ledger.events("emerged", "faded").values(),
+    )
+    parts, basis = {**assemble(induced, previous, lineage), **induced.parts}, bench.basis
+    draft = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
+    return draft.with_lessons(ledger.lessons(), taught, bench.train), lineage

@@ -1,0 +1,40 @@
+"""The settings of a rebuild that a store keeps for the later ones."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from sensestream.core.errors import DamagedModelError
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.settings import Home
+from sensestream.core.store.store import Store
+
+_KEY = "settings"
+
+
+def remembered_settings(home: Home, given: RebuildSettings | None = None) -> RebuildSettings:
+    """What is `given`, then what the store remembers, then the defaults."""
+    saved = Store.open(home.dir).state(_KEY) if Store.exists(home.dir) else None
+    remembered = msgspec.json.decode(saved) if saved else _of_newest_model(home)
+    return (given or RebuildSettings()).over(remembered)
+
+
+def remember(store: Store, settings: RebuildSettings) -> None:
+    packed = msgspec.json.encode(settings.remembered())
+    if store.state(_KEY) != packed:
+        with store.write() as writer:
+            writer.put_state(_KEY, packed)
+
+
+def _of_newest_model(home: Home) -> dict[str, Any]:
+    shelf = Shelf(home)
+    for number in reversed(shelf.numbers()):
+        with suppress(DamagedModelError):
+            settings = shelf.manifest(number).basis.settings
+            if settings.get("recent"):  # a model may record minutes as a bare m
+                settings["recent"] = re.sub(r"m$", "min", settings["recent"].strip())
+            return settings
+    return {}

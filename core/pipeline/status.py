@@ -1,0 +1,25 @@
+"""What the store and the newest model hold."""
+
+from sensestream.core.messages import ModelNotice, Status
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.remembering import remembered_settings
+from sensestream.core.settings import Home
+from sensestream.core.store.layout import Totals
+from sensestream.core.store.store import Store
+
+
+def status_of(home: Home) -> Status:
+    """Either may be missing, but not both."""
+    shelf = Shelf(home)
+    if not (numbers := shelf.numbers()):
+        Store.open(home.dir)  # says so, if it is missing too
+    return status_with(home, shelf.manifest(numbers[-1]).notice if numbers else None)
+
+
+def status_with(home: Home, notice: ModelNotice | None) -> Status:
+    """Of the store, if there is one, and of this model."""
+    totals = Store.open(home.dir).totals() if Store.exists(home.dir) else Totals()
+    model, words, senses = (notice.model, notice.words, notice.senses) if notice else (None, 0, 0)
+    remembered = remembered_settings(home)
+    settings = remembered.shaping() | {"quote_meta": [*remembered.quote_meta]}
+    return Status(totals.documents, totals.tokens, totals.digest, model, words, senses, settings)

@@ -1,0 +1,129 @@
+"""Publishes a model with changed lessons. It shares all its other files with the newest one."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sensestream.core.messages import Sense
+from sensestream.core.model.catalogue import Trained, sense_id
+from sensestream.core.model.inventory import Inventory, unpack_senses
+from sensestream.core.model.ledger import Ledger
+from sensestream.core.pipeline.forget import Purge
+from sensestream.core.pipeline.remembering import remembered_settings
+from sensestream.core.progress import SILENT, Progress
+from sensestream.core.settings import Home
+from sensestream.core.teaching.features import NEAR
+from sensestream.core.teaching.lessons import OTHER, Lesson, digest
+from sensestream.core.teaching.overlay import Draft
+from sensestream.core.teaching.revisions import Changes, Held
+from sensestream.core.teaching.settings import ClassifierName
+from sensestream.core.teaching.teacher import Bench
+
+Revision = Callable[[Bench, Held], Changes]
+
+
+class Outcome(Struct):
+    """What became of one word."""
+
+    word: str
+    model: int
+    senses: list[Sense]
+    """As they are now."""
+    classifier: ClassifierName | None = None
+    """None where the word has its induced senses."""
+    examples: int = 0
+    collocates: list[str] = []
+    uses: int = 0
+    """The store's uses that were read."""
+    residuals: list[int] = []
+    """The uses that bootstrapping had not labelled, at first and after each round."""
+    replaced: bool = False
+    """Whether it had a lesson before."""
+
+
+class _Prepared(NamedTuple):
+    model: Draft
+    lessons: dict[str, bytes | None]
+    outcomes: list[Outcome]
+
+
+def revise(
+    home: Home, revision: Revision, *, pipeline: str | None = None, progress: Progress = SILENT
+) -> list[Outcome]:
+    """All or nothing: after an error, the lessons and the newest model are as they were."""
+    with Ledger(home) as ledger:  # 1. the slow part runs without the publishers' lock
+        purge = Purge(home, ledger, remembered_settings(home).quote_meta, progress)
+        purge.ledger(ledger)
+        held, number = ledger.lessons(), ledger.next_model()
+    prepared = _prepare(home, revision, held, pipeline, progress)
+    with Ledger(home) as ledger:
+        purge.ledger(ledger)
+        if (ledger.lessons(), ledger.next_model()) != (held, number):  # 2. another came first
+            prepared = _prepare(home, revision, ledger.lessons(), pipeline, SILENT)
+        model, now = prepared.model, datetime.now(UTC).replace(microsecond=0)
+        notice = replace(model.manifest.notice, model=ledger.next_model(), time=now)
+        parts = purge.models(ledger, (model.manifest.basis, model.contents))
+        ledger.publish(notice, model.manifest.basis, parts, lessons=prepared.lessons)
+    purge.store()
+    inventory = Inventory(Draft(notice, model.manifest.basis, parts))
+    for outcome in prepared.outcomes:
+        outcome.model, row = notice.model, inventory.row(outcome.word)
+        outcome.senses = unpack_senses(inventory.entries[row]) if row >= 0 else []
+    return prepared.outcomes
+
+
+def _prepare(
+    home: Home, revision: Revision, held: Held, pipeline: str | None, progress: Progress
+) -> _Prepared:
+    with Bench.open(home, pipeline=pipeline) as bench:
+        changes, ready = revision(bench, held), bench.model.trained()
+        packed: dict[str, bytes | None] = dict.fromkeys(changes)
+        outcomes = {word: Outcome(word, 0, [], replaced=word in held) for word in changes}
+        with progress.stage("Teaching", len(changes)) as advance:
+            for word, lesson in changes.items():
+                trained = _train(bench, lesson, progress) if lesson and lesson.seeds else None
+                packed[word] = data = lesson.pack() if lesson else None
+                if lesson and trained and data:
+                    ready[digest(data)] = trained
+                    _record(outcomes[word], lesson, trained)
+                advance(1)
+        lessons = {word: data for word, data in {**held, **packed}.items() if data}
+        model = bench.model.with_lessons(lessons, ready, bench.train)
+    return _Prepared(model, packed, list(outcomes.values()))
+
+
+def _record(outcome: Outcome, lesson: Lesson, trained: Trained) -> None:
+    outcome.classifier, outcome.uses = trained.word.classifier, trained.word.uses
+    outcome.examples = sum(seed.kind == "example" for seed in lesson.seeds)
+    outcome.collocates = [seed.text for seed in lesson.seeds if seed.kind == "collocate"]
+    outcome.residuals = trained.residuals
+
+
+def _train(bench: Bench, lesson: Lesson, progress: Progress) -> Trained:
+    """Only now is a seed refused. Should its uses leave the store, later rebuilds go on."""
+    ids = [sense_id(lesson.word, name) for name in lesson.senses]
+    if len(set(ids)) < len(ids):
+        clash = (
+            f'needs a sense besides "{OTHER}"' if ids[0] == ids[-1] else "has two senses of one id"
+        )
+        raise lesson.seeds[0].fault(f'"{lesson.word}" {clash}: {", ".join(sorted(set(ids)))}.')
+    trained = bench.train(lesson)
+    for seed in trained.unmatched:
+        what = f'The collocate "{seed.text}"' if seed.kind == "collocate" else "The definition"
+        uses = f'{trained.word.uses:,} uses of "{lesson.word}" from the store'
+        if bench.trainer.has_vector(seed, lesson.word):
+            progress.warn(f"{seed.where}: {what} is near none of the {uses}; words like it count.")
+        elif trained.word.uses:
+            raise seed.fault(
+                f"{what} matches nothing: no noun, verb or adjective of it is within {NEAR} such "
+                f"words of any of the {uses}. Correct it, or learn text that has it."
+            )
+        else:
+            raise seed.fault(
+                f'{what} matches nothing: the store has no use of "{lesson.word}". '
+                "Learn text that has it, or give examples."
+            )
+    return trained

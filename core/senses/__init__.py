@@ -1,1 +1,0 @@
-"""Inducing senses from a store."""

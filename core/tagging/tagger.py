@@ -1,0 +1,218 @@
+"""Contexts in, annotations out."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sensestream.core.arrays import Floats, Ints, Mask, bounds_of, runs
+from sensestream.core.errors import UsageError
+from sensestream.core.messages import Annotation, Context, Mention, Score, Span
+from sensestream.core.model.catalogue import ONLY_TAUGHT
+from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.tagging.discourse import Classifier, share_discourse
+from sensestream.core.tagging.finder import Finder, Request, Targets
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.text.passages import CLASS_BITS, Passages
+from sensestream.core.text.pipelines import where_is
+from sensestream.core.text.words import CLASSES
+
+if TYPE_CHECKING:
+    from sensestream.core.text.parser import Parser
+
+NO_EVIDENCE = "no evidence"
+LOW_CONFIDENCE = "low confidence"
+UNKNOWN_WORD = "unknown word"
+TOO_RARE = "too few uses"
+NO_WORD = "no word at the span"
+OVERRULED = "its other mentions in this text"
+
+
+class Tagger:
+    """Not thread-safe. The parser loads on first need; hand it on to the next model's tagger."""
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        settings: TagSettings | None = None,
+        parser: "Parser | None" = None,
+    ) -> None:
+        self.inventory, self.settings = inventory, settings or TagSettings()
+        self._parser = parser if parser and parser.pipeline == inventory.basis.pipeline else None
+        self._finder = Finder(inventory)
+        self._classifier = _classifier(inventory, self.settings)
+        self._shares = inventory.priors
+        wanted = [spell_id(id) or ("", id) for id in self.settings.only]
+        self._only = {heir for _, id in wanted for heir in inventory.successors(id)}
+        self._only_rows = [inventory.row(word) for word, _ in wanted]
+        self._word = lru_cache(50_000)(lambda row: (inventory.name(row), inventory.outline(row)))
+
+    @property
+    def parser(self) -> "Parser":
+        if self._parser is None:
+            from sensestream.core.text.parser import Parser
+
+            basis = self.inventory.basis
+            self._parser = Parser(where_is(basis.pipeline, basis.pipeline_folder))
+        return self._parser
+
+    def tag_many(self, contexts: Sequence[Context], *, threads: int = 1) -> list[Annotation]:
+        parses = self.parser.parse([context.text for context in contexts], threads=threads)
+        return self.tag_parsed(Passages(parses), contexts)
+
+    def tag_parsed(self, passages: Passages, contexts: Sequence[Context]) -> list[Annotation]:
+        """`passages` holds one document a context."""
+        found: list[list[Mention]] = [[] for _ in contexts]
+        for context, mention in self._mentions(passages, contexts):
+            if not self.settings.only or mention.sense in self._only:
+                found[context].append(mention)
+        return [
+            Annotation(
+                context.id,
+                self.inventory.notice.model,
+                context.meta,
+                list(dict.fromkeys(mention.sense for mention in mentions if mention.sense)),
+                mentions,
+            )
+            for context, mentions in zip(contexts, found, strict=True)
+        ]
+
+    def _mentions(
+        self, passages: Passages, contexts: Sequence[Context]
+    ) -> Iterator[tuple[int, Mention]]:
+        requests = list(self._finder.requests(passages, contexts))
+        answerable = [r for r in requests if self.inventory.has_senses(r.row)]
+        asked = Targets(*np.array([r[3:] for r in answerable], np.int64).reshape(-1, 3).T)
+        unasked = self._unasked(passages, contexts)
+        company = self._company(passages, asked)
+        targets = Targets(*map(np.concatenate, zip(unasked, asked, company, strict=True)))
+        starts, ends = passages.tokens["start"][unasked.first], passages.tokens["end"][unasked.last]
+        spans = [*zip(starts.tolist(), ends.tolist(), strict=True), *(r.span for r in answerable)]
+        owners = passages.documents[targets.last[: len(spans)]].tolist()
+        yield from zip(owners, self.judge(passages, targets, spans), strict=True)
+        for request in requests:
+            if not self.inventory.has_senses(request.row):
+                yield request.context, _unanswered(request)
+
+    def _unasked(self, passages: Passages, contexts: Sequence[Context]) -> Targets:
+        """Every known word of the contexts that name no span and no word."""
+        classes = np.array(
+            [
+                -1 if c.span or c.word is not None else CLASSES[c.pos] if c.pos else 0
+                for c in contexts
+            ]
+        )
+        if not (classes >= 0).any():
+            return Targets(*np.empty((3, 0), np.int64))
+        known = self._finder.known_words(passages)
+        wanted = classes[passages.documents[known.last]]
+        kept = (wanted == 0) | (wanted == self.inventory.ids[known.rows] & CLASS_BITS)
+        if self.settings.only:
+            kept &= np.isin(known.rows, self._only_rows)
+        return Targets(*(column[kept] for column in known))
+
+    def _company(self, passages: Passages, asked: Targets) -> Targets:
+        """The other uses of the asked words in the same texts, which are evidence too."""
+        if not self.settings.discourse or not len(asked.rows):
+            return Targets(*np.empty((3, 0), np.int64))
+        known = self._finder.known_words(passages, phrases=False)
+        kept = np.isin(_groups(passages, known), _groups(passages, asked))
+        kept &= ~np.isin(known.last, asked.last)
+        return Targets(*(column[kept] for column in known))
+
+    def weigh(
+        self, passages: Passages, targets: Targets
+    ) -> tuple[Floats, Ints, Mask, dict[int, list[str]]]:
+        """The targets' probabilities and their bounds; which had evidence; and the clues."""
+        starts = self.inventory.sense_bounds[targets.rows]
+        sizes = self.inventory.sense_bounds[targets.rows + 1] - starts
+        bounds = bounds_of(sizes)
+        shares = self._shares[runs(starts, sizes)]
+        probabilities, informed = shares.astype(np.float64), sizes == 1
+        ambiguous = np.flatnonzero(sizes > 1)
+        if not len(ambiguous):
+            return probabilities, bounds, informed, {}
+        verdicts = self._classifier.classify(
+            passages,
+            Targets(*(column[ambiguous] for column in targets)),
+            explain=self.settings.explain,
+        )
+        informed[ambiguous] = verdicts.informed
+        judged = np.repeat(verdicts.informed, sizes[ambiguous])
+        probabilities[np.repeat(informed & (sizes > 1), sizes)] = verdicts.probabilities[judged]
+        clues = dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False))
+        if self.settings.discourse:
+            alone = {at: probabilities[bounds[at] : bounds[at + 1]].argmax() for at in clues}
+            informed |= share_discourse(
+                probabilities, bounds, shares, _groups(passages, targets), informed
+            )
+            for at, best in alone.items():
+                if probabilities[bounds[at] : bounds[at + 1]].argmax() != best:
+                    clues[at] = [OVERRULED]
+        return probabilities, bounds, informed, clues
+
+    def judge(self, passages: Passages, targets: Targets, spans: Sequence[Span]) -> list[Mention]:
+        """A mention for each span. Targets past the last span only lend their evidence."""
+        weighed, bounds, informed, clues = self.weigh(passages, targets)
+        probabilities, at = weighed.round(4).tolist(), bounds.tolist()
+        mentions = []
+        rows = zip(spans, targets.rows.tolist(), informed.tolist(), strict=False)
+        for index, (span, row, has_evidence) in enumerate(rows):
+            word, senses = self._word(row)
+            ranked = sorted(
+                zip(probabilities[at[index] : at[index + 1]], senses, strict=True),
+                key=_first,
+                reverse=True,
+            )
+            confidence, (sense, label) = ranked[0]
+            scores = [Score(id, probability) for probability, (id, _) in ranked]
+            mention = Mention(span, word, sense, label, confidence, scores)
+            if not has_evidence:
+                mention.reason = NO_EVIDENCE
+            if confidence < self.settings.min_confidence:
+                mention.sense, mention.label, mention.reason = None, None, LOW_CONFIDENCE
+            if self.settings.explain:
+                mention.clues = clues.get(index, [])
+            mentions.append(mention)
+        return mentions
+
+
+def _first(pair: tuple[float, object]) -> float:
+    return pair[0]
+
+
+def _groups(passages: Passages, targets: Targets) -> Ints:
+    """Equal for the targets of one word in one text."""
+    return passages.documents[targets.last].astype(np.int64) << 32 | targets.rows
+
+
+def _unanswered(request: Request) -> Mention:
+    reason = NO_WORD if request.first < 0 else UNKNOWN_WORD if request.row < 0 else TOO_RARE
+    return Mention(request.span, request.word, None, None, 0.0, [], reason)
+
+
+def _classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
+    if not (inventory.taught or inventory.renamed) and inventory.notice.method != ONLY_TAUGHT:
+        return _induced_classifier(inventory, settings)
+    from sensestream.core.teaching.classifier import TaughtClassifier
+
+    induces = inventory.notice.method != ONLY_TAUGHT
+    return TaughtClassifier(
+        inventory, _induced_classifier(inventory.induced, settings) if induces else None
+    )
+
+
+def _induced_classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
+    if inventory.notice.method == "paper":
+        from sensestream.core.methods.paper.classifier import PaperClassifier
+
+        return PaperClassifier(inventory, features=settings.features, combine=settings.combine)
+    if settings.features or settings.combine:
+        raise UsageError(
+            f"--features and --combine need the paper's feature tables, which model "
+            f'{inventory.notice.model} lacks. Run "sensestream rebuild --method paper".'
+        )
+    from sensestream.core.methods.grounded.classifier import GroundedClassifier
+
+    return GroundedClassifier(inventory)

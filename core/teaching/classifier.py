@@ -1,0 +1,87 @@
+"""Tags taught words by their own classifiers, and leaves the rest to the model's method."""
+
+from functools import cache
+from io import BytesIO
+
+import numpy as np
+
+from sensestream.core.arrays import Ints, bounds_of
+from sensestream.core.model.catalogue import WEIGHTS
+from sensestream.core.model.files import Blobs
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.tagging.discourse import Classifier, Verdicts
+from sensestream.core.tagging.finder import Targets
+from sensestream.core.teaching.decision_list import DecisionList
+from sensestream.core.teaching.features import gather, space_of
+from sensestream.core.teaching.ridge import Ridge
+from sensestream.core.text.passages import Passages
+
+
+class TaughtClassifier:
+    def __init__(self, inventory: Inventory, induced: Classifier | None) -> None:
+        self._inventory, self._induced = inventory, induced
+        self._space = space_of(inventory.folder)
+        self._load = cache(self._read)
+
+    def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
+        bounds = _layout(self._inventory.sense_bounds, targets.rows)
+        verdicts = Verdicts(
+            np.zeros(bounds[-1]),
+            np.zeros(len(targets.rows), np.bool_),
+            [[] for _ in targets.rows] if explain else None,
+        )
+        taught = np.isin(targets.rows, list(self._inventory.taught))
+        for own, fill in ((taught, self._fill_taught), (~taught, self._fill_induced)):
+            if len(at := np.flatnonzero(own)):
+                fill(passages, Targets(*(column[at] for column in targets)), at, bounds, verdicts)
+        return verdicts
+
+    def _fill_taught(
+        self, passages: Passages, targets: Targets, at: Ints, bounds: Ints, verdicts: Verdicts
+    ) -> None:
+        own, spelt = self._inventory.ids[targets.rows], verdicts.clues is not None
+        evidence = gather(passages, targets.first, targets.last, own, self._space, spelt=spelt)
+        for row in np.unique(targets.rows).tolist():
+            classifier, order = self._load(row)
+            shown, places = evidence.only(targets.rows == row), at[targets.rows == row]
+            probabilities, verdicts.informed[places] = classifier.judge(shown, self._space)
+            cells = bounds[places, None] + np.arange(len(order))
+            verdicts.probabilities[cells] = probabilities[:, order]
+            if spelt:
+                _put(verdicts, places, classifier.explain(shown, probabilities, self._space))
+
+    def _fill_induced(
+        self, passages: Passages, targets: Targets, at: Ints, bounds: Ints, verdicts: Verdicts
+    ) -> None:
+        """Merged senses add their probabilities."""
+        assert self._induced is not None
+        found = self._induced.classify(passages, targets, explain=verdicts.clues is not None)
+        own = _layout(self._inventory.induced.sense_bounds, targets.rows)
+        senses = np.arange(own[-1]) - np.repeat(own[:-1], np.diff(own))
+        for row, renaming in self._inventory.renamed.items():
+            starts = own[:-1][targets.rows == row, None]
+            for shown, members in enumerate(renaming.members):
+                senses[starts + members] = shown
+        cells = np.repeat(bounds[at], np.diff(own)) + senses
+        np.add.at(verdicts.probabilities, cells, found.probabilities)
+        verdicts.informed[at] = found.informed
+        _put(verdicts, at, found.clues or [])
+
+    def _read(self, row: int) -> tuple[Ridge | DecisionList, Ints]:
+        """A word's classifier, and which of its columns is each of the inventory's senses."""
+        place = self._inventory.taught[row]
+        kind = (
+            Ridge if self._inventory.catalogue.words[place].classifier == "ridge" else DecisionList
+        )
+        with np.load(BytesIO(Blobs(self._inventory.folder, WEIGHTS)[place])) as arrays:
+            return kind(*(arrays[name] for name in kind._fields)), arrays["order"]
+
+
+def _layout(sense_bounds: Ints, rows: Ints) -> Ints:
+    return bounds_of(sense_bounds[rows + 1] - sense_bounds[rows])
+
+
+def _put(verdicts: Verdicts, places: Ints, clues: list[list[str]]) -> None:
+    if verdicts.clues is not None:
+        for place, own in zip(places.tolist(), clues, strict=False):
+            verdicts.clues[place] = own

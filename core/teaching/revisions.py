@@ -1,0 +1,125 @@
+"""The ways in which a user changes the lessons."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from sensestream.core.errors import InputError, UnknownWordError, UsageError
+from sensestream.core.model.catalogue import sense_id
+from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.progress import Progress
+from sensestream.core.teaching.lessons import OTHER, Lesson, tidy
+from sensestream.core.teaching.material import Material
+from sensestream.core.teaching.seeds import choose_seeds
+from sensestream.core.teaching.settings import TeachSettings
+from sensestream.core.teaching.teacher import Bench
+from sensestream.core.text.words import NOUN, SUFFIXES, spell, unspell
+
+Held = Mapping[str, bytes]
+"""The ledger's lessons, packed."""
+Changes = dict[str, Lesson | None]
+"""By word; None withdraws a lesson."""
+
+
+def from_material(
+    material: Material,
+    settings: TeachSettings,
+    bench: Bench,
+    held: Held,
+    *,
+    add: bool,
+    progress: Progress,
+) -> Changes:
+    if erased := material.trace(bench.snapshot):
+        progress.warn(f"Left out {erased:,} of the examples, as their documents were erased.")
+    bench.parse(material.seeds)
+    changes: Changes = {}
+    for lesson in material.lessons():
+        if add and lesson.word in held:
+            old = Lesson.unpack(held[lesson.word])
+            seeds = {(s.kind, s.text, s.span): s for s in (*old.seeds, *lesson.seeds)}
+            lesson.seeds = list(seeds.values())
+            lesson.aliases = list(dict.fromkeys([*old.aliases, *lesson.aliases]))
+        if not lesson.seeds:
+            raise InputError(f'"{lesson.word}" has aliases but no senses. Give some, or use --add.')
+        changes[lesson.word] = replace(lesson, settings=settings)
+    if not changes:
+        raise InputError("There is nothing to teach: no word is given.")
+    return changes
+
+
+def from_statistics(typed: str, senses: int, settings: TeachSettings, bench: Bench) -> Changes:
+    lemma, word_class = unspell(typed)
+    if senses < 2 or not lemma:
+        raise UsageError(f'--auto needs a word and 2 senses or more, not "{typed}" and {senses}.')
+    lesson = Lesson(spell(lemma, word_class or NOUN), settings=settings)
+    lesson.seeds = choose_seeds(
+        lesson.word, bench.trainer.stored(lesson), bench.trainer.space, senses
+    )
+    return {lesson.word: lesson}
+
+
+def rename(groups: Sequence[tuple[Sequence[str], str | None]], bench: Bench, held: Held) -> Changes:
+    """Show each group of sense ids as one sense, under this name or else under its first id."""
+    inventory, lessons = Inventory(bench.model), dict[str, Lesson]()
+    moves: dict[str, dict[str, str]] = {}
+    for typed, name in groups:
+        words, ids = zip(*(_current(inventory, id) for id in typed), strict=True)
+        if len(set(words)) > 1:
+            raise UsageError(f"{' and '.join(typed)} are senses of different words.")
+        word = words[0]
+        given = tidy(name or "").removeprefix(f"{word}#")
+        if name is not None and (not given or given.isdecimal()):
+            raise UsageError(f'"{name}" cannot name a sense: numbers are for the induced ones.')
+        lessons.setdefault(word, Lesson.unpack(held[word]) if word in held else Lesson(word))
+        moves.setdefault(word, {}).update(
+            dict.fromkeys(ids, f"{word}#{given}" if given else ids[0])
+        )
+    for word, lesson in lessons.items():
+        (_relabel if lesson.seeds else _name_induced)(lesson, moves[word], inventory)
+    return dict(lessons)
+
+
+def _current(inventory: Inventory, typed: str) -> tuple[str, str]:
+    """A sense's word, and the id under which it is shown today."""
+    if not (found := spell_id(typed)):
+        raise UsageError(f'"{typed}" is not a sense id such as bass#2.')
+    word, id = found
+    inventory.senses(id)  # says why, if there is no such sense
+    (shown,) = inventory.successors(id)
+    if shown not in dict(inventory.outline(inventory.row(word))):
+        raise UsageError(f'"{word}" is taught, which hides {id}. First run teach --remove {word}.')
+    return word, shown
+
+
+def _relabel(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory) -> None:
+    labels = dict(inventory.outline(inventory.row(lesson.word)))
+    names = {
+        labels[old]: labels.get(new, new[len(lesson.word) + 1 :]) for old, new in moves.items()
+    }
+    if OTHER in names and not any(OTHER in seed.senses for seed in lesson.seeds):
+        raise UsageError(f"{sense_id(lesson.word, OTHER)} has no seeds to rename. Teach it some.")
+    for seed in lesson.seeds:
+        seed.senses = list(dict.fromkeys(names.get(sense, sense) for sense in seed.senses))
+
+
+def _name_induced(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory) -> None:
+    """Names that have passed to heirs are written down under the heirs' own ids."""
+    names = {id: moves.get(shown, shown) for id, shown in lesson.names.items()}
+    for id, _ in inventory.induced.outline(inventory.row(lesson.word)):
+        (shown,) = inventory.successors(id)
+        if shown in moves:
+            names[id] = moves[shown]
+    lesson.names = names
+
+
+def withdraw(words: Sequence[str], held: Held) -> Changes:
+    changes: Changes = {}
+    for typed in words:
+        lemma, named = unspell(typed)
+        spelt = [spell(lemma, word_class) for word_class in ([named] if named else SUFFIXES)]
+        if not (word := next((word for word in spelt if word in held), None)):
+            there = ", ".join(list(held)[:30]) + ", …" * (len(held) > 30) or "none"
+            raise UnknownWordError(f'Nothing was taught of "{typed}". Taught words: {there}.')
+        changes[word] = None
+    return changes

@@ -1,0 +1,166 @@
+"""The uses that a word is taught from: the user's examples, and a sample of the store's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Ids, Ints, Mask
+from sensestream.core.methods.grounded.space import Space
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.tagging.finder import tokens_at
+from sensestream.core.teaching.features import Evidence, gather
+from sensestream.core.teaching.lessons import Seed
+from sensestream.core.text.forms import Forms, spellings
+from sensestream.core.text.hashing import hash_strings, mix_all
+from sensestream.core.text.packing import CAPITALISED, SENTENCE_START
+from sensestream.core.text.passages import Passages, word_ids
+from sensestream.core.text.words import NOUN, SUFFIXES, unspell
+
+_MOST_USES, _MOST_TOKENS, _MOST_A_DOCUMENT = 2000, 6_000_000, 8
+_STRANGERS, _STRANGERS_DOCUMENTS = 200, 300
+(_OF,) = hash_strings(["of"])
+
+PLACE = np.dtype([("document", "<i8"), ("span", "<i8", 2), ("sentence", "<i8", 2), ("named", "?")])
+"""`named`: the use is in a longer name, such as Robin Hood, and may have none of the senses."""
+
+
+@dataclass
+class Uses:
+    evidence: Evidence
+    places: Array
+    """A PLACE for each."""
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @classmethod
+    def at(
+        cls, passages: Passages, first: Ints, last: Ints, word: str, space: Space | None
+    ) -> "Uses":
+        places, bounds = np.zeros(len(first), PLACE), passages.sentence_bounds
+        starts, ends = passages.tokens["start"], passages.tokens["end"]
+        places["document"], places["named"] = (
+            passages.documents[last],
+            _named(passages, first, last),
+        )
+        places["span"] = np.column_stack([starts[first], ends[last]])
+        opening = bounds[np.searchsorted(bounds, first, "right") - 1]
+        closing = bounds[np.searchsorted(bounds, last, "right")] - 1
+        places["sentence"] = np.column_stack([starts[opening], ends[closing]])
+        own = word_id(word).repeat(len(first))
+        return cls(gather(passages, first, last, own, space, spelt=True), places)
+
+    @classmethod
+    def join(cls, parts: Sequence["Uses"]) -> "Uses":
+        evidence = Evidence.join([part.evidence for part in parts])
+        return cls(evidence, np.concatenate([part.places for part in parts]))
+
+
+def word_id(word: str) -> Ids:
+    lemma, word_class = unspell(word)
+    return word_ids([lemma], word_class or NOUN)
+
+
+def _named(passages: Passages, first: Ints, last: Ints) -> Mask:
+    capitals = np.pad(passages.flagged(CAPITALISED), (0, 2))
+    inner = capitals & ~np.pad(passages.flagged(SENTENCE_START), (0, 2))
+    of = passages.forms.take(last + 1, mode="clip") == _OF
+    before = capitals[first - 1] & (passages.classes[first - 1] > 0)
+    return inner[first] & (before | inner[last + 1] | (of & inner[last + 2]))  # type: ignore[no-any-return]
+
+
+def examples_of(
+    word: str, aliases: Sequence[str], examples: Sequence[Seed], space: Space | None
+) -> Uses:
+    """A use for each example: at its span, or else where the word first stands."""
+    passages = Passages([example.parse for example in examples])
+    matches = Forms([(word, aliases)]).find(passages)
+    runs = np.empty((2, len(examples)), np.int64)
+    for index, example in enumerate(examples):
+        first, last = tokens_at(passages, index, example.span or (0, len(example.text)))
+        at = np.searchsorted(matches.first, first)
+        if at < len(matches.last) and matches.last[at] <= last:
+            first, last = matches.first[at], matches.last[at]
+        elif not example.span:
+            raise example.fault(
+                f'"{unspell(word)[0]}" is not in the example. Give its span, or add an alias.'
+            )
+        else:
+            check_span(example, passages, first, last, whole=True)
+        runs[:, index] = first, last
+    return Uses.at(passages, runs[0], runs[1], word, space)
+
+
+def check_span(example: Seed, passages: Passages, first: int, last: int, *, whole: bool) -> None:
+    """A span that cuts words apart was probably counted in another text, or in bytes."""
+    start, end = example.span or (0, 0)
+    if last < first:
+        raise example.fault(f"There is no word at the span {[start, end]}.")
+    # Only letters next to the span count: a word of a URL may be parsed as a part of one token.
+    before = example.text[passages.tokens["start"][first] : start][-1:]
+    after = example.text[end : passages.tokens["end"][last]][:1]
+    if whole and (before.isalpha() or after.isalpha()):
+        raise example.fault(
+            f'The span {[start, end]} cuts a word: it marks "{example.text[start:end][:40]}". '
+            "A span counts characters from 0, and excludes its end."
+        )
+
+
+def stored_uses(
+    snapshot: Snapshot | None, word: str, aliases: Sequence[str], space: Space | None
+) -> Uses:
+    """Up to 2,000 uses, from documents drawn by hash. Only those documents are read."""
+    forms = Forms([(word, aliases)])
+
+    def runs(passages: Passages) -> tuple[Ints, Ints]:
+        first, last, _ = forms.find(passages, passages.classes == NOUN)
+        documents = passages.documents[last]
+        kept = np.arange(len(last)) - np.searchsorted(documents, documents) < _MOST_A_DOCUMENT
+        return first[kept], last[kept]
+
+    found = [_documents_with(snapshot, tokens) for tokens in spellings(word, aliases) if snapshot]
+    numbers = np.unique(np.concatenate([np.empty(0, np.int64), *found])).astype(np.uint64)
+    return _read(snapshot, numbers[np.argsort(mix_all(numbers, np.uint64(1)))], runs, word, space)
+
+
+def strangers(snapshot: Snapshot, word: str, space: Space | None) -> Uses:
+    """Uses of other words of the same class, to stand for `other` where the word is too rare."""
+    (own,) = word_id(word)
+
+    def runs(passages: Passages) -> tuple[Ints, Ints]:
+        alike = (passages.classes == (unspell(word)[1] or NOUN)) & (passages.words != own)
+        tokens = np.random.default_rng(0).permutation(np.flatnonzero(alike))
+        tokens = tokens[: _STRANGERS * len(passages.document_bounds) // len(numbers)]
+        return tokens, tokens
+
+    last = snapshot.totals.numbered
+    numbers = np.unique(np.linspace(1, last, _STRANGERS_DOCUMENTS).astype(np.uint64))
+    return _read(snapshot, numbers, runs, word, space)
+
+
+def _documents_with(snapshot: Snapshot, tokens: Sequence[str]) -> Ints:
+    """Those with the rarest of the tokens. The store lists content words only."""
+    ids = np.array([word_ids(tokens, word_class) for word_class in SUFFIXES]).T
+    found = [snapshot.documents_with(np.sort(own)) for own in ids]
+    return min((numbers for numbers in found if len(numbers)), key=len, default=found[0])
+
+
+def _read(
+    snapshot: Snapshot | None,
+    numbers: Ids,
+    runs: Callable[[Passages], tuple[Ints, Ints]],
+    word: str,
+    space: Space | None,
+) -> Uses:
+    none = np.empty(0, np.int64)
+    parts, tokens = [Uses.at(Passages([]), none, none, word, space)], 0
+    for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
+        first, last = runs(batch.passages)
+        room = _MOST_USES - sum(map(len, parts))
+        parts.append(Uses.at(batch.passages, first[:room], last[:room], word, space))
+        parts[-1].places["document"] = batch.numbers[parts[-1].places["document"]]
+        tokens += len(batch.passages)
+        if len(first) >= room or tokens >= _MOST_TOKENS:
+            break
+    return Uses.join(parts)
