@@ -44,7 +44,7 @@ def enhanced(sentences):
 
 def collapsed(tokens, lexicon, sizes):
     mark_starts(tokens, np.cumsum(sizes) - sizes)
-    passages = Passages(lexicon.pack(tokens, np.array([0, len(tokens)])))
+    passages = Passages.unpack(lexicon.pack(tokens, np.array([0, len(tokens)])))
     edges = collapse(passages)
     return {
         (int(edges.heads[edge]), int(edges.dependents[edge]), relation_name(passages, edges, edge))

@@ -16,10 +16,10 @@ import numpy as np
 from chinese_whispers import chinese_whispers
 
 from sensestream.core.evaluate.measures import adjusted_rand_index
-from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import read_counts
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.josimtext import profiles_of
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus
 
 SIZE = 200

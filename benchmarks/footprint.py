@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.kafka_rig import NO_HURRY, deploy, documents_of, scratch_broker, up_to
 from benchmarks.kafka_sizes import KINDS, peak_megabytes
-from sensestream.core.methods.grounded.inputs import gather
 from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.progress import Progress
 from sensestream.core.store.store import Store
+from sensestream.core.teaching.features import gather
 
 
 class Stopwatch(Progress):

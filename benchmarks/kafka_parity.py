@@ -7,7 +7,8 @@ import argparse
 from pathlib import Path
 
 from benchmarks.kafka_rig import NO_HURRY, deploy, scratch_broker
-from sensestream.core.model.inventory import Inventory, unpack_senses
+from sensestream.core.export.inventories import all_senses
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
@@ -15,8 +16,7 @@ from tests.services.deployment import until
 
 
 def labels(dir):
-    entries = Inventory(Shelf(Home(dir)).choose()).entries
-    senses = (sense for row in range(len(entries)) for sense in unpack_senses(entries[row]))
+    senses = all_senses(Inventory(Shelf(Home(dir)).choose()))
     return {(sense.sense, sense.label, sense.share) for sense in senses}
 
 

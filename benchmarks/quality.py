@@ -19,12 +19,13 @@ from statistics import fmean
 
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.evaluate.scoring import score
-from sensestream.core.evaluate.similarity import nouns_of, read_pairs, score_similarity
+from sensestream.core.evaluate.similarity import nouns_of, score_similarity
 from sensestream.core.evaluate.systems import from_model
 from sensestream.core.methods.paper.settings import FEATURE_TYPES, Combination
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import Shelf
 from sensestream.core.reading.labelled.files import read_labelled
+from sensestream.core.reading.labelled.pairs import read_pairs
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
@@ -64,7 +65,9 @@ class Judge:
         for name, instances in self._sets.items():
             contexts = [instance.context for instance in instances if instance.context]
             if name not in self._parsed:
-                self._parsed[name] = Passages(tagger.parser.parse([c.text for c in contexts]))
+                self._parsed[name] = Passages.unpack(
+                    tagger.parser.parse([c.text for c in contexts])
+                )
             annotations = tagger.tag_parsed(self._parsed[name], contexts)
             scores = score(instances, from_model(instances, lambda _, a=annotations: a))[0]
             if name == "SemEval":

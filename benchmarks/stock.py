@@ -9,12 +9,12 @@ from benchmarks.cost import cpu
 from sensestream.core.text.cleaning import split_passages
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.pipelines import locate
+from sensestream.core.text.pipelines import find_pipeline
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 
 
 def load(*without: str):
-    return spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter", *without])
+    return spacy.load(find_pipeline(DEFAULT_PIPELINE), exclude=["ner", "senter", *without])
 
 
 def sample_of(texts: list[str]) -> list[str]:
@@ -46,7 +46,10 @@ def stock_rate(texts: list[str]) -> float:
 def agreement(texts: list[str]) -> None:
     parser = Parser()
     packed = parser.parse(texts)
-    ours, passages = Passages(packed), [p.text for text in texts for p in split_passages(text)]
+    ours, passages = (
+        Passages.unpack(packed),
+        [p.text for text in texts for p in split_passages(text)],
+    )
     docs = load("lemmatizer").pipe(passages, batch_size=32)
     stock = [[(t.tag_, t.dep_, t.head.i - t.i) for t in doc] for doc in docs]
     strings = (ours.strings(column, np.arange(len(ours))) for column in ("tag", "label"))

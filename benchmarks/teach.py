@@ -25,7 +25,7 @@ from benchmarks.cost import typical
 from sensestream import Document, learn
 from sensestream.core.evaluate.cross_validation import cross_validate, tagger_for
 from sensestream.core.messages import Mention
-from sensestream.core.model.catalogue import sense_id
+from sensestream.core.pipeline.teach import open_teacher
 from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.settings import ReadSettings
@@ -36,6 +36,7 @@ from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.settings import TeachSettings
 from sensestream.core.teaching.teacher import Bench
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.words import SenseId
 
 COLLOCATES = Path(__file__).with_name("collocates.toml")
 DRAWS, EXAMPLES, SHORT_TEXTS = 5, 3, 5000
@@ -65,7 +66,7 @@ class Task:
     def tag(self, bench: Bench, lesson: Lesson) -> list[tuple[Instance, Mention]]:
         uses, parses = zip(*self._tests[lesson.word], strict=True)
         tagger = tagger_for(bench, [lesson], TagSettings())
-        tagged = tagger.tag_parsed(Passages(parses), [use.context for use in uses])
+        tagged = tagger.tag_parsed(Passages.unpack(parses), [use.context for use in uses])
         return [(use, annotation.mentions[0]) for use, annotation in zip(uses, tagged, strict=True)]
 
     def hits(self, bench: Bench, lesson: Lesson, settings: TeachSettings) -> list[bool]:
@@ -131,7 +132,7 @@ def one_sense(bench: Bench, data: Path, dir: Path) -> None:
     for lesson in (few(lesson, 0) for lesson in task.lessons):
         for sense in lesson.senses:
             alone = replace(lesson, seeds=[seed for seed in lesson.seeds if sense in seed.senses])
-            id = sense_id(lesson.word, sense)
+            id = str(SenseId.taught(lesson.word, sense))
             tagged = task.tag(bench, alone)
             judged.append([(sense in u.senses, m.confidence * (m.sense == id)) for u, m in tagged])
     print("One sense from 3 examples against other: precision, recall")
@@ -153,7 +154,7 @@ def little_text(bench: Bench, data: Path, dir: Path) -> None:
         for size in (0, SHORT_TEXTS):
             if size:
                 learn(map(Document, random.Random(0).sample(sentences, size)), dir=scratch)
-            with Bench.open(Home(Path(scratch))) as small:
+            with open_teacher(Home(Path(scratch))) as small:
                 values = (task.accuracy(small, lessons, DEFAULT) for lessons in kinds)
                 report(f"{size:,} short texts in the store", *values)
 
@@ -191,7 +192,7 @@ def main() -> None:
     parser.add_argument("dir", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
-    with Bench.open(Home(arguments.dir)) as bench:
+    with open_teacher(Home(arguments.dir)) as bench:
         for name in arguments.parts:
             parts[name](bench, arguments.data, arguments.dir)
 

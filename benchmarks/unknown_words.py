@@ -26,14 +26,14 @@ WINDOW = 1000
 
 
 def nouns_of(documents, parser):
-    passages = Passages(parser.parse([document["text"] for document in documents]))
+    passages = Passages.unpack(parser.parse([document["text"] for document in documents]))
     return passages.words[passages.classes == NOUN]
 
 
 def unknown_rates(nouns, dir):
     """The rate over all the nouns, and its least and greatest over runs of WINDOW."""
     inventory = Inventory(Shelf(Home(dir)).choose())
-    unknown = ~np.isin(nouns, inventory.ids[np.diff(inventory.sense_bounds) > 0])
+    unknown = ~np.isin(nouns, inventory.ids[inventory.sizes > 0])
     runs = unknown[: len(unknown) // WINDOW * WINDOW].reshape(-1, WINDOW).mean(axis=1)
     return f"{unknown.mean():.0%} ({runs.min():.0%} to {runs.max():.0%})"
 

@@ -35,7 +35,7 @@ def timed(name: str, jobs: list[Callable[[], object]]) -> None:
 def main(dir: Path) -> None:
     corpus = Corpus.open(dir)
     inventory = corpus.model.inventory
-    rows = np.flatnonzero(np.diff(inventory.sense_bounds) > 1)
+    rows = np.flatnonzero(inventory.sizes > 1)
     rows = rows[np.argsort(-inventory.counts[rows])[:20]]
     words = [inventory.name(row) for row in rows]
     with Store.open(dir).read() as snapshot:

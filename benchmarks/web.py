@@ -101,7 +101,7 @@ def main():
     parser.add_argument("--clients", type=int, default=50)
     arguments = parser.parse_args()
     inventory = Model.open(arguments.dir).inventory
-    rows = np.flatnonzero(np.diff(inventory.sense_bounds))
+    rows = np.flatnonzero(inventory.sizes)
     size = min(arguments.count + WARM_UP, len(rows))
     chances = inventory.counts[rows] / inventory.counts[rows].sum()
     drawn = np.random.default_rng(0).choice(rows, size, replace=False, p=chances)

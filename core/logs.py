@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sensestream.core.errors import SenseStreamError
-from sensestream.workers.settings import WorkerSettings
 
 log = logging.getLogger(__name__)  # not the package's, under which our Faust subclasses log
 _SOURCE = str(Path(__file__).parents[1])
@@ -48,13 +47,14 @@ class _Formatter(logging.Formatter):
         return f"{moment.astimezone():%Y-%m-%d %H:%M:%S} {self._worker:<12} {mark}{message}"
 
 
-def start_logging(worker: str, settings: WorkerSettings) -> None:
+def start_logging(worker: str, *, as_json: bool = False, clients: bool = False) -> None:
+    """`clients` lets the Kafka clients' own warnings through."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(worker, settings.log_format == "json"))
+    handler.setFormatter(_Formatter(worker, as_json))
     # Libraries stay silent unless named here: Faust and asyncio print whole messages.
     logging.basicConfig(handlers=[handler], level=logging.CRITICAL + 1, force=True)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
-    if settings.log_clients:
+    if clients:
         for client in ("aiokafka", "kafka"):
             logging.getLogger(client).setLevel(logging.WARNING)

@@ -5,9 +5,11 @@ sensestream.toml.
 """
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+from sensestream.core.errors import UsageError
 
 T = TypeVar("T")
 
@@ -20,6 +22,19 @@ def setting(default: T, help: str, *, flag: str | None = None, secret: bool = Fa
     return field(default=default, repr=not secret, metadata={"help": help, "flag": flag})
 
 
+class Checked:
+    """Settings that may be combined by inheritance. Each `__post_init__` calls the next."""
+
+    def __post_init__(self) -> None:
+        pass
+
+    def require_at_least(self, least: int, *names: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None and value < least:
+                flag = name.replace("_", "-")
+                raise UsageError(f"--{flag} is {value}; it must be {least} or more.")
+
+
 class Overrides:
     """A settings dataclass that knows which fields it was given, since the rest have defaults
     that a store remembers."""
@@ -28,10 +43,9 @@ class Overrides:
     shared: frozenset[str] = frozenset()
     """Those that came by variable or file, and so may be meant for another command."""
 
-    def __new__(cls, *values: Any, **named: Any) -> Self:
+    def __new__(cls, **named: Any) -> Self:
         self = super().__new__(cls)
-        positional = (own.name for own in fields(cls)[: len(values)])  # type: ignore[arg-type]
-        object.__setattr__(self, "given", frozenset([*positional, *named]))
+        object.__setattr__(self, "given", frozenset(named))
         return self
 
 

@@ -4,7 +4,7 @@ spaCy imports this module for every pipeline that anyone loads, so the rest is i
 """
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Token
@@ -12,10 +12,6 @@ from spacy.util import minibatch
 
 from sensestream.core.errors import UsageError
 from sensestream.core.settings import DEFAULT_DIR
-
-if TYPE_CHECKING:
-    from sensestream.core.arrays import Array
-    from sensestream.core.text.packing import Lexicon
 
 _EXTENSIONS = "sense", "sense_label", "sense_confidence"
 
@@ -52,50 +48,15 @@ class SenseTagger:
             yield from batch
 
     def _annotate(self, docs: list[Doc]) -> None:
-        import numpy as np
-
-        from sensestream.core.arrays import bounds_of
         from sensestream.core.messages import Context
-        from sensestream.core.text.packing import Lexicon
-        from sensestream.core.text.passages import Passages
+        from sensestream.core.text.from_spacy import passages_of
 
-        lexicon = Lexicon()
-        parts = [_tokens(doc, lexicon) for doc in docs]
-        packed = lexicon.pack(np.concatenate(parts), bounds_of([len(part) for part in parts]))
-        annotations = self.model.tag_parsed(Passages(packed), [Context("")] * len(docs))
+        annotations = self.model.tag_parsed(passages_of(docs), [Context("")] * len(docs))
         for doc, annotation in zip(docs, annotations, strict=True):
             for mention in annotation.mentions:
                 for token in doc.char_span(*mention.span) or ():
                     token._.sense, token._.sense_label = mention.sense, mention.label
                     token._.sense_confidence = mention.confidence
-
-
-def _tokens(doc: Doc, lexicon: "Lexicon") -> "Array":
-    """As our own parser would give them: in paragraphs, and with no whitespace among them."""
-    import numpy as np
-
-    from sensestream.core.text.cleaning import split_passages
-    from sensestream.core.text.tokens import doc_tokens, mark_starts
-
-    if not (doc.has_annotation("DEP") and doc.has_annotation("POS")):
-        raise UsageError(
-            'The "sensestream" component needs parts of speech and a parse. Add it last, to a '
-            "pipeline such as en_core_web_sm."
-        )
-    tokens = doc_tokens([doc], lexicon)
-    kept = np.array([not token.is_space for token in doc], np.bool_)
-    heads = np.arange(len(tokens)) + tokens["head"]
-    for orphan in np.flatnonzero(kept & ~kept[heads]).tolist():
-        heads[orphan] = next((t.i for t in doc[orphan].ancestors if not t.is_space), orphan)
-    tokens = tokens[kept]
-    tokens["head"] = (np.cumsum(kept) - 1)[heads[kept]] - np.arange(len(tokens))
-    starts = [
-        passage.offset + (0 if passage.spans is None else passage.spans[0, 0])
-        for passage in split_passages(doc.text)
-    ]
-    firsts = np.searchsorted(tokens["start"], [0, *starts[1:]])
-    mark_starts(tokens, firsts[firsts < len(tokens)])
-    return tokens
 
 
 @Language.factory(

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self, get_args
+from typing import Self, get_args
 
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Annotation, Context, Document, Example, Pos, SenseEvent
@@ -12,15 +12,15 @@ from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.usage.comparison import rank_changes
+from sensestream.core.usage.concordance import Concordancer
 from sensestream.core.usage.events import read_events
+from sensestream.core.usage.history import history
 from sensestream.core.usage.messages import Candidate, Concordance, History, Order
+from sensestream.core.usage.subject import identify
 from sensestream.core.usage.time_ranges import Moment, Stretch
+from sensestream.core.usage.timeline import Timeline
 from sensestream.model import Model
-
-if TYPE_CHECKING:
-    from sensestream.core.usage.timeline import Timeline
-
-_SURE = 0.9
 
 
 class Corpus:
@@ -55,9 +55,6 @@ class Corpus:
         seed: int = 0,
     ) -> Concordance:
         """The uses of a word, phrase or sense id; or of a random `sample` of so many of them."""
-        from sensestream.core.usage.concordance import Concordancer
-        from sensestream.core.usage.subject import identify
-
         if sort not in get_args(Order):
             raise UsageError(f'--sort is "{sort}"; choose among {", ".join(get_args(Order))}.')
         if min(limit or 0, offset, seed, 0 if sample is None else sample - 1) < 0:
@@ -71,9 +68,6 @@ class Corpus:
 
     def history(self, word: str, period: str | None = None, *, pos: Pos | None = None) -> History:
         """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
-        from sensestream.core.usage.history import history
-        from sensestream.core.usage.subject import identify
-
         self.model.senses(word, pos=pos)  # says why, if it has none
         with self._reading() as (snapshot, timeline):
             subject = identify(snapshot, self.model.inventory, word, pos)
@@ -97,15 +91,20 @@ class Corpus:
 
         It reads all their documents. Finding each candidate's `earliest` use reads its word's.
         """
-        from sensestream.core.usage.comparison import rank_changes
-
         inventory, row = self.model.inventory, None
         stretches = Stretch.parse(before, "--before"), Stretch.parse(after, "--after")
         if word is not None:
             row = inventory.row(inventory.senses(word)[0].word)
         with self._reading(long=True) as (snapshot, timeline):
-            weigh = self.model.weigh
-            ranked = rank_changes(snapshot, timeline, inventory, weigh, stretches, progress, row)
+            ranked = rank_changes(
+                snapshot,
+                timeline,
+                inventory,
+                self.model.weigh,
+                stretches,
+                row=row,
+                progress=progress,
+            )
             for candidate in ranked[:limit] if earliest else ():
                 candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, stretches)
         return ranked[:limit]
@@ -122,34 +121,20 @@ class Corpus:
                 yield from zip(documents, annotations, strict=True)
 
     def _earliest(
-        self, snapshot: Snapshot, timeline: "Timeline", sense: str, within: tuple[Stretch, Stretch]
+        self, snapshot: Snapshot, timeline: Timeline, sense: str, within: tuple[Stretch, Stretch]
     ) -> Example | None:
-        """The first use that the model is sure of, so that a slip does not antedate the sense."""
-        from sensestream.core.usage.concordance import Concordancer
-        from sensestream.core.usage.subject import identify
-
         subject = identify(snapshot, self.model.inventory, sense, None)
         before, after = (timeline.within(subject.documents, stretch) for stretch in within)
         subject = subject.among(before | after)
         concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, "oldest")
-        best = None
-        for hit in concordancer.in_order(100):
-            best = best if best and best.confidence >= hit.confidence else hit
-            if hit.confidence >= _SURE:
-                break
-        if best is None:
-            return None
-        (use,) = concordancer.quote([best])
-        return Example(use.document, use.time, use.meta, use.text, use.span)
+        return concordancer.first_sure_use()
 
     def _open(self) -> Store:
         self._store = Store.open(self.home.dir)  # held, or LMDB would be opened for every call
         return self._store
 
     @contextmanager
-    def _reading(self, *, long: bool = False) -> Iterator[tuple[Snapshot, "Timeline"]]:
-        from sensestream.core.usage.timeline import Timeline
-
+    def _reading(self, *, long: bool = False) -> Iterator[tuple[Snapshot, Timeline]]:
         store = self._open()
         with store.snapshot() if long else store.read() as snapshot:
             with self._dating:

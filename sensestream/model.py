@@ -6,18 +6,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
-from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import Shelf
 from sensestream.core.process import usable_cores
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.text.words import SenseId
 from sensestream.core.usage.messages import Fate
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats, Ints
-    from sensestream.core.tagging.finder import Targets
     from sensestream.core.tagging.tagger import Tagger
     from sensestream.core.text.passages import Passages
+    from sensestream.core.text.targets import Targets
 
 _BATCH_CHARACTERS, _BATCH_CONTEXTS = 200_000, 2000
 
@@ -51,10 +52,11 @@ class Model:
 
     def fate(self, sense: str) -> Fate | None:
         """What became of a sense id. None unless it has been retired."""
-        word, id = spell_id(sense) or ("", "")
-        if not id or (retired := self.inventory.retired.get(id)) is None:
+        id = SenseId.parse(sense)
+        if not id or not (retired := self.inventory.stored.retired.get(str(id))):
             return None
-        return Fate(id, word, retired.label, retired.model, self.inventory.successors(id))
+        heirs = self.inventory.successors(str(id))
+        return Fate(str(id), id.word, retired.label, retired.model, heirs)
 
     def similar(self, word: str, *, top: int = 20, pos: Pos | None = None) -> list[Neighbour]:
         """A word's nearest neighbours in the thesaurus."""

@@ -8,14 +8,14 @@ from pytest import approx
 
 from sensestream import Model
 from sensestream.core.errors import ModelError, UsageError
-from sensestream.core.text.pipelines import locate
+from sensestream.core.text.pipelines import find_pipeline
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from tests.sample import TEXTS
 
 
 @pytest.fixture(scope="module")
 def nlp(demo_dir):
-    nlp = spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner"])
+    nlp = spacy.load(find_pipeline(DEFAULT_PIPELINE), exclude=["ner"])
     nlp.add_pipe("sensestream", config={"dir": str(demo_dir)})
     return nlp
 

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from sensestream.cli import command_line
-from sensestream.core.text.pipelines import locate
+from sensestream.core.text.pipelines import find_pipeline
 from sensestream.core.text.settings import DEFAULT_PIPELINE
+from tests.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -32,7 +32,7 @@ def blocks(page, *languages):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, *RUNNERS)], ids=lambda p: p.name)
 def test_examples_run(page, demo_dir, tmp_path):
     shutil.copytree(demo_dir, tmp_path / "sensestream-data")
-    (tmp_path / DEFAULT_PIPELINE).symlink_to(locate(DEFAULT_PIPELINE))
+    (tmp_path / DEFAULT_PIPELINE).symlink_to(find_pipeline(DEFAULT_PIPELINE))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for language, code in blocks(page, *RUNNERS):
         command = [*RUNNERS[language], code]
@@ -41,7 +41,7 @@ def test_examples_run(page, demo_dir, tmp_path):
 
 
 def test_other_examples_name_real_commands_flags_and_benchmarks():
-    commands, checked = command_line().commands, 0
+    checked = 0
     for page in PAGES:
         for _, code in blocks(page, "sh"):
             for name in re.findall(r"-m benchmarks\.(\w+)", code):
@@ -50,7 +50,8 @@ def test_other_examples_name_real_commands_flags_and_benchmarks():
                 r"(?m)(?:^|\| |/)sensestream ([^|>&\n]+)", code.replace("\\\n", "")
             ):
                 name, *words = shlex.split(line, comments=True)
-                flags = {f for p in commands[name].params for f in (*p.opts, *p.secondary_opts)}
+                command = COMMANDS.get(name) or COMMANDS[f"{name} {words[0]}"]
+                flags = {f for p in command.params for f in (*p.opts, *p.secondary_opts)}
                 assert {word for word in words if word.startswith("--")} <= flags, line
                 checked += 1
     assert checked > 5

@@ -1,16 +1,20 @@
 """The disambiguate worker: contexts in, annotations out, from the newest model that loads."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
-from sensestream.core.arrays import Ids
-from sensestream.core.errors import InputError, UsageError
-from sensestream.core.messages import Annotation, Context
+from sensestream.core.errors import InputError, ModelError, UsageError
+from sensestream.core.logs import describe, log
+from sensestream.core.messages import Annotation, Context, ModelNotice
+from sensestream.core.model.repository import Shelf
 from sensestream.core.reading.fields import to_context
+from sensestream.core.settings import Home
 from sensestream.core.tagging.answers import enrich, error_forms, identify, refusal
 from sensestream.core.tagging.following import Models
+from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
 from sensestream.workers.decoding import UnusableContent, decode, fields_of, isolating_failures
@@ -19,22 +23,41 @@ from sensestream.workers.kafka.letters import Rejection, Unusable
 from sensestream.workers.kafka.records import Message, Record
 from sensestream.workers.runtime.agent import run_agent, watch_group
 from sensestream.workers.runtime.metrics import DisambiguateMetrics
-from sensestream.workers.runtime.process import Config, Runtime
+from sensestream.workers.runtime.process import Runtime
+from sensestream.workers.settings import Config
 
 
 def work(runtime: Runtime) -> None:
     config, metrics = runtime.config, DisambiguateMetrics()
     cluster = runtime.start(metrics, ["contexts", "annotations", "dead-letters"])
     watch = watch_group(runtime, cluster, "contexts", metrics)
-    models = Models(config.home, config.tag, metrics)
+    models = Models(
+        config.home, config.tag, on_load=metrics.show_model, on_refusal=metrics.refused_models.inc
+    )
     models.refresh()
-    if config.tag.model is not None and models.serving and not len(models.serving.known):
-        raise UsageError(f"Model {config.tag.model} has no senses. Give --model another number.")
-    runtime.background(models.follow)
+    if config.tag.model is not None and models.tagger:
+        _pin(config.home, models.tagger.inventory.notice)
+    runtime.background(lambda: _follow(models))
     room = runtime.patiently(lambda: cluster.room("annotations"))
     gate = Gate(runtime, cluster, models)
     gate.start()
     run_agent(watch, TagStage(gate, config, room, metrics))
+
+
+def _pin(home: Home, notice: ModelNotice) -> None:
+    """A worker that restarts needs its --model again, so that is spared from pruning for good."""
+    if not notice.senses:
+        raise UsageError(f"Model {notice.model} has no senses. Give --model another number.")
+    try:
+        Shelf(home).pin(notice.model)
+    except (ModelError, OSError) as error:
+        log.warning(f"Model {notice.model} cannot be spared from pruning. {describe(error)}")
+
+
+def _follow(models: Models) -> None:
+    while True:
+        time.sleep(models.pause)
+        models.refresh()
 
 
 class _Question(NamedTuple):
@@ -48,13 +71,13 @@ class TagStage:
         self._gate, self._config, self._room, self._metrics = gate, config, room, metrics
 
     def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
-        model, tagger, known = self._gate.admit(len(records))  # one model for the whole batch
+        tagger = self._gate.admit(len(records))  # one model for the whole batch
 
         def answer(questions: Sequence[_Question]) -> list[Message]:
             contexts = [question.context for question in questions]
-            passages = Passages(tagger.parser.parse([context.text for context in contexts]))
+            passages = Passages.unpack(tagger.parser.parse([context.text for context in contexts]))
             annotations = tagger.tag_parsed(passages, contexts)
-            self._observe_nouns(passages, known)
+            self._observe_nouns(passages, tagger)
             return [self._encode(*pair) for pair in zip(questions, annotations, strict=True)]
 
         readings = [self._read(record) for record in records]
@@ -67,7 +90,7 @@ class TagStage:
             if isinstance(outcome, Unusable):
                 rejected.append(Rejection(record, outcome))
                 if isinstance(reading, _Question | UnusableContent):
-                    messages += self._refuse(record, reading.content, model, outcome.error)
+                    messages += self._refuse(record, reading.content, tagger.number, outcome.error)
             else:
                 messages.append(outcome)
         return messages, rejected
@@ -112,11 +135,10 @@ class TagStage:
             return fitting[0]
         raise InputError("The id is too long for the annotations topic.")
 
-    def _observe_nouns(self, passages: Passages, known: Ids) -> None:
-        nouns = passages.words[passages.classes == NOUN]
-        found = known.searchsorted(nouns, "right") - known.searchsorted(nouns, "left")
-        self._metrics.nouns.inc(len(nouns))
-        self._metrics.unknown_nouns.inc(len(nouns) - int(found.sum()))
+    def _observe_nouns(self, passages: Passages, tagger: Tagger) -> None:
+        known = tagger.finder.has_senses(passages)[passages.classes == NOUN]
+        self._metrics.nouns.inc(len(known))
+        self._metrics.unknown_nouns.inc(int((~known).sum()))
 
     def _observe(self, annotation: Annotation) -> None:
         metrics = self._metrics

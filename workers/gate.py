@@ -4,8 +4,9 @@ import threading
 import time
 
 from sensestream.core.logs import log
-from sensestream.core.model.files import Basis
-from sensestream.core.tagging.following import Models, Serving
+from sensestream.core.model.format import Basis
+from sensestream.core.tagging.following import Models
+from sensestream.core.tagging.tagger import Tagger
 from sensestream.workers.backlog import MATURE_TOKENS, Backlog, BacklogGauge
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.runtime.process import Runtime, Stopped
@@ -66,7 +67,7 @@ class Gate:
         while self._reason:
             self._runtime.idle(0.1)
 
-    def admit(self, contexts: int) -> Serving:
+    def admit(self, contexts: int) -> Tagger:
         """The model for a batch of so many contexts, once one is fit for them."""
         self._admitted += contexts
         if self._admitted >= self._burst and self._kafka_tells and self._young_basis():
@@ -74,9 +75,9 @@ class Gate:
             self._look()  # thousands could be answered before the next regular look
         while True:
             # The reason first: once it has gone, the model that it waited for is in place.
-            reason, serving = self._reason, self._models.serving
-            if serving and len(serving.known) and not reason:
-                return serving
+            reason, tagger = self._reason, self._models.tagger
+            if tagger and tagger.inventory.notice.senses and not reason:
+                return tagger
             if self._runtime.stopping or self._runtime.failure:
                 raise Stopped  # never the failure itself, which would be blamed on the contexts
             time.sleep(0.1)
@@ -91,10 +92,10 @@ class Gate:
 
     def _young_basis(self) -> Basis | None:
         """That of the model in use, if a better one may be worth waiting for."""
-        serving = self._models.serving
-        if serving is None or self._runtime.config.tag.model is not None:
+        tagger = self._models.tagger
+        if tagger is None or self._runtime.config.tag.model is not None:
             return None
-        basis = serving.tagger.inventory.basis
+        basis = tagger.inventory.basis
         return basis if basis.tokens < MATURE_TOKENS else None
 
     def _look(self) -> None:
@@ -110,15 +111,15 @@ class Gate:
             self._reason = reason
 
     def _why_wait(self) -> str | None:
-        serving, basis = self._models.serving, self._young_basis()
-        if serving is None:
+        tagger, basis = self._models.tagger, self._young_basis()
+        if tagger is None:
             return "waiting for a model"
-        if not len(serving.known):
-            return f"waiting for a model with senses: model {serving.number} has too little text"
+        if not tagger.inventory.notice.senses:
+            return f"waiting for a model with senses: model {tagger.number} has too little text"
         backlog, documents = (self._backlog, basis.documents) if basis else (None, 0)
         if self._wait.goes_on(backlog, documents, time.monotonic()):
             return (
-                f"waiting for a model of the backlog: model {serving.number} knows only "
+                f"waiting for a model of the backlog: model {tagger.number} knows only "
                 f"{documents:,} documents"
             )
         return None
@@ -129,7 +130,7 @@ class Gate:
             health.waiting = reason
         if reason == self._reason:
             return
-        if self._models.serving is None:
+        if self._models.tagger is None:
             place = self._runtime.config.home.models_url.rpartition("@")[2]
             log.info(f"Waiting for a model in {place}.")
         elif reason:

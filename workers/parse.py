@@ -10,6 +10,7 @@ from sensestream.core.reading.fields import FieldSettings, to_document
 from sensestream.core.store.layout import id_key
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, Version, erasure, make_versions
+from sensestream.core.text.packing import token_count
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
 from sensestream.workers.decoding import decode, isolating_failures
@@ -18,8 +19,9 @@ from sensestream.workers.kafka.letters import Rejection, Unusable
 from sensestream.workers.kafka.records import Message, Record
 from sensestream.workers.runtime.agent import run_agent, watch_group
 from sensestream.workers.runtime.metrics import ParseMetrics
-from sensestream.workers.runtime.process import Config, Runtime
+from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import follow_announcements
+from sensestream.workers.settings import Config
 
 
 def work(runtime: Runtime) -> None:
@@ -83,8 +85,7 @@ class ParseStage:
         parses = self.parser.parse([document.text for document in documents])
         versions = make_versions(documents, [_stamp(record) for record, _ in batch], parses)
         self.metrics.documents.inc(len(documents))
-        # A packed parse starts with its number of tokens.
-        self.metrics.tokens.inc(sum(int.from_bytes(parse[:4], "little") for parse in parses))
+        self.metrics.tokens.inc(sum(map(token_count, parses)))
         return versions
 
 

@@ -44,8 +44,8 @@ def work(runtime: Runtime) -> None:
 
 
 def _rebuild_for_ever(runtime: Runtime, gauge: BacklogGauge, metrics: RebuildMetrics) -> None:
-    config = runtime.config
-    schedule, pause = Schedule(config.worker.rebuild_seconds), config.worker.rebuild_seconds
+    config, pause = runtime.config, runtime.config.schedule.rebuild_seconds
+    schedule = Schedule(pause)
     while not Store.exists(config.home.dir):
         metrics.last_success.set_to_current_time()
         runtime.idle(LOOK_EVERY)

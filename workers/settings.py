@@ -1,13 +1,17 @@
 """How to reach Kafka, what its topics are called, and how a worker runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 from sensestream.core.durations import parse_duration
 from sensestream.core.errors import UsageError
-from sensestream.core.settings import setting
+from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.reading.fields import FieldSettings
+from sensestream.core.settings import Checked, Home, setting
+from sensestream.core.tagging.settings import TagSettings
+from sensestream.core.text.settings import ParseSettings
 
 Kind = Literal["parse", "count", "rebuild", "disambiguate"]
 Topic = Literal[
@@ -145,9 +149,6 @@ class TopicSettings:
 class WorkerSettings:
     """Workers."""
 
-    start: Start = setting("earliest", "Where a new consumer group starts to read.", flag="from")
-    tag_from: Start | None = setting(None, "The same for disambiguate alone. Default: --from.")
-    rebuild_every: str = setting("10m", "The pause between rebuilds, such as 30s, 10m or 1h.")
     metrics_host: str = setting("127.0.0.1", "Serve /metrics, /live and /ready on this address.")
     metrics_port: int | None = setting(
         None,
@@ -157,15 +158,37 @@ class WorkerSettings:
     log_format: Literal["text", "json"] = setting("text", "How log lines are written.")
     log_clients: bool = setting(False, "Also log the Kafka clients' own warnings.")
     connect_timeout: float = setting(15.0, "Seconds to wait for a broker at start-up.")
-    session_timeout: float = setting(15.0, "Seconds until a dead worker's partitions move.")
     stuck_after: float = setting(600.0, "Seconds without progress until /live turns red.")
 
     def __post_init__(self) -> None:
-        if min(self.rebuild_seconds, self.session_timeout, self.stuck_after) <= 0:
-            raise UsageError("--rebuild-every, --session-timeout and --stuck-after must be over 0.")
+        if self.stuck_after <= 0:
+            raise UsageError("--stuck-after must be over 0.")
+
+
+@dataclass(frozen=True)
+class GroupSettings:
+    """Consumer group."""
+
+    start: Start = setting("earliest", "Where a new consumer group starts to read.", flag="from")
+    tag_from: Start | None = setting(None, "The same for disambiguate alone. Default: --from.")
+    session_timeout: float = setting(15.0, "Seconds until a dead worker's partitions move.")
+
+    def __post_init__(self) -> None:
+        if self.session_timeout <= 0:
+            raise UsageError("--session-timeout must be over 0.")
 
     def start_of(self, kind: Kind) -> Start:
         return (self.tag_from or self.start) if kind == "disambiguate" else self.start
+
+
+@dataclass(frozen=True)
+class ScheduleSettings:
+    """Rebuilding."""
+
+    rebuild_every: str = setting("10m", "The pause between rebuilds, such as 30s, 10m or 1h.")
+
+    def __post_init__(self) -> None:
+        _ = self.rebuild_seconds
 
     @property
     def rebuild_seconds(self) -> float:
@@ -174,14 +197,13 @@ class WorkerSettings:
 
 
 @dataclass(frozen=True)
-class UpSettings:
+class UpSettings(Checked):
     """Workers."""
 
     workers: int = setting(1, "Parse workers to run.")
 
     def __post_init__(self) -> None:
-        if self.workers < 1:
-            raise UsageError(f"--workers is {self.workers}; it must be at least 1.")
+        self.require_at_least(1, "workers")
 
 
 @dataclass(frozen=True)
@@ -189,3 +211,20 @@ class ConsumeSettings:
     """Reading."""
 
     start: Start = setting("earliest", "Where in the topic to start.", flag="from")
+
+
+@dataclass(frozen=True)
+class Config:
+    """All the settings of a deployment. Each worker is given its share."""
+
+    home: Home
+    kafka: KafkaSettings
+    topics: TopicSettings
+    worker: WorkerSettings
+    _: KW_ONLY
+    group: GroupSettings = field(default_factory=GroupSettings)
+    fields: FieldSettings = field(default_factory=FieldSettings)
+    parse: ParseSettings = field(default_factory=ParseSettings)
+    schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
+    rebuild: RebuildSettings = field(default_factory=RebuildSettings)
+    tag: TagSettings = field(default_factory=TagSettings)

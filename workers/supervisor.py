@@ -9,8 +9,8 @@ from multiprocessing.process import BaseProcess
 from typing import NoReturn, get_args
 
 from sensestream.core.logs import log
-from sensestream.workers.runtime.process import Config, Runtime, run
-from sensestream.workers.settings import Kind
+from sensestream.workers.runtime.process import Runtime, run
+from sensestream.workers.settings import Config, Kind
 
 LONGEST_PAUSE = 30.0
 SETTLED = 15.0

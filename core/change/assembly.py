@@ -1,81 +1,63 @@
 """Turns induced senses into the arrays that every model has, whatever its method."""
 
-from collections.abc import Iterable
-
-import msgspec
 import numpy as np
 
 from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.change.lineage import Lineage
-from sensestream.core.model.files import Blobs
-from sensestream.core.model.inventory import Inventory, pack_senses, unpack_senses
-from sensestream.core.model.method import Induced
+from sensestream.core.model.entries import Outline
+from sensestream.core.model.format import InducedArrays, pack_senses
+from sensestream.core.model.induced import Induced
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.text.words import SenseId
 
 
 def assemble(induced: Induced, previous: Inventory | None, lineage: Lineage) -> dict[str, Array]:
-    """Names the senses on the way. See docs/store.md for the arrays."""
-    vocabulary = induced.vocabulary
-    names = [vocabulary.name(row) for row in range(len(vocabulary))]
-    earlier = _earlier_rows(induced, previous)
-    entries, sizes = [b""] * len(names), np.zeros(len(names), np.int64)
-    numbers: list[int] = []
+    """Gives the senses their ids on the way."""
+    vocabulary, earlier = induced.vocabulary, _earlier_rows(induced, previous)
+    entries, sizes = [b""] * len(vocabulary), np.zeros(len(vocabulary), np.int64)
+    outlines: Outline = []
     shares: list[float] = []
-    labels: list[bytes] = []
     for row in sorted({*induced.words, *induced.kept}):
-        if previous and row in induced.kept:
-            old_row = earlier.pop(row)
-            own = slice(*previous.sense_bounds[old_row : old_row + 2])
-            entries[row], outline = previous.entries[old_row], previous.outline(old_row)
-            shares += previous.folder["senses.shares"][own].tolist()
+        old = previous.entry(earlier.pop(row)) if previous and row in earlier else None
+        if previous and old and row in induced.kept:
+            entries[row], outline = previous.stored.senses[induced.kept[row]], old.outline()
+            shares += old.priors().tolist()
         else:
             word = induced.words[row]
-            old = (
-                unpack_senses(previous.entries[earlier.pop(row)])
-                if previous and row in earlier
-                else []
-            )
-            lineage.name(names[row], old, word)
-            entries[row], outline = (
-                pack_senses(word.senses),
-                [(s.sense, s.label) for s in word.senses],
-            )
+            lineage.name(vocabulary.names[row], old.senses() if old else [], word)
+            entries[row] = pack_senses(word.senses)
+            outline = [(sense.sense, sense.label) for sense in word.senses]
             shares += [sense.share for sense in word.senses]
         sizes[row] = len(outline)
-        numbers += [int(id.rpartition("#")[2]) for id, _ in outline]
-        labels += [label.encode() for _, label in outline]
+        outlines += outline
     for old_row in earlier.values():
         assert previous is not None
-        lineage.retire_all(unpack_senses(previous.entries[old_row]))
-    encoded = [name.encode() for name in names]
-    return {
-        "words.ids": vocabulary.ids,
-        "words.counts": vocabulary.counts,
-        "words.phrases": vocabulary.is_phrase,
-        "words.alphabetical": _order(encoded),
-        "words.senses": bounds_of(sizes),
-        **Blobs.pack("words.names", encoded),
-        **Blobs.pack("words.entries", entries),
-        "senses.numbers": np.array(numbers, np.int64),
-        "senses.shares": np.maximum(np.array(shares, np.float32), 1e-4),
-        "senses.retired": np.frombuffer(msgspec.json.encode(lineage.retired), np.uint8),
-        **Blobs.pack("senses.labels", labels),
-        "thesaurus.bounds": induced.thesaurus.bounds,
-        "thesaurus.neighbours": induced.thesaurus.neighbours,
-        "thesaurus.scores": induced.thesaurus.scores,
-    }
+        lineage.retire_all(previous.entry(old_row).senses())
+    names = [name.encode() for name in vocabulary.names]
+    return InducedArrays.pack(
+        ids=vocabulary.ids,
+        counts=vocabulary.counts,
+        is_phrase=vocabulary.is_phrase,
+        names=names,
+        alphabetical=np.array(sorted(range(len(names)), key=names.__getitem__), np.int32),
+        senses=entries,
+        sense_bounds=bounds_of(sizes),
+        numbers=np.array([int(SenseId.induced(id).name) for id, _ in outlines], np.int64),
+        shares=np.maximum(np.array(shares, np.float32), 1e-4),
+        labels=[label.encode() for _, label in outlines],
+        retired=lineage.retired,
+        neighbour_bounds=induced.thesaurus.bounds,
+        neighbours=induced.thesaurus.neighbours,
+        similarities=induced.thesaurus.scores,
+    )
 
 
 def _earlier_rows(induced: Induced, previous: Inventory | None) -> dict[int, int]:
     """The previous model's words with senses, by their new row; a lost one has a negative key."""
     if previous is None:
         return {}
-    old_rows = np.flatnonzero(np.diff(previous.sense_bounds))
-    rows = induced.vocabulary.index.find(previous.folder["words.ids"][old_rows])
+    old_rows = np.flatnonzero(previous.sizes)
+    rows = induced.vocabulary.index.find(previous.stored.ids[old_rows])
     return dict(
         zip(np.where(rows < 0, -1 - old_rows, rows).tolist(), old_rows.tolist(), strict=True)
     )
-
-
-def _order(names: Iterable[bytes]) -> Array:
-    listed = list(names)
-    return np.array(sorted(range(len(listed)), key=listed.__getitem__), np.int32)

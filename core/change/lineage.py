@@ -8,9 +8,9 @@ from scipy.optimize import linear_sum_assignment
 
 from sensestream.core.arrays import Floats
 from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
-from sensestream.core.methods.grounded.sampling import EARLIER, RECENT
-from sensestream.core.model.inventory import Retired
-from sensestream.core.model.method import Spread, WordSenses
+from sensestream.core.model.format import Retired
+from sensestream.core.model.induced import EARLIER, RECENT, Spread, WordSenses
+from sensestream.core.text.words import SenseId
 
 _SAME = 0.3
 """An id passes only to a sense that has at least this share of its uses."""
@@ -58,7 +58,7 @@ class Lineage:
         for index in born:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
-            new.senses[index].sense = f"{word}#{number}"
+            new.senses[index].sense = str(SenseId(word, str(number)))
         if new.spread:
             self._report_movements(new, new.spread)
         emerged = {index for index, (kind, _) in new.movements.items() if kind == "emerged"}
@@ -83,7 +83,7 @@ class Lineage:
             self.retired[sense.sense] = Retired(sense.label, self._model, [])
 
     def _note(self, id: str) -> None:
-        word, _, number = id.rpartition("#")
+        word, number = SenseId.induced(id)
         if int(number) > self._last.get(word, 0):
             self._last[word] = self.last_senses[word] = int(number)
 

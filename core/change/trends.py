@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import gammaln
 
-from sensestream.core.arrays import Floats, Ints
+from sensestream.core.arrays import Ints
+from sensestream.core.model.induced import Movement
 
 T = TypeVar("T")
-Movement = Literal["emerged", "faded"]
+Count = int | Ints
 
 MIN_DOCUMENTS = 8
 MIN_RATIO = 3
@@ -44,16 +44,11 @@ def recent_since(times: Ints, window: timedelta | None) -> int | None:
     return since if since > earliest else None
 
 
-def fisher_p(count: int, of: int, other: int, of_other: int) -> float:
+def fisher_p(count: Count, of: Count, other: Count, of_other: Count) -> Any:
     """The chance of a first share this far above the second, by Fisher's exact test."""
-    both = count + other
-    first = np.arange(count, min(of, both) + 1)
-    ways = _log_choose(of, first) + _log_choose(of_other, both - first)
-    return float(min(np.exp(ways - _log_choose(of + of_other, both)).sum(), 1))
+    from scipy.stats import hypergeom  # slow to import, and most rebuilds need no test
 
-
-def _log_choose(n: int, k: Ints | int) -> Floats:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)  # type: ignore[no-any-return]
+    return hypergeom.sf(count - 1, of + of_other, count + other, of)
 
 
 def movement(documents: Ints, of_documents: Ints) -> Movement | None:
@@ -84,7 +79,7 @@ def _stands_out(count: int, of: int, other: int, of_other: int, p: float) -> boo
     return (
         count >= MIN_DOCUMENTS
         and count * of_other >= MIN_RATIO * other * of
-        and fisher_p(count, of, other, of_other) < p
+        and float(fisher_p(count, of, other, of_other)) < p
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.measures import Graded
+from sensestream.core.reading.labelled.instances import Graded
 from sensestream.core.reading.labelled.keys import fields_by_line, key_name
 
 Grain = Literal["fine", "mixed", "coarse"]

@@ -14,6 +14,7 @@ from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.teaching.lessons import Lesson
 from sensestream.core.teaching.material import Material
+from sensestream.core.teaching.overlay import with_lessons
 from sensestream.core.teaching.settings import TeachSettings
 from sensestream.core.teaching.teacher import Bench
 from sensestream.core.text.passages import Passages
@@ -22,12 +23,13 @@ from sensestream.core.text.passages import Passages
 def tagger_for(bench: Bench, lessons: Sequence[Lesson], settings: TagSettings) -> Tagger:
     """The bench's model, with these lessons and no others."""
     packed = {lesson.word: lesson.pack() for lesson in lessons}
-    return Tagger(Inventory(bench.model.with_lessons(packed, {}, bench.train)), settings)
+    return Tagger(Inventory(with_lessons(bench.model, packed, {}, bench.train)), settings)
 
 
 def cross_validate(
     bench: Bench,
     instances: Sequence[Instance],
+    *,
     folds: int,
     teaching: TeachSettings,
     tagging: TagSettings,
@@ -52,7 +54,7 @@ def cross_validate(
                     bench, [replace(lesson, seeds=known, settings=teaching)], tagging
                 )
                 hidden = [places[id(seed)] for seed in seeds[fold::folds]]
-                passages = Passages([seed.parse for seed in seeds[fold::folds]])
+                passages = Passages.unpack([seed.parse for seed in seeds[fold::folds]])
                 tagged = tagger.tag_parsed(passages, [contexts[place] for place in hidden])
                 for place, annotation in zip(hidden, tagged, strict=True):
                     answers[place] = annotation

@@ -5,15 +5,13 @@ of its scorers.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import comb
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints
-
-Graded = Mapping[str, float]
-"""One use's senses and how well each applies, on any scale. Empty for an abstention."""
+from sensestream.core.reading.labelled.instances import Graded
 
 _GRADES = 10
 _CELLS_AT_ONCE = 1 << 20

@@ -9,13 +9,12 @@ from msgspec import Struct
 
 from sensestream.core.evaluate.credit import Grain, SenseMap, credit
 from sensestream.core.evaluate.measures import (
-    Graded,
     adjusted_rand_index,
     fuzzy_bcubed,
     fuzzy_nmi,
     harmonic_mean,
 )
-from sensestream.core.reading.labelled.instances import Instance, best
+from sensestream.core.reading.labelled.instances import Graded, Instance, best
 
 FOLDS = 5
 
@@ -79,7 +78,7 @@ def score(
     for entry in system.surplus:
         surplus[entry.item].append(entry.senses)
     rows = [
-        _word(word, *zip(*pairs, strict=True), surplus[word], system, sense_map)  # type: ignore[call-arg,arg-type]
+        _word(word, pairs, surplus[word], system, sense_map)
         for word, pairs in sorted(words.items())
     ]
     return [_overall(rows), *rows]
@@ -87,12 +86,12 @@ def score(
 
 def _word(
     word: str,
-    gold: Sequence[Graded],
-    answers: Sequence[Graded],
+    pairs: Sequence[tuple[Graded, Graded]],
     surplus: Sequence[Graded],
     system: System,
     sense_map: SenseMap | None,
 ) -> Scores:
+    gold, answers = zip(*pairs, strict=True)
     answered = sum(map(bool, answers))
 
     def accuracy(given: Sequence[Graded], grain: Grain) -> Accuracy:

@@ -1,23 +1,18 @@
 """Where answers come from: a model, a key, a field of the file, or a baseline."""
 
 import random
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.measures import Graded
 from sensestream.core.evaluate.scoring import System, commonest
 from sensestream.core.messages import Annotation, Context, Mention
-from sensestream.core.model.catalogue import sense_id
-from sensestream.core.reading.labelled.instances import Instance
+from sensestream.core.reading.labelled.instances import Graded, Instance
 from sensestream.core.reading.labelled.keys import align, key_name, read_key
+from sensestream.core.text.words import SMALL_NUMBER, SenseId
 
 RANDOM_SENSES = 3
-
-_NUMBERED = re.compile(r"\d{1,3}")
-"""A name like this is a cluster's number: that the gold has it too means nothing."""
 
 
 def from_model(
@@ -32,7 +27,7 @@ def from_model(
         if not (mention and mention.sense):
             return {}
         name = _taught_name(mention) or mention.sense.removeprefix(f"{mention.word}#")
-        named = exact or _taught_name(mention) or not _NUMBERED.fullmatch(name)
+        named = exact or _taught_name(mention) or not SMALL_NUMBER.fullmatch(name)
         return {name if named else mention.sense: 1.0}
 
     contexts = [instance.context for instance in instances if instance.context]
@@ -47,7 +42,7 @@ def from_model(
 def _taught_name(mention: Mention) -> str | None:
     """A taught sense's label is the user's name for it."""
     label = mention.label
-    return label if label and mention.sense == sense_id(mention.word, label) else None
+    return label if label and mention.sense == str(SenseId.taught(mention.word, label)) else None
 
 
 def from_key(instances: Sequence[Instance], path: Path, *, exact: bool = False) -> System:
@@ -65,10 +60,13 @@ def from_key(instances: Sequence[Instance], path: Path, *, exact: bool = False) 
 def system(
     name: str, instances: Sequence[Instance], answers: Sequence[Graded], *, exact: bool = False
 ) -> System:
-    """Answers count as exact when any is one of its word's gold names, and no mere number."""
+    """Answers count as exact when any is one of its word's gold names, and no mere number.
+
+    A small number is a cluster's: that the gold has it too means nothing.
+    """
     gold = {(use.item, key_name(sense)) for use in instances for sense in use.senses}
     exact = exact or any(
-        (use.item, key_name(sense)) in gold and not _NUMBERED.fullmatch(sense)
+        (use.item, key_name(sense)) in gold and not SMALL_NUMBER.fullmatch(sense)
         for use, answer in zip(instances, answers, strict=True)
         for sense in answer
     )

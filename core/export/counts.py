@@ -1,7 +1,6 @@
 """A store's counts as JoSimText's three tables: W, F and WF."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +13,7 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text import features
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.words import spell
+from sensestream.core.text.words import Word
 
 Kind = Literal["dependencies", "trigrams"]
 _AT_ONCE = 1 << 20
@@ -27,7 +26,7 @@ def write_counts(snapshot: Snapshot, kind: Kind, folder: Path, progress: Progres
     blocks = [merge([])]
     with progress.stage("Naming features", snapshot.totals.documents) as advance:
         for batch in snapshot.batches():
-            blocks.append(_pairs(_Spelt(batch.passages), kind, words, names))
+            blocks.append(_pairs(batch.passages, kind, words, names))
             if sum(len(block.keys) for block in blocks[1:]) > max(len(blocks[0].keys), _AT_ONCE):
                 blocks = [merge(blocks)]
             advance(len(batch.versions))
@@ -44,21 +43,6 @@ def write_counts(snapshot: Snapshot, kind: Kind, folder: Path, progress: Progres
                 file.writelines(lines)
 
 
-class _Spelt(Passages):
-    """Decodes all the strings at once, since nearly every one will be asked for."""
-
-    def __init__(self, passages: Passages) -> None:
-        vars(self).update(vars(passages))
-        decoded = [self._data[a : b - 1].decode() for a, b in pairwise(self._bounds.tolist())]
-        self._columns: dict[str, list[str]] = {
-            column: [decoded[number] for number in self.tokens[column].tolist()]
-            for column in ("form", "lemma", "label")
-        }
-
-    def string(self, column: str, token: int) -> str:
-        return self._columns[column][token]
-
-
 def _pairs(passages: Passages, kind: Kind, words: dict[int, str], names: dict[int, str]) -> Block:
     """Adds to `words` and `names`. Features that are spelt alike become one."""
     if kind == "dependencies":
@@ -70,8 +54,8 @@ def _pairs(passages: Passages, kind: Kind, words: dict[int, str], names: dict[in
     keys, items = hash_strings(spelt), passages.words[tokens]
     names.update(zip(keys.tolist(), spelt, strict=True))
     distinct, first = np.unique(items, return_index=True)
-    for word, token, word_class in _rows(distinct, tokens[first], passages.classes[tokens[first]]):
-        words[word] = spell(passages.string("lemma", token), word_class)
+    named = map(Word, passages.strings("lemma", tokens[first]), passages.classes[tokens[first]])
+    words.update(zip(distinct.tolist(), map(str, named), strict=True))
     return Block(keys, items, np.ones(len(keys), np.int32))
 
 

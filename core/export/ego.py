@@ -71,13 +71,13 @@ def ego_network(
 
 def _links(inventory: Inventory, rows: Ints) -> Floats:
     """Each word is linked to the few among `rows` that are nearest to it."""
-    folder, order = inventory.folder, np.argsort(rows)
+    order = np.argsort(rows)
     weights, known = np.zeros((len(rows), len(rows))), rows[order]
     for node, row in enumerate(rows.tolist()):
-        entry = slice(*folder["thesaurus.bounds"].take([row, row + 1], mode="clip"))
-        places = find(known, folder["thesaurus.neighbours"][entry])
+        neighbours, scores = inventory.thesaurus_entry(row)
+        places = find(known, neighbours)
         nearest = np.flatnonzero(places >= 0)[:_LINKS]
-        weights[node, order[places[nearest]]] = folder["thesaurus.scores"][entry][nearest]
+        weights[node, order[places[nearest]]] = scores[nearest]
     np.fill_diagonal(weights, 0)
     return np.maximum(weights, weights.T)
 

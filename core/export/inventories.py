@@ -10,9 +10,8 @@ from sensestream.core.model.inventory import Inventory
 
 def all_senses(inventory: Inventory) -> Iterator[Sense]:
     """By word, in alphabetical order."""
-    for row in inventory.starting_with(""):
-        if inventory.has_senses(row):
-            yield from inventory.senses(inventory.name(row))
+    for row in inventory.alphabetical():
+        yield from inventory.entry(row).senses()
 
 
 def json_lines(values: Iterable[object]) -> Iterator[str]:

@@ -17,7 +17,8 @@ import msgspec
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
-from sensestream.core.model.files import Basis, Parts
+from sensestream.core.model.files import Parts
+from sensestream.core.model.format import Basis
 from sensestream.core.model.repository import Shelf
 from sensestream.core.nesting import decode_stored
 from sensestream.core.permissions import keep_from_others

@@ -13,7 +13,8 @@ import xxhash
 
 from sensestream.core.errors import ModelError
 from sensestream.core.locks import lock
-from sensestream.core.model.files import MANIFEST, Folder, damaged, read_manifest, write_file
+from sensestream.core.model.files import Folder, write_file
+from sensestream.core.model.format import MANIFEST, damaged, read_manifest
 from sensestream.core.settings import cache_dir
 
 Listing = dict[str, set[str]]

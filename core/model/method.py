@@ -1,49 +1,66 @@
-"""What a method hands back to the rebuild."""
+"""The interface between the pipeline and a way of inducing senses and tagging with them.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import NamedTuple
+The command line reads every method's settings, so neither this module nor a subclass's imports
+NumPy until it is called.
+"""
 
-from sensestream.core.arrays import Floats, Ints
-from sensestream.core.change.trends import Movement
-from sensestream.core.messages import Example, Sense
-from sensestream.core.model.files import Parts
-from sensestream.core.store.vocabulary import Vocabulary
-from sensestream.core.thesaurus.similarity import Thesaurus
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
 
+from sensestream.core.errors import UsageError
+from sensestream.core.settings import Checked, setting
+from sensestream.core.text.words import CLASSES
 
-class Spread(NamedTuple):
-    """A word's drawn uses, a row for each stratum and a column for each sense."""
+if TYPE_CHECKING:
+    from sensestream.core.arrays import Floats
+    from sensestream.core.model.classifier import Classifier
+    from sensestream.core.model.induced import Induced, InductionJob
+    from sensestream.core.model.inventory import Inventory
 
-    uses: Ints
-    documents: Ints
-    of_documents: Ints
-    """The documents with any of its senses, in each stratum."""
-
-
-@dataclass(slots=True)
-class WordSenses:
-    senses: list[Sense]
-    """Commonest first. Their `sense` is empty until the rebuild gives them ids."""
-    overlap: Floats | None = None
-    """(the previous model's senses, these): the uses that each pair shares. Without it, senses
-    are matched by their related words."""
-    spread: Spread | None = None
-    since: datetime | None = None
-    """Where the recent stretch starts."""
-    movements: Mapping[int, tuple[Movement, list[Example]]] = field(default_factory=dict)
-    """The senses that have emerged or faded, with examples from where they are common."""
+ONLY_TAUGHT = "taught"
+"""The method of a model that holds nothing but lessons."""
 
 
-@dataclass
-class Induced:
-    vocabulary: Vocabulary
-    """With every lemma filled in."""
-    thesaurus: Thesaurus
-    words: dict[int, WordSenses]
-    """By row of the vocabulary, which is the word's row in the model."""
-    parts: Parts
-    """The arrays of the method's classifier."""
-    kept: dict[int, int] = field(default_factory=dict)
-    """Words whose senses stand as they were: their row here, and in the previous model."""
+@dataclass(frozen=True, kw_only=True)
+class InductionSettings(Checked):
+    """Rebuilding."""
+
+    seed: int = setting(0, "The same store and seed give the same first model.")
+    pos: str = setting("noun", "The parts of speech that get senses: any of noun,verb,adj.")
+    min_uses: int = setting(20, "A word needs this many uses to get senses.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := sorted({name.strip() for name in self.pos.split(",")} - set(CLASSES)):
+            raise UsageError(f'--pos has "{unknown[0]}"; choose among {", ".join(CLASSES)}.')
+        self.require_at_least(0, "seed")
+        self.require_at_least(2, "min_uses")
+
+    @property
+    def classes(self) -> list[int]:
+        return sorted({CLASSES[name] for name in CLASSES if name in self.pos})
+
+
+S = TypeVar("S", bound=InductionSettings)
+T = TypeVar("T")
+
+
+class Method(ABC, Generic[S, T]):
+    settings: type[S]
+    """Its settings of a rebuild. A model records them, and other values mean new senses."""
+    tag_settings: type[T] | None = None
+    shares: str
+    """Tells users what the shares of its senses are shares of."""
+
+    @abstractmethod
+    def induce(self, job: "InductionJob", settings: S) -> "Induced":
+        """Find each word's senses in the store, and the arrays that `load` will need."""
+
+    @abstractmethod
+    def load(self, inventory: "Inventory", settings: T) -> "Classifier":
+        """What tags with a model that this method induced."""
+
+    def centres(self, inventory: "Inventory") -> "Floats | None":
+        """A unit vector for each induced sense, if the method has such."""
+        return None

@@ -1,30 +1,15 @@
 """What models and events may quote: sentences that the store still holds, and little of `meta`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from sensestream.core.arrays import Array
 from sensestream.core.messages import Example, Sense, SenseEvent
-from sensestream.core.model.catalogue import ENTRIES
-from sensestream.core.model.files import Arrays, Basis, Blobs
-from sensestream.core.model.inventory import pack_senses, unpack_senses
-from sensestream.core.reading.fields import locate
+from sensestream.core.model.format import QUOTING, Basis, pack_senses, unpack_senses
+from sensestream.core.model.layout import Arrays
+from sensestream.core.store.quoting import quoted_meta
 from sensestream.core.store.snapshot import Snapshot
-
-QUOTING = ("words.entries", ENTRIES)
-"""The blobs of a model that hold quotes."""
-
-
-def quoted_meta(meta: Mapping[str, Any], fields: Sequence[str]) -> dict[str, Any]:
-    """Just these fields, which may be dotted paths."""
-    kept: dict[str, Any] = {}
-    for keys in filter(None, (locate(meta, path) for path in fields)):
-        source, target = meta, kept
-        for key in keys[:-1]:
-            source, target = source[key], target.setdefault(key, {})
-        target[keys[-1]] = source[keys[-1]]
-    return kept
 
 
 class Redactor:
@@ -44,11 +29,11 @@ class Redactor:
         """The arrays of a model that must change."""
         known = basis.numbered if basis.origin == self._snapshot.totals.origin else 0
         changed: dict[str, Array] = {}
-        for name in QUOTING:
-            if name in arrays:
-                entries = list(Blobs(arrays, name))
+        for field in QUOTING:
+            if field.name in arrays:
+                entries = list(field.read(arrays))
                 redacted = [self._entry(entry, known) for entry in entries]
-                changed |= {} if redacted == entries else Blobs.pack(name, redacted)
+                changed |= {} if redacted == entries else field.pack(redacted)
         return changed
 
     def _entry(self, packed: bytes, known: int) -> bytes:

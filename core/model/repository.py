@@ -13,17 +13,9 @@ import xxhash
 from sensestream.core.arrays import Array
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.files import (
-    MANIFEST,
-    Arrays,
-    Basis,
-    Folder,
-    Manifest,
-    Parts,
-    damaged,
-    read_manifest,
-    write_folder,
-)
+from sensestream.core.model.files import Folder, Parts, write_folder
+from sensestream.core.model.format import MANIFEST, QUOTING, Basis, Manifest, damaged, read_manifest
+from sensestream.core.model.layout import Arrays
 from sensestream.core.model.locations import Local, Remote, without_login
 from sensestream.core.settings import Home
 
@@ -34,7 +26,7 @@ _PINNED, _LEASE = "pinned", "lease-"
 class Shelf:
     """A numbered folder is a model from the moment that it has a manifest.
 
-    Only the holder of the ledger's lock may publish, rewrite or remove one.
+    Only the holder of the ledger's lock may publish, redact or remove one.
     """
 
     def __init__(self, home: Home) -> None:
@@ -85,19 +77,14 @@ class Shelf:
         with self._place.staging(_name(notice.model)) as path:
             write_folder(path, notice, basis, parts)
 
-    def rewrite(
-        self,
-        number: int,
-        prefixes: tuple[str, ...],
-        revise: Callable[[Arrays, Basis], Mapping[str, Array]],
-    ) -> None:
-        """Show `revise` the arrays whose names start so, and put in those that it returns.
+    def redact(self, number: int, revise: Callable[[Arrays, Basis], Mapping[str, Array]]) -> None:
+        """Show `revise` the arrays that quote the text, and put in those that it returns.
 
         They get new files, so the manifest switches to them all at once.
         """
         name, manifest, arrays = _name(number), self.manifest(number), {}
         for array in manifest.checksums:
-            if array.startswith(prefixes):
+            if array.startswith(tuple(field.name for field in QUOTING)):
                 try:
                     data = self._place.read(f"{name}/{manifest.file(array)}", large=True)
                 except FileNotFoundError:

@@ -12,7 +12,7 @@ from sensestream.core.errors import StoreError
 from sensestream.core.model import ledger as ledgers
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.repository import Shelf
-from sensestream.core.pipeline.forget import Purge
+from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.settings import Home

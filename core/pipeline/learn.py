@@ -16,7 +16,7 @@ from sensestream.core.store.layout import Head
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, fingerprint
 from sensestream.core.store.writer import check_pipeline
-from sensestream.core.text.pipelines import identify, locate, where_is
+from sensestream.core.text.pipelines import find_pipeline, pipeline_name, where_is
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 
 _JOB_CHARACTERS = 400_000  # about a second's parsing
@@ -48,8 +48,8 @@ def take_in(
     """Each job commits by itself, so a run that is cut short goes on where it stopped."""
     totals = store.totals()
     named = settings.pipeline or where_is(totals.pipeline, totals.pipeline_folder)
-    folder = locate(named or DEFAULT_PIPELINE)
-    pipeline = identify(folder)
+    folder = find_pipeline(named or DEFAULT_PIPELINE)
+    pipeline = pipeline_name(folder)
     check_pipeline(totals, pipeline)
     intake = _Intake(store, settings, progress)
     warned = False

@@ -15,6 +15,9 @@ from sensestream.core.messages import Document
 from sensestream.core.process import tune_process
 from sensestream.core.reading.records import Token
 from sensestream.core.store.versions import Stamp, Version, make_versions
+from sensestream.core.text.cleaning import clean_word
+from sensestream.core.text.packing import TOKEN, Lexicon
+from sensestream.core.text.tokens import mark_starts, token_row
 
 if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser
@@ -48,22 +51,23 @@ class Job:
 
 @cache
 def _parser(pipeline: str) -> "Parser":
-    from sensestream.core.text.parser import Parser
+    from sensestream.core.text.parser import Parser  # a parent of workers needs no spaCy
 
     return Parser(pipeline)
 
 
 def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
-    from sensestream.core.text.cleaning import clean_word
-    from sensestream.core.text.packing import TOKEN, Lexicon
-    from sensestream.core.text.tokens import mark_starts, token_row
-
     lexicon = Lexicon()
     rows = [
         token_row(
             lexicon,
-            *(clean_word(text[t.start : t.end]), clean_word(t.lemma), t.upos, t.xpos, t.label),
-            *(t.start, t.end, t.head - index),
+            clean_word(text[t.start : t.end]),
+            clean_word(t.lemma),
+            t.upos,
+            t.xpos,
+            label=t.label,
+            span=(t.start, t.end),
+            head=t.head - index,
         )
         for index, t in enumerate(parse)
     ]

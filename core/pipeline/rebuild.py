@@ -10,22 +10,24 @@ from sensestream.core.change.lineage import Lineage
 from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.catalogue import Trained
-from sensestream.core.model.files import Basis
+from sensestream.core.methods.registry import METHODS
+from sensestream.core.model.files import Draft, Parts
+from sensestream.core.model.format import Basis
+from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.method import Induced
 from sensestream.core.model.repository import Shelf
-from sensestream.core.pipeline.forget import Purge
+from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remember, remembered_settings
 from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
+from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import to_ms
-from sensestream.core.teaching.lessons import Lesson, digest
-from sensestream.core.teaching.overlay import Draft
+from sensestream.core.teaching.lessons import Lesson, Trained, digest
+from sensestream.core.teaching.overlay import with_lessons
 from sensestream.core.teaching.teacher import Bench
 
 _EXPIRED_AT_ONCE = 500
@@ -52,7 +54,9 @@ def rebuild(
             purge = Purge(home, ledger, settings.quote_meta, progress)
             purge.ledger(ledger)
         with store.snapshot() as snapshot:  # 2. counting goes on meanwhile
-            notice = _make_model(home, snapshot, settings, purge, progress, only_if_changed)
+            notice = _make_model(
+                home, snapshot, settings, purge, progress, only_if_changed=only_if_changed
+            )
         remember(store, settings)
         purge.store()
         with Ledger(home) as ledger:
@@ -71,25 +75,36 @@ def _make_model(
     settings: RebuildSettings,
     purge: Purge,
     progress: Progress,
+    *,
     only_if_changed: bool,
 ) -> ModelNotice | None:
     shelf, basis = Shelf(home), _basis(snapshot, settings)
     folder = shelf.newest_sound(settings.method)
-    previous = Inventory(folder, taught=False) if folder else None
+    previous = Inventory(folder, lessons=False) if folder else None
     if only_if_changed and (not basis.revision or _is_current(previous, basis, settings, shelf)):
         return None
     if not basis.pipeline:
         raise StoreError(f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.')
-    induced = _induce(snapshot, settings, previous, progress)
-    bench = Bench(Draft.of_parts(basis, induced.parts), snapshot, settings.quote_meta)
-    taught = _retrain(home, bench, progress)  # 3. users' lessons, on the new text
-    with progress.stage("Publishing"), Ledger(home) as ledger:  # 4. one publisher at a time
+    job = InductionJob(
+        snapshot=snapshot,
+        quoter=Quoter(snapshot, settings.quote_meta),
+        progress=progress,
+        previous=previous,
+        same_settings=bool(previous and settings.same_shaping(previous.basis.settings)),
+        full=settings.full,
+    )
+    induced = METHODS[settings.method].induce(job, settings)  # 3. senses
+    bench = Bench(Draft.unnumbered(basis, induced.parts), snapshot, settings.quote_meta)
+    taught = _retrain(home, bench, progress)  # 4. users' lessons, on the new text
+    with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)
-        model, lineage = _draft(ledger, induced, previous, settings, bench, taught)
-        notice, parts = (
-            model.manifest.notice,
-            purge.models(ledger, (basis, model.contents), lineage.events),
-        )
+        number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
+        lineage = _lineage(ledger, previous, number, now)
+        parts: Parts = {**assemble(induced, previous, lineage), **induced.parts}
+        model = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
+        # A lesson that was taught or changed during the rebuild is trained now.
+        model = with_lessons(model, ledger.lessons(), taught, bench.train)
+        notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
         ledger.publish(notice, basis, parts, events=lineage.events, last_senses=lineage.last_senses)
     if lineage.words_lost:
         progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")
@@ -134,18 +149,6 @@ def _is_current(
     )
 
 
-def _induce(
-    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
-) -> Induced:
-    if settings.method == "paper":
-        from sensestream.core.methods.paper.induce import induce as induce_paper
-
-        return induce_paper(snapshot, settings, progress)
-    from sensestream.core.methods.grounded.induce import induce
-
-    return induce(snapshot, settings, previous, progress)
-
-
 def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]:
     """Every taught word, by the digest of its lesson."""
     with Ledger(home) as ledger:
@@ -160,25 +163,13 @@ def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]
     return trained
 
 
-def _draft(
-    ledger: Ledger,
-    induced: Induced,
-    previous: Inventory | None,
-    settings: RebuildSettings,
-    bench: Bench,
-    taught: dict[str, Trained],
-) -> tuple[Draft, Lineage]:
-    """A lesson that was taught or changed during the rebuild is trained now."""
-    number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
+def _lineage(ledger: Ledger, previous: Inventory | None, number: int, now: datetime) -> Lineage:
     last_senses, floor = ledger.last_senses()
-    lineage = Lineage(
+    return Lineage(
         number,
         now,
-        retired=previous.retired if previous else {},
+        retired=previous.stored.retired if previous else {},
         last_senses=last_senses,
         floor=floor,
         reported=ledger.events("emerged", "faded").values(),
     )
-    parts, basis = {**assemble(induced, previous, lineage), **induced.parts}, bench.basis
-    draft = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
-    return draft.with_lessons(ledger.lessons(), taught, bench.train), lineage

@@ -1,26 +1,35 @@
 """Publishes a model with changed lessons. It shares all its other files with the newest one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
+from sensestream.core.errors import UsageError
 from sensestream.core.messages import Sense
-from sensestream.core.model.catalogue import Trained, sense_id
-from sensestream.core.model.inventory import Inventory, unpack_senses
+from sensestream.core.model.files import Draft
+from sensestream.core.model.format import Basis, ClassifierName, InducedArrays
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.pipeline.forget import Purge
+from sensestream.core.model.repository import Shelf
+from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
+from sensestream.core.store.layout import Totals
+from sensestream.core.store.store import Store
 from sensestream.core.teaching.features import NEAR
-from sensestream.core.teaching.lessons import OTHER, Lesson, digest
-from sensestream.core.teaching.overlay import Draft
+from sensestream.core.teaching.lessons import OTHER, Lesson, Trained, digest
+from sensestream.core.teaching.overlay import trained_words, with_lessons
 from sensestream.core.teaching.revisions import Changes, Held
-from sensestream.core.teaching.settings import ClassifierName
 from sensestream.core.teaching.teacher import Bench
+from sensestream.core.text.pipelines import find_pipeline, pipeline_name
+from sensestream.core.text.settings import DEFAULT_PIPELINE
+from sensestream.core.text.words import SenseId
 
 Revision = Callable[[Bench, Held], Changes]
 
@@ -65,21 +74,44 @@ def revise(
             prepared = _prepare(home, revision, ledger.lessons(), pipeline, SILENT)
         model, now = prepared.model, datetime.now(UTC).replace(microsecond=0)
         notice = replace(model.manifest.notice, model=ledger.next_model(), time=now)
-        parts = purge.models(ledger, (model.manifest.basis, model.contents))
+        parts = purge.models(ledger, model)
         ledger.publish(notice, model.manifest.basis, parts, lessons=prepared.lessons)
     purge.store()
     inventory = Inventory(Draft(notice, model.manifest.basis, parts))
     for outcome in prepared.outcomes:
-        outcome.model, row = notice.model, inventory.row(outcome.word)
-        outcome.senses = unpack_senses(inventory.entries[row]) if row >= 0 else []
+        outcome.model, outcome.senses = notice.model, inventory.senses_of(outcome.word)
     return prepared.outcomes
+
+
+@contextmanager
+def open_teacher(
+    home: Home, *, number: int | None = None, pipeline: str | None = None
+) -> Iterator[Bench]:
+    """On that model or the newest, or else on one of no words. There need be no store."""
+    shelf, quote_meta = Shelf(home), remembered_settings(home).quote_meta
+    files = shelf.newest_sound() if number is None else shelf.open(number)
+    viewing = Store.open(home.dir).snapshot() if Store.exists(home.dir) else nullcontext()
+    with viewing as snapshot, threadpool_limits(1):
+        model = files or _empty_model(snapshot.totals if snapshot else Totals(), pipeline)
+        own = model.manifest.basis.pipeline
+        if pipeline and pipeline_name(find_pipeline(pipeline)) != own:
+            raise UsageError(f"--pipeline is {pipeline}, but {home.dir} was made with {own}.")
+        yield Bench(model, snapshot, quote_meta)
+
+
+def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
+    name, folder = totals.pipeline, totals.pipeline_folder
+    if not name:
+        found = find_pipeline(pipeline or DEFAULT_PIPELINE)
+        name, folder = pipeline_name(found), str(found) if pipeline else None
+    return Draft.unnumbered(Basis(name, {}, pipeline_folder=folder), InducedArrays.empty())
 
 
 def _prepare(
     home: Home, revision: Revision, held: Held, pipeline: str | None, progress: Progress
 ) -> _Prepared:
-    with Bench.open(home, pipeline=pipeline) as bench:
-        changes, ready = revision(bench, held), bench.model.trained()
+    with open_teacher(home, pipeline=pipeline) as bench:
+        changes, ready = revision(bench, held), trained_words(bench.model)
         packed: dict[str, bytes | None] = dict.fromkeys(changes)
         outcomes = {word: Outcome(word, 0, [], replaced=word in held) for word in changes}
         with progress.stage("Teaching", len(changes)) as advance:
@@ -91,7 +123,7 @@ def _prepare(
                     _record(outcomes[word], lesson, trained)
                 advance(1)
         lessons = {word: data for word, data in {**held, **packed}.items() if data}
-        model = bench.model.with_lessons(lessons, ready, bench.train)
+        model = with_lessons(bench.model, lessons, ready, bench.train)
     return _Prepared(model, packed, list(outcomes.values()))
 
 
@@ -99,12 +131,12 @@ def _record(outcome: Outcome, lesson: Lesson, trained: Trained) -> None:
     outcome.classifier, outcome.uses = trained.word.classifier, trained.word.uses
     outcome.examples = sum(seed.kind == "example" for seed in lesson.seeds)
     outcome.collocates = [seed.text for seed in lesson.seeds if seed.kind == "collocate"]
-    outcome.residuals = trained.residuals
+    outcome.residuals = list(trained.residuals)
 
 
 def _train(bench: Bench, lesson: Lesson, progress: Progress) -> Trained:
     """Only now is a seed refused. Should its uses leave the store, later rebuilds go on."""
-    ids = [sense_id(lesson.word, name) for name in lesson.senses]
+    ids = [str(SenseId.taught(lesson.word, name)) for name in lesson.senses]
     if len(set(ids)) < len(ids):
         clash = (
             f'needs a sense besides "{OTHER}"' if ids[0] == ids[-1] else "has two senses of one id"

@@ -1,22 +1,18 @@
 """JSON Lines, a JSON array of any size, or objects that each take several lines."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-import msgspec
-
 from sensestream.core.errors import InputError
 from sensestream.core.reading.fields import FieldSettings, locate
+from sensestream.core.reading.lenient_json import STRING, parse_json
 from sensestream.core.reading.records import BadRow, Row, Rows
 from sensestream.core.reading.streams import MAX_RECORD, TOO_LONG, fault, lines
 
 _COMMENTS = ("//", "#", "```")
-_STRING = r'"(?:[^"\\\r\n]++|\\.?)*+"?'
-_NESTED = re.compile(rf"{_STRING}|[][{{}}]")
-_OUTER = re.compile(rf'{_STRING}|[][{{}}]|(?://|#|```)[^\r\n]*|[^][{{}}",\s]+')
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+(?:[]}}]|$))")
+_NESTED = re.compile(rf"{STRING}|[][{{}}]")
+_OUTER = re.compile(rf'{STRING}|[][{{}}]|(?://|#|```)[^\r\n]*|[^][{{}}",\s]+')
 _CHUNK = 1 << 16
 
 
@@ -26,7 +22,9 @@ def read_json(text: TextIO, preview: str, fields: FieldSettings) -> Rows:
         if source.isspace() or source.startswith(_COMMENTS):
             continue
         try:
-            value = _decode(source)
+            if reason := fault(source):
+                raise InputError(reason)
+            value = parse_json(source)
         except InputError as error:
             yield BadRow(line, str(error))
             continue
@@ -49,28 +47,6 @@ def _is_one_a_line(preview: str) -> bool:
         return first.endswith("]") and second.startswith("{")
     opens = first.lstrip().startswith("{") and first.endswith(("{", "[", ","))
     return not opens or second.startswith("{")
-
-
-def _decode(source: str) -> Any:
-    if len(source) > MAX_RECORD:
-        raise InputError(TOO_LONG)
-    try:
-        return msgspec.json.decode(source)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        if reason := fault(source):
-            raise InputError(reason) from None
-    try:  # Python and pandas write NaN, and people leave commas
-        tidy = _TRAILING_COMMA.sub(r"\1", source.strip())
-        value = json.loads(tidy, parse_constant=lambda _: None, strict=False)
-        msgspec.json.encode(value)
-    except json.JSONDecodeError as error:
-        problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise InputError(f"Not valid JSON: {problem} at character {error.pos + 1}.") from None
-    except UnicodeError:
-        raise InputError("Not valid JSON: it has half of a surrogate pair.") from None
-    except (ValueError, RecursionError):
-        raise InputError("The JSON is nested too deeply, or has too long a number.") from None
-    return value
 
 
 def _unwrapped(value: Any, fields: FieldSettings) -> list[Any]:

@@ -6,6 +6,7 @@ import io
 import lzma
 import re
 import shutil
+import sys
 import tarfile
 import tempfile
 import zipfile
@@ -17,12 +18,16 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any, TextIO, TypeAlias
 
-import zstandard
 from charset_normalizer.utils import identify_sig_or_bom
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
 from sensestream.core.reading.sources import File, Source, find_files, is_hidden
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_RECORD = 8 * MAX_TEXT
 """Characters in a record with its markup and escapes. It bounds the memory that reading takes."""
@@ -36,11 +41,12 @@ DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
-    zstandard.ZstdError,
+    zstd.ZstdError,
 )
 """What reading a broken file raises."""
 
 _HEAD = 1 << 20
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as in big dumps
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ENCODING_FIX = (
     "If the file is not UTF-8, name its encoding: --encoding cp1252 for Western European Windows."
@@ -82,36 +88,11 @@ def _seeks(source: IO[bytes] | io.FileIO) -> bool:
         return False
 
 
-class _Zstandard(io.RawIOBase):
-    """Unlike the library's own reader, this one notices a file that ends within a frame."""
-
-    def __init__(self, source: Bytes) -> None:
-        self._source = source
-        self._frame: Any = None
-        self._ready = io.BytesIO()
-
-    def read(self, size: int = -1) -> bytes:
-        data = bytearray(self._ready.read(size))
-        while len(data) < size:
-            finished = self._frame is None or self._frame.eof
-            left_over = self._frame.unused_data if self._frame else b""
-            packed = left_over or self._source.read(2048)  # which may grow 30,000 times
-            if not packed:
-                if finished or data:
-                    break
-                raise EOFError("Compressed file ended before the end of its frame")
-            if finished:
-                self._frame = zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj()
-            self._ready = io.BytesIO(self._frame.decompress(packed))
-            data += self._ready.read(size - len(data))
-        return bytes(data)
-
-
 _COMPRESSIONS: dict[bytes, Callable[[Bytes], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _Zstandard,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
 }
 
 

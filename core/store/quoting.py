@@ -1,16 +1,27 @@
 """Quotes stored sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from sensestream.core.messages import Example, Span
-from sensestream.core.model.redaction import quoted_meta
+from sensestream.core.reading.fields import locate
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import Version
 
 _MARGIN = 160
 """Characters quoted each side of the word, at most."""
+
+
+def quoted_meta(meta: Mapping[str, Any], fields: Sequence[str]) -> dict[str, Any]:
+    """Just these fields, which may be dotted paths."""
+    kept: dict[str, Any] = {}
+    for keys in filter(None, (locate(meta, path) for path in fields)):
+        source, target = meta, kept
+        for key in keys[:-1]:
+            source, target = source[key], target.setdefault(key, {})
+        target[keys[-1]] = source[keys[-1]]
+    return kept
 
 
 class Quoter:

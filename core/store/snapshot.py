@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,24 +17,16 @@ from sensestream.core.store.layout import (
     id_key,
     read_totals,
 )
-from sensestream.core.store.versions import Version, parses_of
+from sensestream.core.store.versions import Version
 
 if TYPE_CHECKING:
+    from sensestream.core.store.batches import Batch
     from sensestream.core.store.counting import Table
     from sensestream.core.store.store import Store
     from sensestream.core.store.tally import Tally
-    from sensestream.core.text.passages import Passages
 
 _BATCH_BYTES = 1_000_000  # about 100,000 tokens
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-
-
-class Batch(NamedTuple):
-    """Some stored documents, with their parses end to end."""
-
-    numbers: Ids
-    versions: list[Version]
-    passages: "Passages"
 
 
 class Snapshot:
@@ -87,8 +79,10 @@ class Snapshot:
         stored = self.txn.get(NUMBER.pack(number), db=self._tables.documents)
         return decode_version(stored) if stored else None
 
-    def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator[Batch]:
+    def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator["Batch"]:
         """These documents, or all that are numbered past `after`, in the order of arrival."""
+        from sensestream.core.store.batches import Batch
+
         own: list[int] = []
         versions: list[Version] = []
         size = 0
@@ -97,10 +91,10 @@ class Snapshot:
             versions.append(version)
             size += len(version.compressed_parse)
             if size >= _BATCH_BYTES:
-                yield make_batch(own, versions)
+                yield Batch(own, versions)
                 own, versions, size = [], [], 0
         if own:
-            yield make_batch(own, versions)
+            yield Batch(own, versions)
 
     def _documents(
         self, numbers: Iterable[int] | None, after: int
@@ -125,9 +119,11 @@ class Snapshot:
 
         return Tally(self.txn, getattr(self._tables, table))
 
-    def documents_with(self, words: Ids) -> Ints:
-        """The numbers of the documents that use any of these words, with no scan of the text."""
-        return np.unique(self.tally("postings").of_keys(words).items).astype(np.int64)
+    def postings(self, words: Ids) -> tuple[Ints, Ints]:
+        """The numbers of the documents that use any of these words, and how often each does."""
+        _, items, counts = self.tally("postings").of_keys(words)
+        documents, places = np.unique(items.astype(np.int64), return_inverse=True)
+        return documents, np.bincount(places, counts, len(documents)).astype(np.int64)
 
     def recount_digest(self) -> str:
         """The digest, from the blocks themselves. It must equal `totals.digest`."""
@@ -142,9 +138,3 @@ class Snapshot:
 
 def _unspaced(text: str) -> str:
     return _SPACING.sub("", text)
-
-
-def make_batch(numbers: list[int], versions: list[Version]) -> Batch:
-    from sensestream.core.text.passages import Passages
-
-    return Batch(np.array(numbers, np.uint64), versions, Passages(parses_of(versions)))

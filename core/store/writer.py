@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sensestream.core.errors import StoreError
 from sensestream.core.permissions import keep_from_others
+from sensestream.core.store.batches import Batch
 from sensestream.core.store.counting import TABLES, add_to_digest, count
 from sensestream.core.store.layout import (
     ERASURES,
@@ -26,7 +27,7 @@ from sensestream.core.store.layout import (
     encode,
     id_key,
 )
-from sensestream.core.store.snapshot import Batch, Snapshot, make_batch
+from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import LOCAL, Stamp, Version, erasure
 from sensestream.core.text import features
 
@@ -181,7 +182,7 @@ class Writer(Snapshot):
     def _count_changes(self, applied: Applied) -> Applied:
         for sign, changed in ((1, self._added), (-1, self._removed)):
             if changed:
-                tokens = self._count(make_batch(list(changed), list(changed.values())), sign)
+                tokens = self._count(Batch(list(changed), list(changed.values())), sign)
                 applied.tokens += tokens if sign > 0 else 0
                 self.totals.revision += 1
                 changed.clear()

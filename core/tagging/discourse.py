@@ -1,31 +1,13 @@
-"""What a method says of some targets, before it becomes mentions."""
-
-from typing import NamedTuple, Protocol
+"""Lets a text's mentions of one word inform one another."""
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, kernel
-from sensestream.core.tagging.finder import Targets
-from sensestream.core.text.passages import Passages
 
 _ONE_SENSE_PER_DISCOURSE = 0.8
 """How likely a mention is to be bound to its text's sense, rather than drawn afresh."""
 _CLEAR = 0.6
 """A mention that is this sure on its own evidence is left as it is."""
-
-
-class Verdicts(NamedTuple):
-    probabilities: Floats
-    """Target after target, one for each of its word's senses, in the inventory's order."""
-    informed: Mask
-    """Whether a target's context had any evidence. If not, its probabilities are ignored."""
-    clues: list[list[str]] | None = None
-    """For each target, what spoke for its likeliest sense."""
-
-
-class Classifier(Protocol):
-    def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
-        """Every target's word has two senses or more."""
 
 
 def share_discourse(

@@ -10,20 +10,12 @@ from sensestream.core.arrays import Ints, Mask
 from sensestream.core.messages import Context, Span
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.cleaning import clean_word
-from sensestream.core.text.forms import Forms, plural
-from sensestream.core.text.hashing import hash_strings
+from sensestream.core.text.forms import Forms
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.phrases import Runs, match_phrases, spell_run
-from sensestream.core.text.words import CLASSES, NOUN, fold, spell, unspell
-
-
-class Targets(NamedTuple):
-    """Runs of tokens, `last` included, each with the row of its word."""
-
-    first: Ints
-    last: Ints
-    rows: Ints
+from sensestream.core.text.phrases import match_phrases, spell_run
+from sensestream.core.text.targets import NO_TARGETS, Targets, tokens_at, written_as
+from sensestream.core.text.words import CLASSES, NOUN, Word, fold, split_suffix
 
 
 class Request(NamedTuple):
@@ -40,28 +32,27 @@ class Request(NamedTuple):
 class Finder:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._words = Index(inventory.folder["words.ids"])
-        self._known = np.append(np.diff(inventory.sense_bounds) > 0, False)
+        self._words = Index(inventory.stored.ids)
+        self._known = np.append(inventory.sizes > 0, False)
         induced = self._known[: len(self._words)]
-        self._phrases = Index(self._words.ids[inventory.folder["words.phrases"] & induced])
-        self._forms = Forms((word.word, word.aliases) for word in inventory.catalogue.words)
+        self._phrases = Index(self._words.ids[inventory.stored.is_phrase & induced])
+        self._forms = Forms(
+            (entry.word, entry.taught.aliases) for entry in inventory.taught.values()
+        )
         self._taught = np.array(list(inventory.taught), np.int64)
         self._row = lru_cache(50_000)(inventory.row)
 
     def known_words(self, passages: Passages, *, phrases: bool = True) -> Targets:
         """Every word and phrase that has senses, in the order of the text."""
-        rows, first, taught = (
-            self._rows(passages),
-            np.arange(len(passages)),
-            self._taught_in(passages),
-        )
+        rows, taught = self._rows(passages), self._taught_in(passages)
+        first = np.arange(len(passages))
         claimed = np.zeros(len(passages), np.bool_)
         for start, end in zip(taught.first.tolist(), taught.last.tolist(), strict=True):
             claimed[start : end + 1] = True
         if phrases:
             runs = match_phrases(passages, self._phrases)
             free = ~(claimed[runs.first] | claimed[runs.last - 1] | claimed[runs.last])
-            runs = Runs(runs.first[free], runs.last[free], runs.ids[free])  # a taught word wins
+            runs = runs.cut(free)  # a taught word wins
             rows[runs.first] = rows[runs.last - 1] = -1
             rows[runs.last], first[runs.last] = self._words.find(runs.ids), runs.first
         rows[claimed] = -1
@@ -69,13 +60,19 @@ class Finder:
         last = np.flatnonzero(self._known[rows])
         return Targets(first[last], last, rows[last])
 
+    def has_senses(self, passages: Passages) -> Mask:
+        """For each token, whether the word that the parser took it for has senses."""
+        known: Mask = self._known[self._rows(passages)]
+        taught = np.isin(passages.words, self._inventory.ids[self._taught])
+        return known | taught
+
     def _rows(self, passages: Passages) -> Ints:
         return np.where(passages.classes, self._words.find(passages.words), -1)
 
     def _taught_in(self, passages: Passages) -> Targets:
         """A taught verb or adjective gives way only to a noun that has senses."""
         if not len(self._taught):
-            return Targets(*np.empty((3, 0), np.int64))
+            return NO_TARGETS
         nouns = (passages.classes == NOUN) & self._known[self._rows(passages)]
         first, last, words = self._forms.find(passages, nouns)
         return Targets(first, last, self._taught[words])
@@ -95,7 +92,7 @@ class Finder:
         self, passages: Passages, index: int, word: str, taught: Targets
     ) -> list[tuple[int, int]]:
         """With a taught word's aliases."""
-        lemma = unspell(word)[0]
+        lemma = Word.parse(word).lemma
         runs = written_as(passages, index, lemma)
         if rows := self._inventory.aliases.get(lemma):
             own = slice(*np.searchsorted(taught.last, passages.document_bounds[index : index + 2]))
@@ -115,7 +112,7 @@ class Finder:
         at = int(np.searchsorted(taught.last, last)) if len(taught.last) else 0
         if at < len(taught.last) and taught.first[at] <= first and not context.word:
             word, row = self._inventory.name(taught.rows[at]), int(taught.rows[at])
-            if not context.pos or CLASSES[context.pos] == (unspell(word)[1] or NOUN):
+            if not context.pos or CLASSES[context.pos] == Word.parse(word).word_class:
                 return Request(index, span, word, int(taught.first[at]), int(taught.last[at]), row)
         lemmas = [spell_run(passages, first, last) if last - first < 3 else written, written]
         if first == last and len(written) < len(passages.string("form", last)):
@@ -137,13 +134,13 @@ class Finder:
         """The word as the tagger saw it if the model knows that, or else as a noun."""
         named = None
         if context.word is not None:
-            lemma, named = unspell(context.word)
+            lemma, named = split_suffix(context.word)
             lemmas = [lemma]
         asked = CLASSES[context.pos] if context.pos else named
         tagged = int(passages.classes[last]) if first == last else NOUN
         if (row := self._taught_as(lemmas[0], asked, tagged)) >= 0:
             return self._inventory.name(row), row
-        name = spell(lemmas[0], asked or tagged or NOUN)
+        name = str(Word(lemmas[0], asked or tagged or NOUN))
         if self._known[self._row(name)] or (asked and asked != NOUN):
             return name, self._row(name)
         nouns = [self._row(lemma) for lemma in lemmas]
@@ -155,31 +152,7 @@ class Finder:
         rows = self._inventory.aliases.get(lemma)
         if not rows:
             return -1
-        by_class = {unspell(self._inventory.name(row))[1] or NOUN: row for row in rows}
+        by_class = {Word.parse(self._inventory.name(row)).word_class: row for row in rows}
         if asked or tagged in by_class or (tagged == NOUN and self._known[self._row(lemma)]):
             return by_class.get(asked or tagged, -1)
         return by_class[min(by_class)]
-
-    def has_senses(self, rows: Ints) -> Mask:
-        return self._known[rows]
-
-
-def tokens_at(passages: Passages, document: int, span: Span) -> tuple[int, int]:
-    """The first and last token that a span touches. With none, the last is before the first."""
-    begin, end = passages.document_bounds[document : document + 2].tolist()
-    tokens = passages.tokens[begin:end]
-    first = begin + int(np.searchsorted(tokens["end"], span[0], "right"))
-    return first, begin + int(np.searchsorted(tokens["start"], span[1], "left")) - 1
-
-
-def written_as(passages: Passages, document: int, word: str) -> list[tuple[int, int]]:
-    """The runs of a document's tokens that are this word or phrase, whatever their tags."""
-    begin, end = passages.document_bounds[document : document + 2].tolist()
-    *modifiers, noun = word.split() or [""]
-    *ids, singular, several = hash_strings([*modifiers, noun, plural(noun)])
-    forms = passages.forms[begin:end]
-    found = (passages.lemmas[begin:end] == singular) | (forms == singular) | (forms == several)
-    found[: len(ids)] = False
-    for distance, id in enumerate(reversed(ids), 1):
-        found[distance:] &= forms[:-distance] == id
-    return [(last - len(ids), last) for last in (begin + np.flatnonzero(found)).tolist()]

@@ -2,20 +2,16 @@
 
 import threading
 import time
-from typing import NamedTuple
+from collections.abc import Callable
 
-import numpy as np
-
-from sensestream.core.arrays import Ids
 from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.logs import describe, fields, log
-from sensestream.core.messages import Context
+from sensestream.core.messages import Context, ModelNotice
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
-from sensestream.workers.runtime.metrics import DisambiguateMetrics
 
 LOOK_EVERY, LOOK_AT_URL_EVERY = 1.0, 10.0
 """Object stores charge for each listing."""
@@ -23,33 +19,26 @@ LONGEST_PAUSE = 60.0
 """A refused model may be only half copied, so it is tried again, ever more rarely."""
 
 
-class Serving(NamedTuple):
-    number: int
-    tagger: Tagger
-    known: Ids
-    """The words that have senses, in order."""
-
-
 class Models:
     """Loads each new model beside the one in use, and then puts it in that one's place."""
 
     def __init__(
-        self, home: Home, settings: TagSettings, metrics: DisambiguateMetrics, *, pins: bool = True
+        self,
+        home: Home,
+        settings: TagSettings,
+        *,
+        on_load: Callable[[ModelNotice], None] = lambda notice: None,
+        on_refusal: Callable[[], None] = lambda: None,
     ) -> None:
-        """`pins` spares the model that `settings` name from pruning, for good."""
-        self._pins = pins
-        self.serving: Serving | None = None
-        self._shelf, self._settings, self._metrics = Shelf(home), settings, metrics
+        self.tagger: Tagger | None = None
+        """That of the model in use. Another thread may replace it at any time."""
+        self._shelf, self._settings = Shelf(home), settings
+        self._on_load, self._on_refusal = on_load, on_refusal
         self._refused_at: dict[int, float] = {}
         self._retry_at: dict[int, float] = {}
         self._listing_failed = False
         self._refreshing = threading.Lock()
         self.pause = LOOK_AT_URL_EVERY if "://" in home.models_url else LOOK_EVERY
-
-    def follow(self) -> None:
-        while True:
-            time.sleep(self.pause)
-            self.refresh()
 
     def refresh(self) -> None:
         """Any thread may call this, to be sure of the newest model when it returns."""
@@ -60,32 +49,30 @@ class Models:
         """For a process that shows quotes: load the model again if it has lost some. One that
         was pruned can lose none, and so is given up."""
         with self._refreshing:
-            if (serving := self.serving) is None or not (numbers := self._shelf.numbers()):
+            if (tagger := self.tagger) is None or not (numbers := self._shelf.numbers()):
                 return
-            if serving.number not in numbers:
-                self.serving = None
-                log.error(f"Model {serving.number} was pruned, and is no longer served.")
-            elif self._shelf.manifest(serving.number) != serving.tagger.inventory.folder.manifest:
-                self._load(serving.number)
+            if tagger.number not in numbers:
+                self.tagger = None
+                log.error(f"Model {tagger.number} was pruned, and is no longer served.")
+            elif self._shelf.manifest(tagger.number) != tagger.inventory.arrays.manifest:
+                self._load(tagger.number)
 
     def _refresh(self) -> None:
         pinned = self._settings.model
         if pinned is not None:
-            if self.serving:
+            if self.tagger:
                 self._published()  # which drops cached copies that may quote erased documents
                 return
             self._load(pinned)
-            if self._pins:
-                self._pin(pinned)
             return
         for number in reversed(self._published()):
-            if self.serving and number <= self.serving.number:
+            if self.tagger and number <= self.tagger.number:
                 return
             if time.monotonic() >= self._retry_at.get(number, 0):
                 try:
                     self._load(number)
                 except Exception as error:
-                    if self.serving is None and isinstance(error, UsageError):
+                    if self.tagger is None and isinstance(error, UsageError):
                         raise
                     self._refuse(number, error)
 
@@ -93,7 +80,7 @@ class Models:
         try:
             numbers = self._shelf.numbers()
         except (ModelError, OSError) as error:
-            if self.serving is None:
+            if self.tagger is None:
                 raise
             if not self._listing_failed:
                 log.warning(f"Cannot look for new models. {describe(error)}")
@@ -104,26 +91,20 @@ class Models:
 
     def _load(self, number: int) -> None:
         inventory = Inventory(self._shelf.open(number, verify=True))
-        parser = self.serving.tagger.parser if self.serving else None
+        parser = self.tagger.parser if self.tagger else None
         tagger = Tagger(inventory, self._settings, parser)
         if parser is None:  # compile now, not while the first context waits
             tagger.tag_many([Context("The people of the city drink water from the river.")])
-        known = np.sort(inventory.ids[np.diff(inventory.sense_bounds) > 0])
-        self.serving = Serving(number, tagger, known)
-        self._metrics.show_model(inventory.notice)
-        news = f"Tagging with model {number}." if len(known) else f"Model {number} has no senses."
+        self.tagger = tagger
+        self._on_load(inventory.notice)
+        useful = inventory.notice.senses
+        news = f"Tagging with model {number}." if useful else f"Model {number} has no senses."
         log.info(news, extra=fields(model=number))
-
-    def _pin(self, number: int) -> None:
-        try:
-            self._shelf.pin(number)
-        except (ModelError, OSError) as error:
-            log.warning(f"Model {number} cannot be spared from pruning. {describe(error)}")
 
     def _refuse(self, number: int, error: Exception) -> None:
         now = time.monotonic()
         if number not in self._refused_at:
             self._refused_at[number] = now
-            self._metrics.refused_models.inc()
+            self._on_refusal()
             log.error(f"Refused model {number}. {describe(error)}", extra=fields(model=number))
         self._retry_at[number] = now + min(now - self._refused_at[number], LONGEST_PAUSE)

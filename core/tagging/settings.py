@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sensestream.core.errors import UsageError
-from sensestream.core.methods.paper.settings import Combination
+from sensestream.core.methods.registry import MethodTagSettings
 from sensestream.core.settings import setting
 
 
@@ -15,7 +15,7 @@ class ModelChoice:
 
 
 @dataclass(frozen=True)
-class TagSettings(ModelChoice):
+class TagSettings(MethodTagSettings, ModelChoice):
     """Tagging."""
 
     min_confidence: float = setting(0.0, "Give no sense where the confidence is lower.")
@@ -23,10 +23,6 @@ class TagSettings(ModelChoice):
     only: tuple[str, ...] = setting((), "Keep only the mentions of this sense. May be repeated.")
     discourse: bool = setting(True, "Let a text's mentions of one word inform one another.")
     enrich: bool = setting(False, "Answer with the input record, with its senses added.")
-    features: str | None = setting(
-        None, "With a paper model: its feature types, such as cluster,dep-target."
-    )
-    combine: Combination | None = setting(None, "With a paper model: how to combine the types.")
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, bounds_of, runs
-from sensestream.core.errors import UsageError
 from sensestream.core.messages import Annotation, Context, Mention, Score, Span
-from sensestream.core.model.catalogue import ONLY_TAUGHT
-from sensestream.core.model.inventory import Inventory, spell_id
-from sensestream.core.tagging.discourse import Classifier, share_discourse
-from sensestream.core.tagging.finder import Finder, Request, Targets
+from sensestream.core.methods.registry import method_of, refuse_others
+from sensestream.core.model.classifier import Classifier
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.tagging.discourse import share_discourse
+from sensestream.core.tagging.finder import Finder, Request
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.pipelines import where_is
-from sensestream.core.text.words import CLASSES
+from sensestream.core.text.targets import NO_TARGETS, Targets
+from sensestream.core.text.words import CLASSES, SenseId
 
 if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser
@@ -40,13 +42,20 @@ class Tagger:
     ) -> None:
         self.inventory, self.settings = inventory, settings or TagSettings()
         self._parser = parser if parser and parser.pipeline == inventory.basis.pipeline else None
-        self._finder = Finder(inventory)
+        self.finder = Finder(inventory)
         self._classifier = _classifier(inventory, self.settings)
         self._shares = inventory.priors
-        wanted = [spell_id(id) or ("", id) for id in self.settings.only]
-        self._only = {heir for _, id in wanted for heir in inventory.successors(id)}
-        self._only_rows = [inventory.row(word) for word, _ in wanted]
-        self._word = lru_cache(50_000)(lambda row: (inventory.name(row), inventory.outline(row)))
+        wanted = list(filter(None, map(SenseId.parse, self.settings.only)))
+        self._only = {heir for id in wanted for heir in inventory.successors(str(id))}
+        self._only_rows = [inventory.row(id.word) for id in wanted]
+        self._word = lru_cache(50_000)(
+            lambda row: (inventory.name(row), inventory.entry(row).outline())
+        )
+
+    @property
+    def number(self) -> int:
+        """That of its model."""
+        return self.inventory.notice.model
 
     @property
     def parser(self) -> "Parser":
@@ -59,7 +68,7 @@ class Tagger:
 
     def tag_many(self, contexts: Sequence[Context], *, threads: int = 1) -> list[Annotation]:
         parses = self.parser.parse([context.text for context in contexts], threads=threads)
-        return self.tag_parsed(Passages(parses), contexts)
+        return self.tag_parsed(Passages.unpack(parses), contexts)
 
     def tag_parsed(self, passages: Passages, contexts: Sequence[Context]) -> list[Annotation]:
         """`passages` holds one document a context."""
@@ -70,7 +79,7 @@ class Tagger:
         return [
             Annotation(
                 context.id,
-                self.inventory.notice.model,
+                self.number,
                 context.meta,
                 list(dict.fromkeys(mention.sense for mention in mentions if mention.sense)),
                 mentions,
@@ -81,14 +90,14 @@ class Tagger:
     def _mentions(
         self, passages: Passages, contexts: Sequence[Context]
     ) -> Iterator[tuple[int, Mention]]:
-        requests = list(self._finder.requests(passages, contexts))
+        requests = list(self.finder.requests(passages, contexts))
         answerable = [r for r in requests if self.inventory.has_senses(r.row)]
         asked = Targets(*np.array([r[3:] for r in answerable], np.int64).reshape(-1, 3).T)
         unasked = self._unasked(passages, contexts)
         company = self._company(passages, asked)
         targets = Targets(*map(np.concatenate, zip(unasked, asked, company, strict=True)))
-        starts, ends = passages.tokens["start"][unasked.first], passages.tokens["end"][unasked.last]
-        spans = [*zip(starts.tolist(), ends.tolist(), strict=True), *(r.span for r in answerable)]
+        starts, ends = passages.spans(unasked.first, unasked.last).T.tolist()
+        spans = [*zip(starts, ends, strict=True), *(r.span for r in answerable)]
         owners = passages.documents[targets.last[: len(spans)]].tolist()
         yield from zip(owners, self.judge(passages, targets, spans), strict=True)
         for request in requests:
@@ -104,29 +113,29 @@ class Tagger:
             ]
         )
         if not (classes >= 0).any():
-            return Targets(*np.empty((3, 0), np.int64))
-        known = self._finder.known_words(passages)
+            return NO_TARGETS
+        known = self.finder.known_words(passages)
         wanted = classes[passages.documents[known.last]]
         kept = (wanted == 0) | (wanted == self.inventory.ids[known.rows] & CLASS_BITS)
         if self.settings.only:
             kept &= np.isin(known.rows, self._only_rows)
-        return Targets(*(column[kept] for column in known))
+        return known.among(kept)
 
     def _company(self, passages: Passages, asked: Targets) -> Targets:
         """The other uses of the asked words in the same texts, which are evidence too."""
         if not self.settings.discourse or not len(asked.rows):
-            return Targets(*np.empty((3, 0), np.int64))
-        known = self._finder.known_words(passages, phrases=False)
+            return NO_TARGETS
+        known = self.finder.known_words(passages, phrases=False)
         kept = np.isin(_groups(passages, known), _groups(passages, asked))
         kept &= ~np.isin(known.last, asked.last)
-        return Targets(*(column[kept] for column in known))
+        return known.among(kept)
 
     def weigh(
         self, passages: Passages, targets: Targets
     ) -> tuple[Floats, Ints, Mask, dict[int, list[str]]]:
         """The targets' probabilities and their bounds; which had evidence; and the clues."""
         starts = self.inventory.sense_bounds[targets.rows]
-        sizes = self.inventory.sense_bounds[targets.rows + 1] - starts
+        sizes = self.inventory.sizes[targets.rows]
         bounds = bounds_of(sizes)
         shares = self._shares[runs(starts, sizes)]
         probabilities, informed = shares.astype(np.float64), sizes == 1
@@ -135,7 +144,7 @@ class Tagger:
             return probabilities, bounds, informed, {}
         verdicts = self._classifier.classify(
             passages,
-            Targets(*(column[ambiguous] for column in targets)),
+            targets.among(ambiguous),
             explain=self.settings.explain,
         )
         informed[ambiguous] = verdicts.informed
@@ -162,7 +171,7 @@ class Tagger:
             word, senses = self._word(row)
             ranked = sorted(
                 zip(probabilities[at[index] : at[index + 1]], senses, strict=True),
-                key=_first,
+                key=itemgetter(0),
                 reverse=True,
             )
             confidence, (sense, label) = ranked[0]
@@ -178,10 +187,6 @@ class Tagger:
         return mentions
 
 
-def _first(pair: tuple[float, object]) -> float:
-    return pair[0]
-
-
 def _groups(passages: Passages, targets: Targets) -> Ints:
     """Equal for the targets of one word in one text."""
     return passages.documents[targets.last].astype(np.int64) << 32 | targets.rows
@@ -193,26 +198,13 @@ def _unanswered(request: Request) -> Mention:
 
 
 def _classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
-    if not (inventory.taught or inventory.renamed) and inventory.notice.method != ONLY_TAUGHT:
-        return _induced_classifier(inventory, settings)
-    from sensestream.core.teaching.classifier import TaughtClassifier
+    """The method's own, but for the words that have lessons."""
+    induced = None
+    if method := method_of(inventory.notice):
+        refuse_others(settings, vars(settings), inventory.notice.method)
+        induced = method.load(inventory.induced, settings)
+    if induced and not (inventory.taught or inventory.renamed):
+        return induced
+    from sensestream.core.teaching.classifier import TaughtClassifier  # SciPy is slow to import
 
-    induces = inventory.notice.method != ONLY_TAUGHT
-    return TaughtClassifier(
-        inventory, _induced_classifier(inventory.induced, settings) if induces else None
-    )
-
-
-def _induced_classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
-    if inventory.notice.method == "paper":
-        from sensestream.core.methods.paper.classifier import PaperClassifier
-
-        return PaperClassifier(inventory, features=settings.features, combine=settings.combine)
-    if settings.features or settings.combine:
-        raise UsageError(
-            f"--features and --combine need the paper's feature tables, which model "
-            f'{inventory.notice.model} lacks. Run "sensestream rebuild --method paper".'
-        )
-    from sensestream.core.methods.grounded.classifier import GroundedClassifier
-
-    return GroundedClassifier(inventory)
+    return TaughtClassifier(inventory, induced)

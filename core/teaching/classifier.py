@@ -5,26 +5,25 @@ from io import BytesIO
 
 import numpy as np
 
-from sensestream.core.arrays import Ints, bounds_of
-from sensestream.core.model.catalogue import WEIGHTS
-from sensestream.core.model.files import Blobs
+from sensestream.core.arrays import Ints, bounds_of, runs
+from sensestream.core.methods.grounded.space import Space
+from sensestream.core.model.classifier import Classifier, Verdicts
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.tagging.discourse import Classifier, Verdicts
-from sensestream.core.tagging.finder import Targets
 from sensestream.core.teaching.decision_list import DecisionList
-from sensestream.core.teaching.features import gather, space_of
+from sensestream.core.teaching.features import gather
 from sensestream.core.teaching.ridge import Ridge
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 
 
 class TaughtClassifier:
     def __init__(self, inventory: Inventory, induced: Classifier | None) -> None:
         self._inventory, self._induced = inventory, induced
-        self._space = space_of(inventory.folder)
+        self._space = Space.find(inventory.arrays)
         self._load = cache(self._read)
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
-        bounds = _layout(self._inventory.sense_bounds, targets.rows)
+        bounds = bounds_of(self._inventory.sizes[targets.rows])
         verdicts = Verdicts(
             np.zeros(bounds[-1]),
             np.zeros(len(targets.rows), np.bool_),
@@ -33,7 +32,7 @@ class TaughtClassifier:
         taught = np.isin(targets.rows, list(self._inventory.taught))
         for own, fill in ((taught, self._fill_taught), (~taught, self._fill_induced)):
             if len(at := np.flatnonzero(own)):
-                fill(passages, Targets(*(column[at] for column in targets)), at, bounds, verdicts)
+                fill(passages, targets.among(at), at, bounds, verdicts)
         return verdicts
 
     def _fill_taught(
@@ -56,11 +55,11 @@ class TaughtClassifier:
         """Merged senses add their probabilities."""
         assert self._induced is not None
         found = self._induced.classify(passages, targets, explain=verdicts.clues is not None)
-        own = _layout(self._inventory.induced.sense_bounds, targets.rows)
-        senses = np.arange(own[-1]) - np.repeat(own[:-1], np.diff(own))
-        for row, renaming in self._inventory.renamed.items():
+        own = bounds_of(self._inventory.induced.sizes[targets.rows])
+        senses = runs(np.zeros_like(own[1:]), np.diff(own))
+        for row, entry in self._inventory.renamed.items():
             starts = own[:-1][targets.rows == row, None]
-            for shown, members in enumerate(renaming.members):
+            for shown, members in enumerate(entry.members.values()):
                 senses[starts + members] = shown
         cells = np.repeat(bounds[at], np.diff(own)) + senses
         np.add.at(verdicts.probabilities, cells, found.probabilities)
@@ -69,16 +68,10 @@ class TaughtClassifier:
 
     def _read(self, row: int) -> tuple[Ridge | DecisionList, Ints]:
         """A word's classifier, and which of its columns is each of the inventory's senses."""
-        place = self._inventory.taught[row]
-        kind = (
-            Ridge if self._inventory.catalogue.words[place].classifier == "ridge" else DecisionList
-        )
-        with np.load(BytesIO(Blobs(self._inventory.folder, WEIGHTS)[place])) as arrays:
+        entry = self._inventory.taught[row]
+        kind = Ridge if entry.taught.classifier == "ridge" else DecisionList
+        with np.load(BytesIO(entry.weights())) as arrays:
             return kind(*(arrays[name] for name in kind._fields)), arrays["order"]
-
-
-def _layout(sense_bounds: Ints, rows: Ints) -> Ints:
-    return bounds_of(sense_bounds[rows + 1] - sense_bounds[rows])
 
 
 def _put(verdicts: Verdicts, places: Ints, clues: list[list[str]]) -> None:

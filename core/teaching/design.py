@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, find
+from sensestream.core.arrays import Floats, Ids, Ints, find, unit
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.teaching.features import FAMILIES, NEARBY, Evidence
 
@@ -96,10 +96,6 @@ def weigh(evidence: Evidence, attraction: Attraction, space: Space | None) -> tu
     used, columns = np.unique(rows[rows >= 0], return_inverse=True)
     bags = csr_array((weights, (uses[rows >= 0], columns)), shape=(n, len(used)))
     return strengths, _DRAWN_TOPIC * unit(bags @ space.lemmas.rows(used))
-
-
-def unit(rows: Array) -> Floats:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
 
 
 def softmax(scores: Floats) -> Floats:

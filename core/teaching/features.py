@@ -15,12 +15,11 @@ from sensestream.core.methods.grounded.contexts import (
 )
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.methods.grounded.vectors import describe
-from sensestream.core.model.files import Folder
-from sensestream.core.text.collapse import Edges, collapse, relation_name
+from sensestream.core.text.collapse import Edges, collapse, relation_names
 from sensestream.core.text.features import Dependencies, dependency_features, general_forms
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.packing import CAPITALISED, SENTENCE_START, UPPER_CASE, WORDLIKE
-from sensestream.core.text.passages import CLASS_BITS, Passages
+from sensestream.core.text.passages import CLASS_BITS, Passages, lemma_ids
 
 NEAR = 10
 """Content words each side that a rule can test. The regression sees further, more faintly."""
@@ -106,12 +105,6 @@ class Evidence:
         return cls(features, np.concatenate([part.vectors for part in parts]), spellings)
 
 
-def space_of(folder: Folder) -> Space | None:
-    """A paper model has none, nor has one that was only taught."""
-    space = Space.load(folder) if "space.centre" in folder else None
-    return space if space and len(space.lemma_ids) else None
-
-
 def gather(
     passages: Passages, first: Ints, last: Ints, own: Ids, space: Space | None, *, spelt: bool
 ) -> Evidence:
@@ -139,21 +132,19 @@ def gather(
     features = features[np.sort(np.unique(keys, return_index=True)[1])]
     vectors: Floats = np.zeros((len(first), 0, 0), np.float32)
     if space:
-        partners = _partners(passages, edges, dependencies, linked, links, len(first))
+        partners = _partners(passages, edges, dependencies, linked, links, n=len(first))
         vectors = _vectors(space, stream, contexts, own, partners)
     spellings = {}
     if spelt:
         tokens = np.concatenate([window[window >= 0], dependencies.others[links]])
         spellings = _spellings(passages, tokens, stream.tokens[places])
-        relations, at = np.unique(edges.relations[dependencies.edges[links]], return_index=True)
-        for id, edge in zip(relations.tolist(), dependencies.edges[links[at]], strict=True):
-            spellings[id] = relation_name(passages, edges, edge)
+        spellings |= relation_names(passages, edges, dependencies.edges[links])
     return Evidence(features, vectors, spellings)
 
 
 def imagine(lemmas: Sequence[str], own: Ids, space: Space | None) -> Evidence:
     """One use that shows nothing but these words beside it."""
-    ids = hash_strings(lemmas) & ~CLASS_BITS
+    ids = lemma_ids(lemmas)
     features = _features(np.zeros(len(ids), np.int64), NEARBY, ids)
     features["distance"], features["id"] = 1, _identify(features)
     vectors: Floats = np.zeros((1, 0, 0), np.float32)
@@ -177,10 +168,8 @@ def _window(passages: Passages, first: Ints, last: Ints) -> Ints:
     """The tokens around each run, with its own last one in the middle; -1 past the sentence."""
     offsets = np.arange(-_REACH, _REACH + 1)
     tokens = np.where(offsets < 0, first[:, None], last[:, None]) + offsets
-    bounds = passages.sentence_bounds
-    start = bounds[np.searchsorted(bounds, first, "right") - 1]
-    end = bounds[np.searchsorted(bounds, last, "right")]
-    return np.where((tokens >= start[:, None]) & (tokens < end[:, None]), tokens, -1)
+    opening, closing = passages.sentence_edges(first, last)
+    return np.where((tokens >= opening[:, None]) & (tokens <= closing[:, None]), tokens, -1)
 
 
 def _collocations(passages: Passages, window: Ints) -> Iterator[Array]:
@@ -242,7 +231,7 @@ def _nearby(stream: Stream, contexts: Array, own: Ids) -> tuple[Array, Ints]:
 
 
 def _partners(
-    passages: Passages, edges: Edges, dependencies: Dependencies, uses: Ints, links: Ints, n: int
+    passages: Passages, edges: Edges, dependencies: Dependencies, uses: Ints, links: Ints, *, n: int
 ) -> Ints:
     """(2, uses): the content word that each use hangs on, and its object or else a dependent."""
     own, others = dependencies.edges[links], dependencies.others[links]

@@ -1,7 +1,8 @@
 """What a user taught of one word, as the ledger keeps it."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import msgspec
@@ -10,6 +11,7 @@ import zstandard
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Span
+from sensestream.core.model.format import TaughtWord
 from sensestream.core.teaching.settings import TeachSettings
 
 OTHER = "other"
@@ -76,3 +78,15 @@ def tidy(name: str) -> str:
 
 def digest(packed: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(packed)
+
+
+@dataclass
+class Trained:
+    """A word's part of a model, and how its training went."""
+
+    word: TaughtWord
+    senses: bytes
+    rules: bytes
+    weights: bytes
+    residuals: Sequence[int] = ()
+    unmatched: Sequence[Seed] = ()

@@ -13,17 +13,15 @@ import msgspec
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document, Pos
-from sensestream.core.model.inventory import spell_id
 from sensestream.core.reading.labelled.files import bare_name, read_labelled
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.tagging.finder import tokens_at
 from sensestream.core.teaching.lessons import Lesson, Seed, tidy
 from sensestream.core.teaching.uses import check_span
-from sensestream.core.text.forms import plural
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.words import CLASSES, NOUN, spell, unspell
+from sensestream.core.text.targets import tokens_at
+from sensestream.core.text.words import CLASSES, NOUN, SenseId, Word, plural, split_suffix
 
 _LISTED_FAULTS = 5
 _LEAST_VOTES, _MAJORITY = 4, 0.8
@@ -79,14 +77,14 @@ class Material:
 
     def add_example(self, context: Context, senses: Iterable[str], where: str) -> None:
         """A sense may be given as its id, such as `apple#company`."""
-        lemma, word_class = unspell(context.word) if context.word else (None, None)
-        written = unspell(context.text[slice(*context.span)])[0] if context.span else ""
+        lemma, word_class = split_suffix(context.word) if context.word else (None, None)
+        written = Word.parse(context.text[slice(*context.span)]).lemma if context.span else ""
         names = []
         for sense in senses:
-            word, id = spell_id(sense) or ("", "")
-            owner, named = unspell(word)
-            if word and (owner == lemma or (not lemma and written.startswith(owner[:3]))):
-                lemma, word_class, sense = owner, word_class or named or NOUN, id[len(word) + 1 :]
+            if id := SenseId.parse(sense):
+                owner = Word.parse(id.word)
+                if owner.lemma == lemma or (not lemma and written.startswith(owner.lemma[:3])):
+                    lemma, word_class, sense = owner.lemma, word_class or owner.word_class, id.name
             names.append(tidy(sense))
         seed = Seed("example", names, context.text, where, context.span, context.id or "")
         seed.document = str(context.meta.get("document") or context.id or Document(seed.text).id)
@@ -103,7 +101,7 @@ class Material:
             place = lines.after(word)
             if not isinstance(table, Mapping):
                 raise InputError(f'{place}: "{word}" is not a table. {_SHAPE}')
-            own, (lemma, named) = _convert(table, _Word, place), unspell(word)
+            own, (lemma, named) = _convert(table, _Word, place), split_suffix(word)
             self.aliases.setdefault(lemma, []).extend(_listed(own.aliases))
             seeds = [
                 seed
@@ -130,10 +128,10 @@ class Material:
 
     def lessons(self) -> list[Lesson]:
         """The seeds must have been parsed, since a span alone names its word by its lemma."""
-        passages = Passages([seed.parse for seed in self.seeds])
+        passages = Passages.unpack([seed.parse for seed in self.seeds])
         seen = [_seen(entry, passages, index) for index, entry in enumerate(self.entries)]
         aliases = {
-            lemma: [unspell(alias)[0] for alias in own] for lemma, own in self.aliases.items()
+            lemma: [Word.parse(alias).lemma for alias in own] for lemma, own in self.aliases.items()
         }
         owners = {plural(lemma): lemma for lemma, _ in seen}
         owners |= {alias: lemma for lemma, own in aliases.items() for alias in own}
@@ -145,7 +143,7 @@ class Material:
             votes[lemma].update([tagged] if tagged else [])
         lessons: dict[str, Lesson] = {}
         for entry, lemma in zip(self.entries, lemmas, strict=True):
-            word = spell(lemma, entry.word_class or _usual_class(named[lemma], votes[lemma]))
+            word = str(Word(lemma, entry.word_class or _usual_class(named[lemma], votes[lemma])))
             own = [alias for alias in dict.fromkeys(aliases.get(lemma, ())) if alias]
             lessons.setdefault(word, Lesson(word, aliases=own)).seeds.append(entry.seed)
         for lemma in aliases.keys() - votes.keys():
@@ -220,7 +218,7 @@ def _seen(entry: Entry, passages: Passages, index: int) -> tuple[str, int]:
     first, last = tokens_at(passages, index, seed.span)
     check_span(seed, passages, first, last, whole=first < last and not entry.lemma)
     if first < last or not passages.classes[last]:
-        return entry.lemma or unspell(seed.text[slice(*seed.span)])[0], NOUN
+        return entry.lemma or Word.parse(seed.text[slice(*seed.span)]).lemma, NOUN
     return entry.lemma or passages.string("lemma", last), int(passages.classes[last])
 
 

@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from sensestream.core.errors import InputError, UnknownWordError, UsageError
-from sensestream.core.model.catalogue import sense_id
-from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
 from sensestream.core.teaching.lessons import OTHER, Lesson, tidy
 from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.seeds import choose_seeds
 from sensestream.core.teaching.settings import TeachSettings
 from sensestream.core.teaching.teacher import Bench
-from sensestream.core.text.words import NOUN, SUFFIXES, spell, unspell
+from sensestream.core.text.words import SenseId, Word
 
 Held = Mapping[str, bytes]
 """The ledger's lessons, packed."""
@@ -49,10 +48,10 @@ def from_material(
 
 
 def from_statistics(typed: str, senses: int, settings: TeachSettings, bench: Bench) -> Changes:
-    lemma, word_class = unspell(typed)
-    if senses < 2 or not lemma:
+    word = Word.parse(typed)
+    if senses < 2 or not word.lemma:
         raise UsageError(f'--auto needs a word and 2 senses or more, not "{typed}" and {senses}.')
-    lesson = Lesson(spell(lemma, word_class or NOUN), settings=settings)
+    lesson = Lesson(str(word), settings=settings)
     lesson.seeds = choose_seeds(
         lesson.word, bench.trainer.stored(lesson), bench.trainer.space, senses
     )
@@ -82,23 +81,25 @@ def rename(groups: Sequence[tuple[Sequence[str], str | None]], bench: Bench, hel
 
 def _current(inventory: Inventory, typed: str) -> tuple[str, str]:
     """A sense's word, and the id under which it is shown today."""
-    if not (found := spell_id(typed)):
+    if not (found := SenseId.parse(typed)):
         raise UsageError(f'"{typed}" is not a sense id such as bass#2.')
-    word, id = found
+    word, id = found.word, str(found)
     inventory.senses(id)  # says why, if there is no such sense
     (shown,) = inventory.successors(id)
-    if shown not in dict(inventory.outline(inventory.row(word))):
+    if shown not in dict(inventory.entry(inventory.row(word)).outline()):
         raise UsageError(f'"{word}" is taught, which hides {id}. First run teach --remove {word}.')
     return word, shown
 
 
 def _relabel(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory) -> None:
-    labels = dict(inventory.outline(inventory.row(lesson.word)))
+    labels = dict(inventory.entry(inventory.row(lesson.word)).outline())
     names = {
         labels[old]: labels.get(new, new[len(lesson.word) + 1 :]) for old, new in moves.items()
     }
     if OTHER in names and not any(OTHER in seed.senses for seed in lesson.seeds):
-        raise UsageError(f"{sense_id(lesson.word, OTHER)} has no seeds to rename. Teach it some.")
+        raise UsageError(
+            f"{SenseId.taught(lesson.word, OTHER)} has no seeds to rename. Teach it some."
+        )
     for seed in lesson.seeds:
         seed.senses = list(dict.fromkeys(names.get(sense, sense) for sense in seed.senses))
 
@@ -106,7 +107,7 @@ def _relabel(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory) -> 
 def _name_induced(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory) -> None:
     """Names that have passed to heirs are written down under the heirs' own ids."""
     names = {id: moves.get(shown, shown) for id, shown in lesson.names.items()}
-    for id, _ in inventory.induced.outline(inventory.row(lesson.word)):
+    for id, _ in inventory.induced.entry(inventory.row(lesson.word)).outline():
         (shown,) = inventory.successors(id)
         if shown in moves:
             names[id] = moves[shown]
@@ -116,8 +117,7 @@ def _name_induced(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory
 def withdraw(words: Sequence[str], held: Held) -> Changes:
     changes: Changes = {}
     for typed in words:
-        lemma, named = unspell(typed)
-        spelt = [spell(lemma, word_class) for word_class in ([named] if named else SUFFIXES)]
+        spelt = map(str, Word.readings(typed))
         if not (word := next((word for word in spelt if word in held), None)):
             there = ", ".join(list(held)[:30]) + ", …" * (len(held) > 30) or "none"
             raise UnknownWordError(f'Nothing was taught of "{typed}". Taught words: {there}.')

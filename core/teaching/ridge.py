@@ -9,6 +9,7 @@ import numpy as np
 
 from sensestream.core.arrays import Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
+from sensestream.core.model.classifier import choose_clues
 from sensestream.core.teaching.design import Attraction, Design, lay_out, softmax, weigh
 from sensestream.core.teaching.features import FAMILIES, Evidence
 
@@ -83,11 +84,11 @@ class Ridge(NamedTuple):
             pulls[at] += (space.lemmas.rows(rows[at]) * directions).sum(axis=1)
         pulls *= weigh(evidence, Attraction(self.lemmas, self.gains), None)[0]
         pulls *= _TELLING[features["kind"]]
-        clues: list[list[int]] = [[] for _ in range(len(evidence))]
-        order = np.argsort(-pulls)[: np.count_nonzero(pulls > 0)]
-        for place, use in zip(order.tolist(), features["use"][order].tolist(), strict=True):
-            clues[use].append(place)
-        return [evidence.names(np.array(places[:_CLUES], np.int64)) for places in clues]
+        by_use: list[dict[int, float]] = [{} for _ in range(len(evidence))]
+        for place in np.flatnonzero(pulls > 0).tolist():
+            by_use[features["use"][place]][place] = pulls[place]
+        chosen = (choose_clues(own.items(), _CLUES) for own in by_use)
+        return [evidence.names(np.array(places, np.int64)) for places in chosen]
 
 
 def _folds(sure: Mask) -> Mask:

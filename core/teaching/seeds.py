@@ -1,20 +1,18 @@
 """The first labels: from examples, collocates, definitions, or the word's own statistics."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ids, Mask
+from sensestream.core.arrays import Array, Floats, Ids, Mask, unit
 from sensestream.core.errors import InputError
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.design import Attraction, lay_out, unit
+from sensestream.core.teaching.design import Attraction, lay_out
 from sensestream.core.teaching.features import NEAR, Evidence, imagine
 from sensestream.core.teaching.lessons import AUTO, Lesson, Seed
 from sensestream.core.teaching.uses import Uses, examples_of, word_id
-from sensestream.core.text.hashing import hash_strings
-from sensestream.core.text.passages import CLASS_BITS, Passages
-from sensestream.core.text.words import unspell
+from sensestream.core.text.passages import Passages, lemma_ids
+from sensestream.core.text.words import Word
 
 _WORTH = 3.0
 """A sense's collocates and definition weigh as so many examples; so do the uses that they match."""
@@ -83,16 +81,12 @@ def terms_of(seed: Seed, word: str) -> list[list[str]]:
     """The content words of a collocate or definition, each as written and as its lemma."""
     if not seed.parse:
         return [[seed.text]]
-    passages = Passages([seed.parse])
+    passages = Passages.unpack([seed.parse])
     tokens = np.flatnonzero(passages.classes)
     if seed.kind == "collocate" and not len(tokens):  # out of context, the tagger often errs
         tokens = np.arange(len(passages))
     pairs = zip(passages.strings("lemma", tokens), passages.strings("form", tokens), strict=True)
-    return [list(dict.fromkeys(pair)) for pair in pairs if unspell(word)[0] not in pair]
-
-
-def lemma_ids(lemmas: Iterable[str]) -> Ids:
-    return hash_strings(lemmas) & ~CLASS_BITS
+    return [list(dict.fromkeys(pair)) for pair in pairs if Word.parse(word).lemma not in pair]
 
 
 def _showing(near: Array, lemmas: Ids, n: int) -> Mask:

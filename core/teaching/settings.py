@@ -1,12 +1,10 @@
 """Settings of teaching."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from sensestream.core.errors import UsageError
+from sensestream.core.model.format import ClassifierName
 from sensestream.core.settings import setting
-
-ClassifierName = Literal["ridge", "list"]
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints
+from sensestream.core.arrays import Floats, Ints, best_columns, unit
 from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.model.catalogue import sense_id
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.quoting import Quoter
-from sensestream.core.teaching.design import unit
 from sensestream.core.teaching.lessons import Lesson
-from sensestream.core.teaching.seeds import Seeded, lemma_ids
-from sensestream.core.text.words import unspell
+from sensestream.core.teaching.seeds import Seeded
+from sensestream.core.text.passages import lemma_ids
+from sensestream.core.text.words import SenseId, Word
 
 _CLUES, _EXAMPLES, _RELATED = 8, 3, 10
 _ALIKE = 0.25
@@ -36,7 +35,7 @@ def portray(
     for sense, name in enumerate(names):
         chances = np.where(labels[stored] == sense, probabilities[stored, sense], 0)
         examples = _stored_examples(seeded, chances, quoter) or _given(lesson, seeded, name)
-        id, share = sense_id(lesson.word, name), round(float(shares[sense]), 4)
+        id, share = str(SenseId.taught(lesson.word, name)), round(float(shares[sense]), 4)
         senses.append(Sense(id, lesson.word, name, share, clues[sense], [], examples))
     return senses
 
@@ -51,11 +50,8 @@ def _clues(seeded: Seeded, labels: Ints, senses: int) -> list[list[str]]:
     elsewhere = (counts.sum(axis=0) - counts + 0.5) / (sizes.sum() - sizes)
     drawn = np.log(2 + seeded.attraction.gains_of(lemmas))
     scores = np.sqrt(counts) * drawn * np.log((counts + 0.5) / sizes / elsewhere)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, :_CLUES]
-    return [
-        [seeded.evidence.spellings[lemma] for lemma in lemmas[own[scores[sense, own] > 0]].tolist()]
-        for sense, own in enumerate(best)
-    ]
+    best = (lemmas[columns].tolist() for columns in best_columns(scores, _CLUES))
+    return [[seeded.evidence.spellings[lemma] for lemma in own] for own in best]
 
 
 def relate(senses: list[Sense], inventory: Inventory, space: Space | None) -> list[Sense]:
@@ -64,7 +60,7 @@ def relate(senses: list[Sense], inventory: Inventory, space: Space | None) -> li
         return senses
 
     def vectors(words: list[str]) -> Floats:
-        rows = space.lemma_index.find(lemma_ids(unspell(word)[0] for word in words))
+        rows = space.lemma_index.find(lemma_ids(Word.parse(word).lemma for word in words))
         return unit(space.lemmas.rows(rows) * (rows >= 0)[:, None])
 
     neighbours = inventory.neighbours(row)

@@ -3,25 +3,24 @@
 from collections.abc import Sequence
 from io import BytesIO
 
-import msgspec
 import numpy as np
-import zstandard
 
 from sensestream.core.arrays import Floats, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.model.catalogue import Rule, TaughtWord, Trained, sense_id
-from sensestream.core.model.inventory import pack_senses
+from sensestream.core.model.format import Rule, TaughtWord, pack_rules, pack_senses
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.teaching import yarowsky
 from sensestream.core.teaching.decision_list import DecisionList, Tests
 from sensestream.core.teaching.design import Design, lay_out
 from sensestream.core.teaching.features import CASE, FAMILIES, Evidence
-from sensestream.core.teaching.lessons import Lesson, Seed
+from sensestream.core.teaching.lessons import Lesson, Seed, Trained
 from sensestream.core.teaching.ridge import Ridge
-from sensestream.core.teaching.seeds import Seeded, lemma_ids, sow, terms_of
+from sensestream.core.teaching.seeds import Seeded, sow, terms_of
 from sensestream.core.teaching.summaries import portray
 from sensestream.core.teaching.uses import Uses, stored_uses, strangers, word_id
+from sensestream.core.text.passages import lemma_ids
+from sensestream.core.text.words import SenseId
 
 _GROWN_WORTH, _AMPLE = 5.0, 20
 """A sense's bootstrapped uses weigh as so many examples, until the word has so many real ones."""
@@ -137,7 +136,7 @@ class Trainer:
         weights = BytesIO()
         np.savez(weights, order=np.array(order), **classifier._asdict())
         senses = [senses[sense] for sense in order]
-        listed = zstandard.compress(msgspec.json.encode(_spell(rules, tests, lesson)), 1)
+        listed = pack_rules(_spell(rules, tests, lesson))
         return Trained(word, pack_senses(senses), listed, weights.getvalue())
 
 
@@ -162,7 +161,7 @@ def _name(rules: DecisionList, tests: Tests, evidence: Evidence) -> list[str]:
 
 
 def _spell(rules: DecisionList, tests: list[str], lesson: Lesson) -> list[Rule]:
-    ids = [sense_id(lesson.word, name) for name in lesson.senses]
+    ids = [str(SenseId.taught(lesson.word, name)) for name in lesson.senses]
     best = rules.probabilities.max(axis=1).astype(np.float64).clip(max=1 - 1e-7)
     senses, strengths = rules.probabilities.argmax(axis=1), np.log(best / (1 - best)).round(3)
     columns = [*tests, None], senses.tolist(), strengths.tolist(), [*rules.uses.tolist(), 0]

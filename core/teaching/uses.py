@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ids, Ints, Mask
+from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
 from sensestream.core.methods.grounded.space import Space
+from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.tagging.finder import tokens_at
 from sensestream.core.teaching.features import Evidence, gather
 from sensestream.core.teaching.lessons import Seed
-from sensestream.core.text.forms import Forms, spellings
+from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings, mix_all
 from sensestream.core.text.packing import CAPITALISED, SENTENCE_START
 from sensestream.core.text.passages import Passages, word_ids
-from sensestream.core.text.words import NOUN, SUFFIXES, unspell
+from sensestream.core.text.targets import tokens_at
+from sensestream.core.text.words import NOUN, Word
 
 _MOST_USES, _MOST_TOKENS, _MOST_A_DOCUMENT = 2000, 6_000_000, 8
 _STRANGERS, _STRANGERS_DOCUMENTS = 200, 300
@@ -38,16 +39,11 @@ class Uses:
     def at(
         cls, passages: Passages, first: Ints, last: Ints, word: str, space: Space | None
     ) -> "Uses":
-        places, bounds = np.zeros(len(first), PLACE), passages.sentence_bounds
-        starts, ends = passages.tokens["start"], passages.tokens["end"]
-        places["document"], places["named"] = (
-            passages.documents[last],
-            _named(passages, first, last),
-        )
-        places["span"] = np.column_stack([starts[first], ends[last]])
-        opening = bounds[np.searchsorted(bounds, first, "right") - 1]
-        closing = bounds[np.searchsorted(bounds, last, "right")] - 1
-        places["sentence"] = np.column_stack([starts[opening], ends[closing]])
+        places = np.zeros(len(first), PLACE)
+        places["document"] = passages.documents[last]
+        places["named"] = _named(passages, first, last)
+        places["span"] = passages.spans(first, last)
+        places["sentence"] = passages.sentence_spans(first, last)
         own = word_id(word).repeat(len(first))
         return cls(gather(passages, first, last, own, space, spelt=True), places)
 
@@ -58,8 +54,8 @@ class Uses:
 
 
 def word_id(word: str) -> Ids:
-    lemma, word_class = unspell(word)
-    return word_ids([lemma], word_class or NOUN)
+    lemma, word_class = Word.parse(word)
+    return word_ids([lemma], word_class)
 
 
 def _named(passages: Passages, first: Ints, last: Ints) -> Mask:
@@ -74,7 +70,7 @@ def examples_of(
     word: str, aliases: Sequence[str], examples: Sequence[Seed], space: Space | None
 ) -> Uses:
     """A use for each example: at its span, or else where the word first stands."""
-    passages = Passages([example.parse for example in examples])
+    passages = Passages.unpack([example.parse for example in examples])
     matches = Forms([(word, aliases)]).find(passages)
     runs = np.empty((2, len(examples)), np.int64)
     for index, example in enumerate(examples):
@@ -84,7 +80,7 @@ def examples_of(
             first, last = matches.first[at], matches.last[at]
         elif not example.span:
             raise example.fault(
-                f'"{unspell(word)[0]}" is not in the example. Give its span, or add an alias.'
+                f'"{Word.parse(word).lemma}" is not in the example. Give its span, or add an alias.'
             )
         else:
             check_span(example, passages, first, last, whole=True)
@@ -115,12 +111,10 @@ def stored_uses(
 
     def runs(passages: Passages) -> tuple[Ints, Ints]:
         first, last, _ = forms.find(passages, passages.classes == NOUN)
-        documents = passages.documents[last]
-        kept = np.arange(len(last)) - np.searchsorted(documents, documents) < _MOST_A_DOCUMENT
+        kept = ordinals(passages.documents[last]) < _MOST_A_DOCUMENT
         return first[kept], last[kept]
 
-    found = [_documents_with(snapshot, tokens) for tokens in spellings(word, aliases) if snapshot]
-    numbers = np.unique(np.concatenate([np.empty(0, np.int64), *found])).astype(np.uint64)
+    numbers = np.array(documents_with(snapshot, word, aliases)[0] if snapshot else [], np.uint64)
     return _read(snapshot, numbers[np.argsort(mix_all(numbers, np.uint64(1)))], runs, word, space)
 
 
@@ -129,7 +123,7 @@ def strangers(snapshot: Snapshot, word: str, space: Space | None) -> Uses:
     (own,) = word_id(word)
 
     def runs(passages: Passages) -> tuple[Ints, Ints]:
-        alike = (passages.classes == (unspell(word)[1] or NOUN)) & (passages.words != own)
+        alike = (passages.classes == Word.parse(word).word_class) & (passages.words != own)
         tokens = np.random.default_rng(0).permutation(np.flatnonzero(alike))
         tokens = tokens[: _STRANGERS * len(passages.document_bounds) // len(numbers)]
         return tokens, tokens
@@ -137,13 +131,6 @@ def strangers(snapshot: Snapshot, word: str, space: Space | None) -> Uses:
     last = snapshot.totals.numbered
     numbers = np.unique(np.linspace(1, last, _STRANGERS_DOCUMENTS).astype(np.uint64))
     return _read(snapshot, numbers, runs, word, space)
-
-
-def _documents_with(snapshot: Snapshot, tokens: Sequence[str]) -> Ints:
-    """Those with the rarest of the tokens. The store lists content words only."""
-    ids = np.array([word_ids(tokens, word_class) for word_class in SUFFIXES]).T
-    found = [snapshot.documents_with(np.sort(own)) for own in ids]
-    return min((numbers for numbers in found if len(numbers)), key=len, default=found[0])
 
 
 def _read(
@@ -154,7 +141,7 @@ def _read(
     space: Space | None,
 ) -> Uses:
     none = np.empty(0, np.int64)
-    parts, tokens = [Uses.at(Passages([]), none, none, word, space)], 0
+    parts, tokens = [Uses.at(Passages.unpack([]), none, none, word, space)], 0
     for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
         first, last = runs(batch.passages)
         room = _MOST_USES - sum(map(len, parts))

@@ -60,6 +60,13 @@ def collapse(passages: Passages) -> Edges:
     )
 
 
+def relation_names(passages: Passages, edges: Edges, among: Ints) -> dict[int, str]:
+    """The relations of these edges, by id."""
+    relations, firsts = np.unique(edges.relations[among], return_index=True)
+    names = (relation_name(passages, edges, edge) for edge in among[firsts].tolist())
+    return dict(zip(relations.tolist(), names, strict=True))
+
+
 def relation_name(passages: Passages, edges: Edges, edge: int) -> str:
     """`amod`, `prep_for` or `conj_and`."""
     marker = edges.markers[edge]

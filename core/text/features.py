@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
-from sensestream.core.text.collapse import Edges, collapse, relation_name
+from sensestream.core.text.collapse import Edges, collapse, relation_names
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.packing import POS_CODES, SENTENCE_START, WORDLIKE
 from sensestream.core.text.passages import Passages
@@ -54,33 +54,31 @@ def trigram_features(passages: Passages) -> Features:
 
 
 def dependency_names(passages: Passages) -> Iterator[str]:
-    """The spelling of each of `dependency_features`. Slow: for people and exports."""
-    edges = collapse(passages)
-    features = dependency_features(passages, edges)
-    for token, other, edge in zip(features.tokens, features.others, features.edges, strict=True):
-        name = _name(passages, "lemma", other)
-        ends = f"@,{name}" if token == edges.heads[edge] else f"{name},@"
-        yield f"{relation_name(passages, edges, edge)}({ends})"
+    """The spelling of each of `dependency_features`, for people and exports."""
+    edges, lemmas = collapse(passages), _general_strings(passages, "lemma")
+    tokens, _, others, own = dependency_features(passages, edges)
+    names = relation_names(passages, edges, own)
+    columns = edges.relations[own], tokens == edges.heads[own], others
+    for relation, is_head, other in zip(*(column.tolist() for column in columns), strict=True):
+        ends = f"@,{lemmas[other]}" if is_head else f"{lemmas[other]},@"
+        yield f"{names[relation]}({ends})"
 
 
 def trigram_names(passages: Passages) -> Iterator[str]:
-    """The spelling of each of `trigram_features`. Slow: for people and exports."""
-    starts = np.append(passages.flagged(SENTENCE_START), True)
+    """The spelling of each of `trigram_features`, for people and exports."""
+    starts = [*passages.flagged(SENTENCE_START).tolist(), True]
+    forms = _general_strings(passages, "form")
     for token in np.flatnonzero(passages.classes).tolist():
-        left = _EDGE_NAME if starts[token] else _name(passages, "form", token - 1)
-        right = _EDGE_NAME if starts[token + 1] else _name(passages, "form", token + 1)
+        left = _EDGE_NAME if starts[token] else forms[token - 1]
+        right = _EDGE_NAME if starts[token + 1] else forms[token + 1]
         yield f"{left}_@_{right}"
 
 
-def _name(passages: Passages, column: str, token: int) -> str:
-    if _is_number(passages.pos[token], passages.flags[token]):
-        return _NUMBER_NAME
-    return passages.string(column, token)
-
-
-@kernel
-def _is_number(pos: int, flags: int) -> bool:
-    return pos == _NUM and not flags & WORDLIKE
+def _general_strings(passages: Passages, column: str) -> list[str]:
+    strings = passages.strings(column, slice(None))
+    for token in np.flatnonzero(general_forms(passages) == _NUMBER).tolist():
+        strings[token] = _NUMBER_NAME
+    return strings
 
 
 @kernel
@@ -88,7 +86,7 @@ def _generalise(ids: Array, pos: Array, flags: Array) -> Array:
     """Figures are all alike as evidence."""
     general = np.empty(len(ids), np.uint64)
     for i in range(len(ids)):
-        general[i] = _NUMBER if _is_number(pos[i], flags[i]) else ids[i]
+        general[i] = _NUMBER if pos[i] == _NUM and not flags[i] & WORDLIKE else ids[i]
     return general
 
 

@@ -6,21 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Ints, Mask
+from sensestream.core.arrays import Mask
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.words import NOUN, VERB, unspell
+from sensestream.core.text.targets import Targets
+from sensestream.core.text.words import NOUN, VERB, Word, plural
 
 _PIECES = re.compile(r"'s\b|\w+|[^\w\s]")
-
-
-class Matches(NamedTuple):
-    """Runs of tokens, `last` included and none overlapping, each with the number of its word."""
-
-    first: Ints
-    last: Ints
-    words: Ints
 
 
 class _Form(NamedTuple):
@@ -37,14 +30,15 @@ class Forms:
         for number, (word, aliases) in enumerate(words):
             for tokens in spellings(word, aliases):
                 *before, last = hash_strings(tokens).tolist()
-                form = _Form(before, number, unspell(word)[1] or NOUN)
+                form = _Form(before, number, Word.parse(word).word_class)
                 self._forms.setdefault(last, []).append(form)
         self._index = Index(np.array(sorted(self._forms), np.uint64))
 
-    def find(self, passages: Passages, nouns: Mask | None = None) -> Matches:
-        """The longest match wins, then that of the tagger's class, then a noun.
+    def find(self, passages: Passages, nouns: Mask | None = None) -> Targets:
+        """Runs that do not overlap, each with the number of its word.
 
-        A verb or adjective does not match the tokens in `nouns`. O(tokens + matches).
+        The longest match wins, then that of the tagger's class, then a noun. A verb or adjective
+        does not match the tokens in `nouns`. O(tokens + matches).
         """
         known = self._index.find(passages.string_ids) >= 0
         hits = np.flatnonzero(known[passages.tokens["form"]] | known[passages.tokens["lemma"]])
@@ -55,7 +49,7 @@ class Forms:
                 form = max(fitting, key=lambda f: (len(f.before), f.word_class == tagged, -f[2]))
                 free = last - len(form.before)
                 found.append((free, last, form.word))
-        return Matches(*np.array(found[::-1], np.int64).reshape(-1, 3).T)
+        return Targets(*np.array(found[::-1], np.int64).reshape(-1, 3).T)
 
     def _fitting(self, passages: Passages, last: int, nouns: Mask | None) -> Iterator[_Form]:
         by_lemma = self._forms.get(int(passages.lemmas[last]), ())
@@ -70,17 +64,11 @@ class Forms:
 
 def spellings(word: str, aliases: Sequence[str] = ()) -> list[tuple[str, ...]]:
     """The tokens of each way to write the word. A tokenizer may or may not split `coca-cola`."""
-    lemma, word_class = unspell(word)
+    lemma, word_class = Word.parse(word)
     written = [lemma, *aliases]
-    if word_class in (None, NOUN, VERB):
+    if word_class in (NOUN, VERB):
         written.append(plural(lemma))
     if word_class == VERB:  # the irregular forms are found by their lemma
         written += [lemma.removesuffix("e") + ending for ending in ("ed", "ing")]
     split = (tokens for form in written for tokens in (form.split(), _PIECES.findall(form)))
     return list(dict.fromkeys(tuple(tokens) for tokens in split if tokens))
-
-
-def plural(lemma: str) -> str:
-    if re.search("[^aeiou]y$", lemma):
-        return lemma[:-1] + "ies"
-    return lemma + ("es" if lemma.endswith(("s", "x", "z", "ch", "sh")) else "s")

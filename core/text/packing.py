@@ -6,6 +6,7 @@ Planes put like bytes together, which halves their compressed size. The strings 
 document's own, in order of first use, so its bytes depend on nothing else.
 """
 
+from array import array
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,8 +44,7 @@ class Lexicon:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._data = bytearray()
-        self._bounds = np.zeros(1024, np.int64)
-        self._local = np.zeros(1024, np.uint32)
+        self._bounds, self._local = array("q", [0]), array("I")
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -53,18 +53,17 @@ class Lexicon:
         number = self._numbers.get(string)
         if number is None:
             number = self._numbers[string] = len(self._numbers)
-            if number + 1 == len(self._bounds):
-                self._bounds = np.resize(self._bounds, 2 * len(self._bounds))
-                self._local = np.zeros(len(self._bounds), np.uint32)
             self._data += terminated(string)
-            self._bounds[number + 1] = len(self._data)
+            self._bounds.append(len(self._data))
+            self._local.append(0)
         return number
 
     def pack(self, tokens: Array, bounds: Array) -> list[bytes]:
         """One bytes a document, from tokens whose strings are numbers of this lexicon."""
         data, rows = np.frombuffer(self._data, np.uint8), _rows(tokens)
+        ends, local = np.frombuffer(self._bounds, np.int64), np.frombuffer(self._local, np.uint32)
         return [
-            _pack(rows[start:end], data, self._bounds, self._local).tobytes()
+            _pack(rows[start:end], data, ends, local).tobytes()
             for start, end in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True)
         ]
 

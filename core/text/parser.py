@@ -13,7 +13,7 @@ from sensestream.core.arrays import Array, Ints, bounds_of
 from sensestream.core.errors import UsageError
 from sensestream.core.text.cleaning import Passage, split_passages
 from sensestream.core.text.packing import TOKEN, Lexicon
-from sensestream.core.text.pipelines import identify, locate
+from sensestream.core.text.pipelines import find_pipeline, pipeline_name
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.shortcut.pipeline import Shortcut
 from sensestream.core.text.tokens import doc_tokens, mark_starts
@@ -28,8 +28,8 @@ class Parser:
     """A spaCy pipeline, by the shortcut where that holds. Memory is bounded. Not thread-safe."""
 
     def __init__(self, pipeline: str | None = None) -> None:
-        self._folder = locate(pipeline or DEFAULT_PIPELINE)
-        self.pipeline = identify(self._folder)
+        self._folder = find_pipeline(pipeline or DEFAULT_PIPELINE)
+        self.pipeline = pipeline_name(self._folder)
         self._load()
         self._blas = ThreadpoolController()
 

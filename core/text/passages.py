@@ -1,12 +1,13 @@
 """Parsed documents as columns, which is how every later stage sees text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ids, Ints, Mask
-from sensestream.core.text.hashing import hash_strings, hash_terminated
+from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel, runs
+from sensestream.core.text.hashing import hash_strings, hash_terminated, mix
 from sensestream.core.text.packing import (
     PASSAGE_START,
     POS_CODES,
@@ -25,27 +26,65 @@ _CLASS_OF_POS[[POS_CODES[pos] for pos in ("NOUN", "PROPN", "VERB", "ADJ")]] = NO
 
 
 def word_ids(lemmas: Sequence[str], word_class: int) -> Ids:
-    return hash_strings(lemmas) & ~CLASS_BITS | np.uint64(word_class)
+    return lemma_ids(lemmas) | np.uint64(word_class)
+
+
+def lemma_ids(lemmas: Iterable[str]) -> Ids:
+    """Without a class: as a context, the noun "fish" and the verb are one."""
+    return hash_strings(lemmas) & ~CLASS_BITS
+
+
+class _Strings(NamedTuple):
+    data: bytes
+    bounds: Ints
+    ids: Ids
 
 
 class Passages:
     """The tokens of some documents, end to end."""
 
-    def __init__(self, packed: Sequence[bytes]) -> None:
-        self.tokens, self.document_bounds, self._data, count = unpack(packed)
-        self.string_ids, self._bounds = hash_terminated(np.frombuffer(self._data, np.uint8), count)
+    def __init__(self, tokens: Array, document_bounds: Ints, strings: _Strings) -> None:
+        self.tokens, self.document_bounds = tokens, document_bounds
+        self._strings, self.string_ids = strings, strings.ids
+
+    @classmethod
+    def unpack(cls, parses: Sequence[bytes]) -> "Passages":
+        tokens, document_bounds, data, count = unpack(parses)
+        ids, bounds = hash_terminated(np.frombuffer(data, np.uint8), count)
+        return cls(tokens, document_bounds, _Strings(data, bounds, ids))
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    def around(self, tokens: Ints) -> tuple["Passages", Ints]:
+        """Only the passages that hold these tokens, and where the tokens are in them."""
+        bounds = self.passage_bounds
+        kept = np.unique(np.searchsorted(bounds, tokens, "right") - 1)
+        taken = runs(bounds[kept], bounds[kept + 1] - bounds[kept])
+        document_bounds = np.searchsorted(taken, self.document_bounds)
+        excerpts = Passages(self.tokens.take(taken), document_bounds, self._strings)
+        return excerpts, np.searchsorted(taken, tokens)
 
     def string(self, column: str, token: int) -> str:
         """A token's form, lemma, tag or label."""
         return self.strings(column, np.array([token]))[0]
 
-    def strings(self, column: str, tokens: Ints) -> list[str]:
-        numbers = self.tokens[column][tokens]
-        starts, ends = self._bounds[numbers].tolist(), self._bounds[numbers + 1].tolist()
-        return [self._data[a : b - 1].decode() for a, b in zip(starts, ends, strict=True)]
+    def strings(self, column: str, tokens: Ints | slice) -> list[str]:
+        numbers, (data, bounds, _) = self.tokens[column][tokens], self._strings
+        starts, ends = bounds[numbers].tolist(), bounds[numbers + 1].tolist()
+        return [data[a : b - 1].decode() for a, b in zip(starts, ends, strict=True)]
+
+    def spans(self, first: Ints, last: Ints) -> Ints:
+        """(runs, 2): where each run of tokens starts and ends in its document's text."""
+        return np.column_stack([self.tokens["start"][first], self.tokens["end"][last]])
+
+    def sentence_edges(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
+        """The first and last token of the sentence around each run."""
+        bounds = self.sentence_bounds
+        return bounds[self.sentences[first]], bounds[self.sentences[last] + 1] - 1
+
+    def sentence_spans(self, first: Ints, last: Ints) -> Ints:
+        return self.spans(*self.sentence_edges(first, last))
 
     def ids(self, column: str) -> Ids:
         return self.string_ids.take(self.tokens[column])
@@ -99,3 +138,18 @@ class Passages:
     @cached_property
     def sentences(self) -> Ints:
         return np.cumsum(self.flagged(SENTENCE_START), dtype=np.int32) - 1
+
+    @cached_property
+    def sentence_ids(self) -> Ids:
+        """Equal for sentences with the same words, whatever their case, figures and punctuation."""
+        return _sentence_ids(self.forms, self.flags, self.sentence_bounds)
+
+
+@kernel
+def _sentence_ids(forms: Array, flags: Array, bounds: Array) -> Array:
+    ids = np.ones(len(bounds) - 1, np.uint64)
+    for sentence in range(len(ids)):
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            if flags[token] & WORDLIKE:
+                ids[sentence] = mix(ids[sentence], forms[token])
+    return ids

@@ -16,8 +16,8 @@ from sensestream.core.settings import cache_dir
 _PUBLISHED = re.compile(r"([a-z]{2,3}_[a-z]+_[a-z]+_(?:sm|md|lg|trf))(?:-[\d.]+)?")
 
 
-def locate(pipeline: str) -> Path:
-    """The folder of a pipeline given by path, by package, or as `identify` names it."""
+def find_pipeline(pipeline: str) -> Path:
+    """The folder of a pipeline given by path, by package, or as `pipeline_name` names it."""
     if (Path(pipeline) / "config.cfg").is_file():
         return Path(pipeline).resolve()
     published = _PUBLISHED.fullmatch(pipeline)
@@ -34,14 +34,14 @@ def locate(pipeline: str) -> Path:
     )
 
 
-def identify(folder: Path) -> str:
+def pipeline_name(folder: Path) -> str:
     """A name for the pipeline that is the same on every machine: en_core_web_sm-3.8.0."""
     meta = json.loads((folder / "meta.json").read_bytes())
     return f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
 def where_is(pipeline: str | None, folder: str | None) -> str | None:
-    """What to `locate` for a pipeline that a store or model remembers."""
+    """What to give `find_pipeline` for a pipeline that a store or model remembers."""
     return folder if folder and Path(folder).is_dir() else pipeline
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sensestream.core.arrays import Array, Ints
+from sensestream.core.messages import Span
 from sensestream.core.text.packing import (
     CAPITALISED,
     PASSAGE_START,
@@ -30,9 +31,9 @@ def token_row(
     lemma: str,
     pos: str,
     tag: str,
+    *,
     label: str = "",
-    start: int = 0,
-    end: int = 0,
+    span: Span = (0, 0),
     head: int = 0,
 ) -> Row:
     """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
@@ -42,13 +43,20 @@ def token_row(
     if not text.islower():
         flags |= CAPITALISED * text.lstrip("@#")[:1].isupper() | UPPER_CASE * text.isupper()
     strings = lexicon[form], lexicon[lemma], lexicon[tag], lexicon[label]
-    return *strings, start, end, head, POS_CODES.get(pos, 0), flags
+    return *strings, *span, head, POS_CODES.get(pos, 0), flags
 
 
 def doc_tokens(docs: Iterable["Doc"], lexicon: Lexicon) -> Array:
     rows = [
         token_row(
-            lexicon, t.text, t.lemma_, t.pos_, t.tag_, t.dep_, t.idx, t.idx + len(t), t.head.i - t.i
+            lexicon,
+            t.text,
+            t.lemma_,
+            t.pos_,
+            t.tag_,
+            label=t.dep_,
+            span=(t.idx, t.idx + len(t)),
+            head=t.head.i - t.i,
         )
         for doc in docs
         for t in doc
@@ -57,7 +65,7 @@ def doc_tokens(docs: Iterable["Doc"], lexicon: Lexicon) -> Array:
 
 
 def mark_starts(tokens: Array, passage_starts: Ints | Sequence[int]) -> None:
-    """Flag the passages, and the sentences: the stretches that no arc leaves."""
+    """Flag the passages, and the sentences: the runs that no arc leaves."""
     if not len(tokens):
         return
     index = np.arange(len(tokens))

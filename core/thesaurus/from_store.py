@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensestream.core.arrays import Ints, Mask
-from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.store.blocks import Block
 from sensestream.core.store.counting import Table
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.thesaurus.lmi import Pairs, salient_features
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus
 
 

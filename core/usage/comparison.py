@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints
+from sensestream.core.arrays import Array, Floats, Ints, count_distinct, ordinals, shrink_quota
 from sensestream.core.change.trends import fisher_p, movement, news
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Prevalence
-from sensestream.core.methods.grounded.sampling import PER_DOCUMENT
-from sensestream.core.methods.grounded.survey import describe_documents, sentence_ids
+from sensestream.core.model.induced import PER_DOCUMENT
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import SILENT, Progress
-from sensestream.core.store.snapshot import Batch, Snapshot
+from sensestream.core.store.batches import Batch
+from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
-from sensestream.core.tagging.finder import Finder, Targets
+from sensestream.core.tagging.finder import Finder
+from sensestream.core.text.targets import Targets
 from sensestream.core.usage.finding import Weigh
 from sensestream.core.usage.messages import Candidate
 from sensestream.core.usage.time_ranges import Stretch
@@ -36,8 +37,9 @@ def rank_changes(
     inventory: Inventory,
     weigh: Weigh,
     stretches: tuple[Stretch, Stretch],
-    progress: Progress = SILENT,
+    *,
     row: int | None = None,
+    progress: Progress = SILENT,
 ) -> list[Candidate]:
     """Alerts first, then the rest, each by its p. One pass over the two stretches' documents.
 
@@ -45,7 +47,7 @@ def rank_changes(
     earliest document that has it. `row` narrows the search to one word.
     """
     sides = _documents(timeline, stretches)
-    wanted = np.diff(inventory.sense_bounds) > 1
+    wanted = inventory.sizes > 1
     if row is not None:
         wanted &= np.arange(len(wanted)) == row
     finder, parts = Finder(inventory), [np.empty(0, _TAGGED)]
@@ -53,10 +55,7 @@ def rank_changes(
     with progress.stage("Comparing", sum(map(len, sides))) as advance:
         for side, numbers in enumerate(sides):
             expected = inventory.counts * wanted * (len(numbers) / snapshot.totals.documents)
-            quota = _USES
-            while np.minimum(expected, quota).sum() > _MOST_USES:
-                quota = quota * 9 // 10
-            rates = wanted * quota / np.maximum(expected, 1)
+            rates = wanted * shrink_quota(_USES, expected, _MOST_USES) / np.maximum(expected, 1)
             searched[:, side] = np.minimum(rates, 1) * len(numbers)
             for batch in snapshot.batches(np.sort(numbers).tolist()):
                 parts.append(_tag(batch, finder, inventory, weigh, rates))
@@ -83,7 +82,7 @@ def _documents(timeline: Timeline, stretches: tuple[Stretch, Stretch]) -> list[I
 
 
 def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates: Floats) -> Array:
-    passages, documents = batch.passages, describe_documents(batch)
+    passages, documents = batch.passages, batch.documents
     words, runs = finder.known_words(passages, phrases=False), finder.known_words(passages)
     phrases = runs.first < runs.last
     first, last, rows = (np.append(a, b[phrases]) for a, b in zip(words, runs, strict=True))
@@ -91,11 +90,10 @@ def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates
     drawn = np.flatnonzero(documents["draw"][owners] < rates[rows])
     place = rows.astype(np.uint64) << np.uint64(16)
     place |= (last - passages.sentence_bounds[sentences]).astype(np.uint64)
-    keys = (sentence_ids(passages)[sentences] + place) * np.uint64(0x9E3779B97F4A7C15)
+    keys = (passages.sentence_ids[sentences] + place) * np.uint64(0x9E3779B97F4A7C15)
     groups = owners.astype(np.int64) << 32 | rows
     drawn = drawn[np.lexsort([keys[drawn], groups[drawn]])]
-    ordinals = np.arange(len(drawn)) - np.searchsorted(groups[drawn], groups[drawn])
-    drawn = drawn[ordinals < PER_DOCUMENT]
+    drawn = drawn[ordinals(groups[drawn]) < PER_DOCUMENT]
     tagged = np.zeros(len(drawn), _TAGGED)
     if len(drawn):
         probabilities, bounds = weigh(passages, Targets(first[drawn], last[drawn], rows[drawn]))
@@ -115,9 +113,8 @@ def _candidates(tagged: Array, searched: Floats, inventory: Inventory) -> Iterat
     def tally(items: Ints, size: int) -> tuple[Ints, Ints]:
         """Uses and documents, each (items, 2)."""
         cells = 2 * items.astype(np.int64) + tagged["side"]
-        pairs = np.sort(cells << 40 | tagged["document"])
-        distinct = pairs[np.diff(pairs, prepend=-1) != 0] >> 40
-        uses, documents = (np.bincount(c, minlength=2 * size) for c in (cells, distinct))
+        uses = np.bincount(cells, minlength=2 * size)
+        documents = count_distinct(cells, tagged["document"], 2 * size)
         return uses.reshape(-1, 2), documents.reshape(-1, 2)
 
     uses, documents = tally(tagged["sense"], len(row_of))
@@ -127,16 +124,21 @@ def _candidates(tagged: Array, searched: Floats, inventory: Inventory) -> Iterat
     moved &= of_documents.all(axis=1) & (documents.max(axis=1) >= _LEAST_DOCUMENTS)
     frequencies = (documents + 0.5) / np.maximum(searched[row_of], 1e-9)
     by_word: dict[int, list[tuple[Candidate, float]]] = {}
-    for sense in np.flatnonzero(moved).tolist():
-        counts, of, row = documents[sense].tolist(), of_documents[sense].tolist(), row_of[sense]
-        high = int(rates[sense].argmax())
-        p = fisher_p(counts[high], of[high], counts[1 - high], of[1 - high])
+    senses = np.flatnonzero(moved)
+    highs = rates[senses].argmax(axis=1)
+    sides = (
+        counts[senses, side] for side in (highs, 1 - highs) for counts in (documents, of_documents)
+    )
+    for sense, high, p in zip(
+        senses.tolist(), highs.tolist(), fisher_p(*sides).tolist(), strict=True
+    ):
         if p > _MOST_P:
             continue
+        counts, of, row = documents[sense].tolist(), of_documents[sense].tolist(), row_of[sense]
         shares = (uses[sense] / of_uses[sense]).round(4).tolist()
         before, after = map(Prevalence, shares, counts, of)
         change = movement(documents[sense], of_documents[sense]) or ("rose" if high else "fell")
-        id, label = inventory.outline(row)[sense - bounds[row]]
+        id, label = inventory.entry(row).outline()[sense - bounds[row]]
         candidate = Candidate(change, inventory.name(row), id, label, p, before, after, None)
         growth = frequencies[sense, high] / frequencies[sense, 1 - high]
         by_word.setdefault(row, []).append((candidate, growth))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Ints, bounds_of
+from sensestream.core.arrays import bounds_of
 from sensestream.core.errors import UnknownWordError
-from sensestream.core.messages import Span
+from sensestream.core.messages import Example, Span
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import WORDLIKE
@@ -19,6 +19,7 @@ from sensestream.core.usage.subject import Lemma, Subject
 from sensestream.core.usage.timeline import UNDATED, Timeline
 
 _SORTED_WORDS, _LOOK_AHEAD = 3, 6
+_SURE = 0.9
 
 
 class Hit(NamedTuple):
@@ -66,19 +67,28 @@ class Concordancer:
             hits = sorted(self._sample(sample, seed), key=key)
             total = len(hits)
         elif self._order in ("newest", "oldest"):
-            hits = list(islice(self.in_order(needed), needed))
+            hits = list(islice(self._in_order(needed), needed))
         elif needed is None:
-            hits = sorted(self.in_order(None), key=key)
+            hits = sorted(self._in_order(None), key=key)
         else:
-            hits = heapq.nsmallest(needed, self.in_order(None), key=key)
+            hits = heapq.nsmallest(needed, self._in_order(None), key=key)
         more = needed is not None and len(hits) >= needed
         total = total if more else len(hits)
         if total == 0 and not subject.is_single and not subject.senses:
             raise UnknownWordError(f'The store has no such use of "{subject.word}".')
-        uses = self.quote(hits[offset:][:limit])
+        uses = self._quote(hits[offset:][:limit])
         return Concordance(subject.word, uses, more, total, len(subject.senses))
 
-    def in_order(self, expected: int | None) -> Iterator[Hit]:
+    def first_sure_use(self) -> Example | None:
+        """Or else the surest, so that a slip of the tagger does not antedate a sense."""
+        best = None
+        for hit in self._in_order(100):
+            best = best if best and best.confidence >= hit.confidence else hit
+            if hit.confidence >= _SURE:
+                break
+        return best and Quoter(self._snapshot, None).quote(best.document, best.span, best.sentence)
+
+    def _in_order(self, expected: int | None) -> Iterator[Hit]:
         """Read the documents that may hold the `expected` uses, then twice as many, and so on."""
         bounds, start = bounds_of(self._subject.counts), 0
         reach = expected or int(bounds[-1])
@@ -93,7 +103,7 @@ class Concordancer:
         """Each use is as likely as any other, however long its document."""
         bounds, rng = bounds_of(self._subject.counts), np.random.default_rng(seed)
         if not isinstance(self._subject.pattern, Lemma):  # the store cannot number its uses
-            hits = list(self.in_order(None))
+            hits = list(self._in_order(None))
             return [hits[index] for index in rng.permutation(len(hits))[:size]]
         turns = rng.permutation(int(bounds[-1]))
         drawn: dict[int, Hit] = {}
@@ -110,12 +120,7 @@ class Concordancer:
 
     def _hits(self, found: Found) -> Iterator[Hit]:
         passages, first, last = found[:3]
-        starts, ends = passages.tokens["start"], passages.tokens["end"]
-        bounds, sentences = passages.sentence_bounds, passages.sentences[last]
-        opening, closing = bounds[sentences], bounds[sentences + 1] - 1
-
-        def spans(first: Ints, last: Ints) -> Iterator[Span]:
-            return zip(starts[first].tolist(), ends[last].tolist(), strict=True)
+        opening, closing = passages.sentence_edges(first, last)
 
         def words(origin: int, edge: int, step: int) -> list[str]:
             tokens = np.arange(origin + step, edge + step, step)[:_LOOK_AHEAD]
@@ -131,14 +136,14 @@ class Concordancer:
             Hit,
             self._places[found.documents].tolist(),
             found.documents.tolist(),
-            spans(first, last),
-            spans(opening, closing),
+            map(tuple, passages.spans(first, last).tolist()),
+            map(tuple, passages.spans(opening, closing).tolist()),
             found.senses.tolist(),
             found.confidences.tolist(),
             beside,
         )
 
-    def quote(self, hits: list[Hit]) -> list[Use]:
+    def _quote(self, hits: list[Hit]) -> list[Use]:
         quoter, subject, uses = Quoter(self._snapshot, None), self._subject, {}
         for index, hit in sorted(enumerate(hits), key=lambda pair: pair[1].document):
             quoted = quoter.quote(hit.document, hit.span, hit.sentence)

@@ -1,11 +1,10 @@
 """The sense events that rebuilds have raised."""
 
 from sensestream.core.messages import SenseEvent
-from sensestream.core.model.inventory import spell_id
 from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
-from sensestream.core.text.words import NOUN, spell, unspell
+from sensestream.core.text.words import SenseId, Word
 from sensestream.core.usage.time_ranges import Moment, Stretch
 
 
@@ -14,8 +13,8 @@ def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]
     start = Stretch.between(since, None).start
     name = sense = None
     if word is not None:
-        lemma, word_class = unspell(word)
-        name, sense = spell_id(word) or (spell(lemma, word_class or NOUN), None)
+        id = SenseId.parse(word)
+        name, sense = (id.word, str(id)) if id else (str(Word.parse(word)), None)
     if not (home.dir / FILE).exists():
         return []
     with Ledger(home) as ledger:

@@ -5,33 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of
+from sensestream.core.arrays import Array, Floats, Ints, Mask, ordinals
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.tagging.finder import Targets
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import NOUN
 from sensestream.core.usage.subject import Lemma, Subject
 
 Weigh = Callable[[Passages, Targets], tuple[Floats, Ints]]
 """The targets' probabilities, and each target's bounds in them."""
-
-
-class Excerpts(Passages):
-    """Only the passages that hold some tokens: the rest has no bearing on their senses."""
-
-    def __init__(self, whole: Passages, tokens: Ints) -> None:
-        bounds = whole.passage_bounds
-        kept, holder = np.unique(np.searchsorted(bounds, tokens, "right") - 1, return_inverse=True)
-        sizes = np.diff(bounds)[kept]
-        shifts = bounds[kept] - bounds_of(sizes)[:-1]
-        taken = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
-        self.tokens = whole.tokens.take(taken)
-        self.document_bounds = np.searchsorted(taken, whole.document_bounds)
-        self._data, self.string_ids, self._bounds = whole._data, whole.string_ids, whole._bounds
-        self.places: Ints = tokens - shifts[holder]
-        """Where those tokens now are."""
 
 
 class Found(NamedTuple):
@@ -55,18 +39,19 @@ class Found(NamedTuple):
 def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[Found]:
     """In the order of the subject's documents, which are read a batch at a time."""
     for batch in snapshot.batches(subject.documents.tolist()):
-        first, last, ordinals = _match(batch.passages, subject.pattern)
+        first, last, earlier = _match(batch.passages, subject.pattern)
         if not len(last):
             continue
-        passages, owners = Excerpts(batch.passages, last), _owners(batch.passages, last)
-        first = np.maximum(passages.places - (last - first), 0)
-        targets = Targets(first, passages.places, np.full(len(last), subject.row))
+        owners = _owners(batch.passages, last)
+        passages, places = batch.passages.around(last)  # the rest has no bearing on the senses
+        first = np.maximum(places - (last - first), 0)
+        targets = Targets(first, places, np.full(len(last), subject.row))
         senses, confidences = np.full(len(last), len(subject.senses) - 1), np.ones(len(last))
         if len(subject.senses) > 1:
             probabilities = weigh(passages, targets)[0].reshape(len(last), -1)
             senses, confidences = probabilities.argmax(axis=1), probabilities.max(axis=1)
         documents = batch.numbers.astype(np.int64)[owners]
-        found = Found(passages, *targets[:2], documents, ordinals, senses, confidences)
+        found = Found(passages, *targets[:2], documents, earlier, senses, confidences)
         yield found if subject.only is None else found.among(senses == subject.only)
 
 
@@ -76,13 +61,12 @@ def _match(passages: Passages, pattern: Lemma | Forms) -> tuple[Ints, Ints, Ints
         first, last, _ = pattern.find(passages, passages.classes == NOUN)
         return first, last, np.zeros_like(last)
     last = np.flatnonzero(passages.words == pattern.head)
-    owners = _owners(passages, last)
-    ordinals, kept = np.arange(len(last)) - np.searchsorted(owners, owners), last >= 0
+    earlier, kept = ordinals(_owners(passages, last)), last >= 0
     for distance, form in enumerate(pattern.modifiers[::-1], 1):
         token = np.maximum(last - distance, 0)
         kept &= (passages.forms[token] == form) & (last >= distance)
         kept &= passages.sentences[token] == passages.sentences[last]
-    return last[kept] - len(pattern.modifiers), last[kept], ordinals[kept]
+    return last[kept] - len(pattern.modifiers), last[kept], earlier[kept]
 
 
 def _owners(passages: Passages, tokens: Ints) -> Ints:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.arrays import Floats, Ints, Mask, ordinals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
 from sensestream.core.usage.finding import Weigh, find_uses, shuffled
@@ -65,7 +65,7 @@ def _count(
     subject = subject.among(np.isin(period_of(subject.documents), np.arange(size)))
     subject = subject.among(np.argsort(period_of(subject.documents), kind="stable"))
     periods = period_of(subject.documents)
-    ranks = np.arange(len(periods)) - np.searchsorted(periods, periods)
+    ranks = ordinals(periods)
     # A phrase may be in few of the documents found for it, and a sample of them would say little.
     budget = _DOCUMENTS if subject.is_single else len(periods)
     cut = np.sort(ranks)[budget] if len(periods) > budget else len(periods)

@@ -8,12 +8,13 @@ import numpy as np
 from sensestream.core.arrays import Ids, Ints, Mask
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
-from sensestream.core.model.inventory import Inventory, spell_id
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.text.forms import Forms, spellings
+from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import word_ids
-from sensestream.core.text.words import CLASSES, NOUN, SUFFIXES, is_wordlike, spell, unspell
+from sensestream.core.text.words import SenseId, Word
 
 
 class Lemma(NamedTuple):
@@ -49,22 +50,18 @@ class Subject(NamedTuple):
 
 def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | None) -> Subject:
     """A word with no senses and no suffix is of the class that the store has it in most often."""
-    sense = inventory.senses(typed)[0] if spell_id(typed) else None
-    lemma, named = unspell(sense.word if sense else typed)
-    asked = named or NOUN if sense else CLASSES[pos] if pos else named
-    classes = [asked] if asked else list(SUFFIXES)
+    sense = inventory.senses(typed)[0] if SenseId.parse(typed) else None
+    words = [Word.parse(sense.word)] if sense else Word.readings(typed, pos)
     with suppress(UnknownWordError):
         if inventory.has_senses(row := inventory.resolve(typed, pos)) and not sense:
-            lemma, named = unspell(inventory.name(row))
-            classes = [named or NOUN]
-    *modifiers, last = lemma.split() or [""]
-    classes = classes[:1] if modifiers else classes
-    heads = {word_class: word_ids([last], word_class) for word_class in classes}
-    found = {word_class: _postings(snapshot, head) for word_class, head in heads.items()}
-    word_class = max(classes, key=lambda own: int(found[own][1].sum()))
-    word, (documents, counts) = spell(lemma, word_class), found[word_class]
+            words = [Word.parse(inventory.name(row))]
+    *modifiers, last = words[0].lemma.split() or [""]
+    heads = {own: word_ids([last], own.word_class) for own in (words[:1] if modifiers else words)}
+    found = {own: snapshot.postings(head) for own, head in heads.items()}
+    commonest = max(found, key=lambda own: int(found[own][1].sum()))
+    word, (documents, counts) = str(commonest), found[commonest]
     row = inventory.row(word)
-    senses = inventory.outline(row) if inventory.has_senses(row) else []
+    senses = inventory.entry(row).outline() if inventory.has_senses(row) else []
     if not len(documents) and not senses:
         raise UnknownWordError(
             f'The store has no use of "{typed}". It knows nouns, verbs and adjectives by their '
@@ -72,34 +69,11 @@ def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | No
         )
     only = _place(sense.sense, [id for id, _ in senses]) if sense else None
     if row in inventory.taught:
-        aliases = inventory.catalogue.words[inventory.taught[row]].aliases
-        written = _written(snapshot, word, aliases)
+        aliases = inventory.taught[row].taught.aliases
+        written = documents_with(snapshot, word, aliases)
         return Subject(word, row, senses, only, Forms([(word, aliases)]), *written)
-    pattern = Lemma(heads[word_class][0], hash_strings(modifiers))
+    pattern = Lemma(heads[commonest][0], hash_strings(modifiers))
     return Subject(word, row, senses, only, pattern, documents, counts)
-
-
-def _postings(snapshot: Snapshot, words: Ids) -> tuple[Ints, Ints]:
-    """The documents that use any of these words, and how often."""
-    _, items, counts = snapshot.tally("postings").of_keys(words)
-    documents, places = np.unique(items.astype(np.int64), return_inverse=True)
-    return documents, np.bincount(places, counts, len(documents)).astype(np.int64)
-
-
-def _written(snapshot: Snapshot, word: str, aliases: list[str]) -> tuple[Ints, Ints]:
-    """Each spelling is sought by its rarest word. One like "C#" has none that the store lists."""
-    keys: list[Ids] = []
-    for tokens in spellings(word, aliases):
-        ids = np.array([word_ids(tokens, word_class) for word_class in SUFFIXES]).T
-        sizes = [len(_postings(snapshot, own)[0]) for own in ids]
-        if not any(map(is_wordlike, tokens)):
-            keys.clear()
-            break
-        keys += [ids[sizes.index(min(filter(None, sizes)))]] if any(sizes) else []
-    if keys:
-        return _postings(snapshot, np.concatenate(keys))
-    every = np.arange(1, snapshot.totals.numbered + 1)
-    return every, np.ones_like(every)
 
 
 def _place(id: str, shown: list[str]) -> int:

@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import importlib
 import inspect
+import pkgutil
 import tomllib
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -11,6 +13,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_t
 
 import typer
 
+from sensestream.cli import commands
 from sensestream.cli.pipes import reader_may_leave
 from sensestream.core.errors import UsageError
 from sensestream.core.settings import Overrides
@@ -31,8 +34,32 @@ _fields: dict[str, str] = {}
 _context: ContextVar[typer.Context] = ContextVar("context")
 
 
-def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version  # slow to import
+
+        print(f"sensestream {version('sensestream')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def subcommands(panel: Panel, name: str, help: str) -> typer.Typer:
+    group = typer.Typer(help=help, no_args_is_help=True)
+    app.add_typer(group, name=name, rich_help_panel=panel)
+    return group
+
+
+def command(place: Panel | typer.Typer, name: str | None = None) -> Callable[[F], F]:
     """Add a command. A parameter whose type is a settings dataclass becomes one flag a field."""
+    parent, panel = (place, None) if isinstance(place, typer.Typer) else (app, place)
 
     def register(function: F) -> F:
         groups: dict[str, Any] = {}
@@ -47,15 +74,15 @@ def command(panel: Panel, name: str | None = None) -> Callable[[F], F]:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
         @functools.wraps(function)
-        def run(context: typer.Context, **given: Any) -> None:
+        def call(context: typer.Context, **given: Any) -> None:
             _context.set(context)
             settings = {name: _collect(group, given) for name, group in groups.items()}
             with reader_may_leave():
                 function(**given, **settings)
 
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in parameters}
-        app.command(name, rich_help_panel=panel)(run)
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {p.name: p.annotation for p in parameters}
+        parent.command(name, rich_help_panel=panel)(call)
         return function
 
     return register
@@ -153,3 +180,21 @@ def configured() -> dict[str, Any]:
         raise UsageError(
             f"{CONFIG} sets {error}, which is not a setting. Keys are flags without the dashes."
         ) from None
+
+
+def run() -> None:
+    top = command_line()
+    top(prog_name="sensestream", default_map=_defaults(top, configured()))
+
+
+def _defaults(command: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The same for every command, however deep."""
+    within = getattr(command, "commands", {})
+    return {name: _defaults(own, settings) for name, own in within.items()} or settings
+
+
+def command_line() -> Any:
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    app.registered_commands.sort(key=lambda info: get_args(Panel).index(info.rich_help_panel))
+    return typer.main.get_command(app)

@@ -1,6 +1,7 @@
 """How a decision list looks on a terminal."""
 
 from sensestream.cli.output import note, out, plain, print_json, table
+from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
 from sensestream.core.model.inventory import Inventory
 
@@ -9,7 +10,12 @@ _SHOWN = 40
 
 def show_rules(inventory: Inventory, word: str, json: bool, pos: Pos | None = None) -> None:
     """A taught word's rules, strongest first. A terminal gets the top ones; a pipe gets all."""
-    *rules, default = inventory.rules(word, pos)
+    row = inventory.resolve(word, pos)
+    if not (entry := inventory.taught.get(row)):
+        raise UnknownWordError(
+            f'"{inventory.name(row)}" has no rules: only a word from "sensestream teach" does.'
+        )
+    *rules, default = entry.rules()
     if json:
         print_json([*rules, default])
         return
@@ -22,8 +28,7 @@ def show_rules(inventory: Inventory, word: str, json: bool, pos: Pos | None = No
         rows.add_row(f"… {len(rules) - len(shown):,} more: pipe this to see all", style="dim")
     rows.add_row("otherwise", plain(default.sense, "cyan"))
     out.print(rows)
-    taught = inventory.catalogue.words[inventory.taught[inventory.resolve(word, pos)]]
-    if taught.classifier != "list":
+    if entry.taught.classifier != "list":
         note(
             "Tagging weighs all such evidence together. To tag by this list alone, "
             "teach with --classifier list.",

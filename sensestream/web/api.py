@@ -21,6 +21,7 @@ from sensestream.core.messages import (
     Status,
 )
 from sensestream.core.reading.fields import FieldSettings, to_context
+from sensestream.core.reading.lenient_json import JsonError, load_json
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.answers import enrich as enriched
 from sensestream.core.tagging.answers import error_forms, identify, refusal
@@ -32,8 +33,6 @@ from sensestream.web.guard import read_body
 from sensestream.web.replies import Json, Schemas
 from sensestream.web.service import MOST, Edition, Service, WordPage
 from sensestream.web.words import Entry, complete, entry
-from sensestream.workers.decoding import UnusableContent, load
-from sensestream.workers.kafka.letters import Unusable
 
 _LONGEST = 500
 _FIELDS = FieldSettings()
@@ -68,11 +67,11 @@ def _answer(body: bytes, edition: Edition, settings: TagSettings) -> Json:
         return Json(msgspec.Raw(next(forms)), 400)
 
     try:
-        sent = load(body)
-    except UnusableContent as why:
-        return refuse(why.content, why.error)
-    except Unusable as why:
-        raise InputError(why.error) from None
+        sent = load_json(body)
+    except JsonError as error:
+        if error.content is None:
+            raise
+        return refuse(error.content, str(error))
     several = isinstance(sent, list)
     records, contexts = sent if several else [sent], []
     for index, record in enumerate(records):

@@ -16,12 +16,11 @@ from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.web.settings import ServeSettings
-from sensestream.workers.settings import WorkerSettings
 
 
 def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     """Returns when interrupted."""
-    start_logging("serve", WorkerSettings())
+    start_logging("serve")
     if not (home.models or Store.exists(home.dir) or Shelf(home).numbers()):
         Shelf(home).choose()  # raises: with no store no model is on its way, so --dir is wrong
     with _listen(settings) as listener, _leased(home, tag.model):

@@ -18,10 +18,10 @@ from sensestream.core.store.store import Store
 from sensestream.core.tagging.following import Models
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
+from sensestream.core.usage.notes import what_shares_measure, why_one
 from sensestream.corpus import Corpus
 from sensestream.model import Model
 from sensestream.web.words import most_ambiguous
-from sensestream.workers.runtime.metrics import DisambiguateMetrics
 
 MOST = 1000
 """Items in one answer."""
@@ -75,9 +75,9 @@ class Edition:
         size = min(max(inventory.notice.words // 10, _FEWEST_NODES), _MOST_NODES)
         page.network = ego_network(inventory, word, size=size, pos=pos)
         if len(page.senses) == 1 and page.senses[0].share == 1:
-            page.note = inventory.why_one(page.word)
+            page.note = why_one(inventory, page.word)
         else:
-            page.shares = inventory.what_shares_measure(page.word)
+            page.shares = what_shares_measure(inventory, page.word)
         return page
 
 
@@ -86,7 +86,7 @@ class Service:
 
     def __init__(self, home: Home, settings: TagSettings) -> None:
         self.home, self.settings = home, settings
-        self._models = Models(home, settings, DisambiguateMetrics(), pins=False)
+        self._models = Models(home, settings)
         self._models.refresh()
         self._edition: Edition | None = None
 
@@ -99,14 +99,14 @@ class Service:
 
     @property
     def edition(self) -> Edition:
-        serving, edition = self._models.serving, self._edition
-        if serving is None:
+        tagger, edition = self._models.tagger, self._edition
+        if tagger is None:
             raise ModelError('There is no usable model yet. "sensestream rebuild" makes one.')
-        if edition is None or edition.tagger is not serving.tagger:
-            edition = self._edition = Edition(self.home, serving.tagger)
+        if edition is None or edition.tagger is not tagger:
+            edition = self._edition = Edition(self.home, tagger)
         return edition
 
     def status(self) -> Status:
         """Of the model in use, which is not the newest if that is damaged."""
-        serving = self._models.serving
-        return status_with(self.home, serving.tagger.inventory.notice if serving else None)
+        tagger = self._models.tagger
+        return status_with(self.home, tagger.inventory.notice if tagger else None)

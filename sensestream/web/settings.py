@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from sensestream.core.errors import UsageError
-from sensestream.core.settings import setting
+from sensestream.core.settings import Checked, setting
 
 
 @dataclass(frozen=True)
-class ServeSettings:
+class ServeSettings(Checked):
     """Server."""
 
     host: str = setting("127.0.0.1", "Listen on this address. Whoever reaches it can read it all.")
@@ -20,5 +20,4 @@ class ServeSettings:
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:
             raise UsageError(f"--port is {self.port}; it must be from 0 to 65535.")
-        if self.max_request < 1:
-            raise UsageError(f"--max-request is {self.max_request}; it must be 1 or more.")
+        self.require_at_least(1, "max_request")

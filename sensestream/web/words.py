@@ -1,6 +1,5 @@
 """Lists of words to choose from: completions, and the most ambiguous."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 import msgspec
@@ -8,13 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sensestream.core.arrays import Floats
-from sensestream.core.model.inventory import Inventory, unpack_senses
-from sensestream.core.text.words import ADJ, spell, unspell
+from sensestream.core.methods.registry import method_of
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.text.words import ADJ, Word
 
 _AMPLE = 300
 """A word with this many uses counts half."""
-_CENTRES = "grounded.centres"
-_LAST = "\U0010ffff"
 
 
 class Outline(msgspec.Struct):
@@ -35,19 +33,17 @@ class Entry(msgspec.Struct):
 
 def entry(inventory: Inventory, row: int) -> Entry:
     name = inventory.name(row)
-    senses = unpack_senses(inventory.entries[row])
+    senses = inventory.entry(row).senses()
     outlines = [Outline(sense.sense, sense.label, sense.share) for sense in senses]
     return Entry(name, int(inventory.counts[row]), outlines)
 
 
 def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
     """The word itself, then longer ones: those with senses first, the commonest first."""
-    prefix, listed = unspell(prefix)[0], inventory.folder["words.alphabetical"]
-    # A slice, since one letter starts tens of thousands of words.
-    first, end = (bisect_left(listed, at, key=inventory.name) for at in (prefix, prefix + _LAST))
+    prefix = Word.parse(prefix).lemma
     taught = [rows for alias, rows in inventory.aliases.items() if alias.startswith(prefix)]
-    rows = np.unique(np.concatenate([listed[first:end], *taught]))
-    known = inventory.sense_bounds[rows + 1] > inventory.sense_bounds[rows]
+    rows = np.unique(np.concatenate([inventory.starting_with(prefix), *taught]))
+    known = inventory.sizes[rows] > 0
     exact = known & (rows == inventory.row(prefix))
     best = rows[np.lexsort((inventory.counts[rows], known, exact))[::-1][:top]]
     return [entry(inventory, row) for row in best.tolist()]
@@ -55,7 +51,7 @@ def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
 
 def most_ambiguous(inventory: Inventory) -> Iterator[int]:
     """The rows of the words with several senses, marked down where few uses bear them out."""
-    rows = np.flatnonzero(np.diff(inventory.sense_bounds) > 1)
+    rows = np.flatnonzero(inventory.sizes > 1)
     scores = _diversity(inventory)[rows] * (1 - _AMPLE / (inventory.counts[rows] + _AMPLE))
     ranked = rows[np.argsort(-scores, kind="stable")].tolist()
     return (row for row in ranked if not _is_mostly_adjective(inventory, row))
@@ -68,9 +64,8 @@ def _diversity(inventory: Inventory) -> Floats:
     """
     shares = _shares(inventory)
     diversity = 1 - shares.power(2).sum(axis=1)
-    if _CENTRES in inventory.folder:
-        centres = inventory.folder[_CENTRES].astype(np.float32)
-        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
+    method = method_of(inventory.notice)
+    if method and (centres := method.centres(inventory.induced)) is not None:
         induced = _shares(inventory.induced)
         rows = np.setdiff1d(np.flatnonzero(np.diff(induced.indptr) > 1), list(inventory.taught))
         diversity[rows] = 1 - np.square(induced[rows] @ centres).sum(axis=1)
@@ -86,5 +81,5 @@ def _shares(inventory: Inventory) -> csr_array:
 
 def _is_mostly_adjective(inventory: Inventory, row: int) -> bool:
     """Such a noun is a piece of names, as in Great Lakes, with a sense for each kind of name."""
-    adjective = inventory.row(spell(inventory.name(row), ADJ))
+    adjective = inventory.row(Word(inventory.name(row), ADJ))
     return adjective >= 0 and bool(inventory.counts[adjective] * 4 > inventory.counts[row])

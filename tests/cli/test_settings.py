@@ -4,18 +4,19 @@ import dataclasses
 import inspect
 import json
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 
 from sensestream import Document, Home, Model, RebuildSettings, learn, name_senses, rebuild
-from sensestream.cli import _run, app, command_line
+from sensestream.cli import app
 from sensestream.core.errors import UsageError
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
+from tests.commands import COMMANDS
 
-COMMANDS = command_line().commands
 FUNCTIONS = {name: inspect.unwrap(command.callback) for name, command in COMMANDS.items()}
 OTHER_MEANINGS = {
     ("senses", "pos"),
@@ -85,9 +86,9 @@ def test_every_setting_of_every_command_arrives(name, way, monkeypatch, tmp_path
         return settings
 
     monkeypatch.setattr(app, "_collect", watching)
-    monkeypatch.setattr(sys, "argv", ["sensestream", name, *arguments])
+    monkeypatch.setattr(sys, "argv", ["sensestream", *name.split(), *arguments])
     with pytest.raises(Arrived):
-        _run()
+        app.run()
     assert arrived == expected
 
 
@@ -114,6 +115,8 @@ def test_no_option_passes_for_a_setting_that_it_is_not():
         ("learn - --min-count 1", "--min-count goes with --method paper"),
         ("rebuild --method paper --granularity fine", "goes with --method grounded"),
         ("learn - --no-rebuild --keep 1d", "--keep does not go with --no-rebuild"),
+        ("tag bass --features cluster", "--features goes with --method paper"),
+        ("worker count --explain", "No such option"),
         ("changes --model 1", "--model goes with --before"),
         ("senses bass --period year", "--period goes with --history"),
         ("uses bass --seed 2", "--seed goes with --sample"),
@@ -179,3 +182,7 @@ def test_settings_given_with_no_rebuild_are_kept_for_the_next(run, tmp_path):
     assert learn([Document("A dog sat.")], dir=dir).model.method == "paper"
     with pytest.raises(UsageError, match="--method grounded"):
         rebuild(dir, RebuildSettings(phrases=False))
+
+
+def test_the_version_is_shown(run):
+    assert run("--version").stdout == f"sensestream {version('sensestream')}\n"

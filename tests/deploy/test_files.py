@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from deploy.kubernetes.workers.follow_store import left_behind, volume_users
-from sensestream.cli import command_line
 from sensestream.core.store.store import Store
 from sensestream.workers.runtime.health import FIRST_PORT
+from tests.commands import COMMANDS
 from tests.deploy.stack import DOCKERFILE, WORKERS, compose_services, from_image
 from tests.services.deployment import ROOT
 from tests.services.kafka import VERSION
@@ -69,7 +69,7 @@ def test_compose_is_pinned_checked_and_private(services):
 
 
 def test_every_setting_in_sensestream_env_reaches_every_worker(tmp_path):
-    options = command_line().commands["worker"].params
+    options = (option for name in WORKERS for option in COMMANDS[f"worker {name}"].params)
     own = {option.envvar: "own" for option in options if option.envvar}
     assert "SENSESTREAM_BROKERS" in own
     (tmp_path / "sensestream.env").write_text("".join(f"{name}=own\n" for name in own))
@@ -90,9 +90,7 @@ def test_two_containers_share_a_store_when_their_process_ids_differ(services, tm
     if sys.platform != "linux" or subprocess.run([*contained, "true"]).returncode:
         pytest.skip("This machine gives no process namespaces.")
     Store.open(tmp_path, create=True)
-    script = f"""from deploy.kubernetes.workers.follow_store import left_behind, volume_users
-from sensestream.cli import command_line
-from sensestream.core.store.store import Store
+    script = f"""from sensestream.core.store.store import Store
 store = Store.open({str(tmp_path)!r})
 with store.read():
     print(store.environment.lmdb.reader_check(), flush=True)  # readers that it took for dead

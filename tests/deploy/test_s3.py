@@ -14,7 +14,7 @@ from sensestream import forget, rebuild
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
 from sensestream.core.model import locations as places
-from sensestream.core.model.files import Basis
+from sensestream.core.model.format import Basis
 from sensestream.core.model.repository import Shelf
 from sensestream.core.settings import Home, cache_dir
 from tests.quotes import first_quote, holders

@@ -5,10 +5,10 @@ import io
 import pytest
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.similarity import read_pairs
 from sensestream.core.reading.labelled.files import kind_of, read_labelled
 from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.labelled.keys import align, key_lines, read_key
+from sensestream.core.reading.labelled.pairs import read_pairs
 
 LEXICAL_SAMPLE = """\
 <lexelt item="bank.n">

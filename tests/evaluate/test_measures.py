@@ -9,9 +9,10 @@ from sensestream.core.errors import InputError
 from sensestream.core.evaluate.credit import credit, read_sense_map
 from sensestream.core.evaluate.measures import adjusted_rand_index, fuzzy_bcubed, fuzzy_nmi
 from sensestream.core.evaluate.scoring import System, score
-from sensestream.core.evaluate.similarity import RatedPair, score_similarity
+from sensestream.core.evaluate.similarity import score_similarity
 from sensestream.core.messages import Neighbour
 from sensestream.core.reading.labelled.instances import Instance
+from sensestream.core.reading.labelled.pairs import RatedPair
 
 graded = st.dictionaries(st.sampled_from("abc"), st.sampled_from([0.25, 0.5, 1.0]))
 

@@ -19,8 +19,8 @@ from sensestream import (
 from sensestream.core.change.lineage import Lineage
 from sensestream.core.change.trends import recent_since
 from sensestream.core.methods.grounded import staleness
+from sensestream.core.model.induced import WordSenses
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.method import WordSenses
 from sensestream.core.store.store import Store
 from tests.sample import DOCUMENTS, UNDATED, about, not_about
 
@@ -40,7 +40,7 @@ def sense_of(dir, text, word):
 
 def everything_said(dir):
     inventory = Model.open(dir).inventory
-    rows = np.flatnonzero(np.diff(inventory.sense_bounds))
+    rows = np.flatnonzero(inventory.sizes)
     return {inventory.name(row): inventory.senses(inventory.name(row)) for row in rows}
 
 
@@ -137,7 +137,7 @@ def test_an_incremental_rebuild_redoes_only_what_changed(tmp_path, monkeypatch):
     first, before = Model.open(tmp_path).inventory, everything_said(tmp_path)
     learn(late, dir=tmp_path)
     second, after = Model.open(tmp_path).inventory, everything_said(tmp_path)
-    assert (second.folder["space.lemmas"] == first.folder["space.lemmas"]).all()
+    assert (second.arrays["space.lemmas"] == first.arrays["space.lemmas"]).all()
     assert after["bass"] == before["bass"] and after["cloud"] != before["cloud"]
     assert len(after["cloud"]) > len(before["cloud"])
     quoted = before["bass"][0].examples[0].document

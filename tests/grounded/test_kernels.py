@@ -8,12 +8,13 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import fisher_exact
 
+from sensestream.core.arrays import unit
 from sensestream.core.change.trends import faded_together, fisher_p, movement
 from sensestream.core.evaluate.measures import adjusted_rand_index
 from sensestream.core.methods.grounded import lemma_vectors, regression
 from sensestream.core.methods.grounded.clustering import average_linkage
 from sensestream.core.methods.grounded.contexts import NO_LEMMA
-from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors, unit
+from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors
 from sensestream.core.methods.grounded.hypernyms import kinds
 from sensestream.core.methods.grounded.kmeans import k_means
 from sensestream.core.methods.grounded.lemma_vectors import Text
@@ -121,7 +122,7 @@ def test_a_sure_mention_settles_an_unsure_one_in_its_own_text_only():
     ],
 )
 def test_patterns_say_what_is_a_kind_of_what(parser, text, pairs):
-    passages = Passages(parser.parse([text]))
+    passages = Passages.unpack(parser.parse([text]))
     lower, upper = (passages.strings("lemma", side) for side in kinds(passages, collapse(passages)))
     assert set(zip(lower, upper, strict=True)) == pairs
 

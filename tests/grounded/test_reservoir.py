@@ -5,7 +5,7 @@ import pytest
 
 from sensestream.core.methods.grounded import reservoir
 from sensestream.core.methods.grounded.reservoir import DRAW_BITS, PER_PHRASE, USE, Held, Reservoir
-from sensestream.core.methods.grounded.survey import DOCUMENT
+from sensestream.core.store.batches import DOCUMENT
 
 QUOTAS, CELLS, BATCH = np.array([20, 0, 7]), 12, 60
 

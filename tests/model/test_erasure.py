@@ -25,10 +25,10 @@ from sensestream import (
     teach,
 )
 from sensestream.core.export.inventories import all_senses
+from sensestream.core.methods.grounded.method import Grounded
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.locations import Local
 from sensestream.core.model.repository import Shelf
-from sensestream.core.pipeline import rebuild as rebuilding
 from sensestream.core.pipeline.backup import back_up, restore
 from sensestream.core.store import scrubbing
 from sensestream.core.store.store import Store
@@ -45,7 +45,7 @@ def quotes(home):
     found = [e for event in Corpus.open(home).changes() for e in event.examples]
     for number in Shelf(Home.of(home)).numbers():
         inventory = Model.open(home, TagSettings(model=number)).inventory
-        inventory.folder.verify()
+        inventory.arrays.verify()
         for view in (inventory, inventory.induced):
             found += [example for sense in all_senses(view) for example in sense.examples]
     return found
@@ -80,14 +80,14 @@ def test_one_publish_of_any_kind_leaves_no_trace(demo_copy, publish):
 
 
 def test_an_erasure_during_a_rebuild_is_not_quoted_by_it(demo_copy, monkeypatch):
-    quote, induce = first_quote(demo_copy), rebuilding._induce
+    quote, induce = first_quote(demo_copy), Grounded.induce
 
     def interrupted(*arguments):
         forget([quote.document], dir=demo_copy)
         name_senses({"bass#1": "low"}, dir=demo_copy)
         return induce(*arguments)
 
-    monkeypatch.setattr(rebuilding, "_induce", interrupted)
+    monkeypatch.setattr(Grounded, "induce", interrupted)
     assert rebuild(demo_copy).model == 3
     assert not holders(demo_copy, quote.text.encode())
 

@@ -47,7 +47,7 @@ def test_the_store_the_events_and_every_model_say_what_they_said(dir, expected):
     assert as_json(Corpus.open(dir).changes()) == expected["events"] != []
     for number, said in enumerate(expected["models"], 1):
         model = Model.open(dir, TagSettings(model=number))
-        model.inventory.folder.verify()
+        model.inventory.arrays.verify()
         assert as_json(said_by(model)) == said
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from sensestream.core.arrays import find
-from sensestream.core.methods.paper.classifier import PaperClassifier
+from sensestream.core.methods.paper.classifier import NaiveBayes
 from sensestream.core.methods.paper.clusters import Clusters
 from sensestream.core.methods.paper.settings import FEATURE_TYPES
 from sensestream.core.model.inventory import Inventory
@@ -25,9 +25,9 @@ from sensestream.core.reading.documents import read_documents
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import parses_of
-from sensestream.core.tagging.finder import Targets
 from sensestream.core.text import features
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 
 MIN_COUNT, ALPHA = 2, 1e-5
 SETTINGS = RebuildSettings(method="paper", min_count=MIN_COUNT, ego_connectivity=3)
@@ -105,7 +105,7 @@ def store_dir(tmp_path_factory):
 def text(store_dir):
     with Store.open(store_dir).snapshot() as snapshot:
         versions = [version for batch in snapshot.batches() for version in batch.versions]
-        return Text(Passages(parses_of(versions)))
+        return Text(Passages.unpack(parses_of(versions)))
 
 
 @pytest.fixture(scope="module", params=["lmi", "count"])
@@ -113,20 +113,20 @@ def model(store_dir, text, tmp_path_factory, request):
     home = Home(store_dir, models=str(tmp_path_factory.mktemp("models")))
     rebuild(home, replace(SETTINGS, weights=request.param))
     inventory = Inventory(Shelf(home).choose())
-    rows = find(inventory.folder["words.ids"], text.passages.words)
-    tokens = np.flatnonzero((rows >= 0) & (np.diff(inventory.sense_bounds)[rows] > 1))
+    rows = find(inventory.stored.ids, text.passages.words)
+    tokens = np.flatnonzero((rows >= 0) & (inventory.sizes[rows] > 1))
     tokens = tokens[:: len(tokens) // 40]
 
     def classify(kinds, how=None, explain=False):
         targets = Targets(tokens, tokens, rows[tokens].astype(np.int64))
-        classifier = PaperClassifier(inventory, features=kinds, combine=how)
+        classifier = NaiveBayes(inventory.arrays, features=kinds, combine=how)
         return classifier.classify(text.passages, targets, explain=explain)
 
     return SimpleNamespace(
         home=home,
         inventory=inventory,
-        clusters=Clusters.load(inventory.folder),
-        ids=inventory.folder["words.ids"],
+        clusters=Clusters.load(inventory.arrays),
+        ids=inventory.stored.ids,
         weights=request.param,
         targets=list(zip(tokens, rows[tokens], strict=True)),
         classify=classify,
@@ -212,7 +212,7 @@ def test_a_second_rebuild_keeps_the_senses_and_their_ids(model):
     rebuild(model.home, replace(SETTINGS, weights=model.weights))
     later = Inventory(Shelf(model.home).choose())
     assert later.notice.model > model.inventory.notice.model
-    assert list(later.entries) == list(model.inventory.entries)
+    assert list(later.stored.senses) == list(model.inventory.stored.senses)
 
 
 @pytest.mark.parametrize("changed", [{"thesaurus_features": "trigram"}, {"min_count": 10_000}])

@@ -106,7 +106,7 @@ def test_counts_are_those_of_the_parses_through_spills_and_merges(
     for index in range(40):
         apply(store, version(str(index), index + 1, 1))
     apply(store, *(version(str(index), None, 2) for index in range(20, 40)))
-    passages = Passages(parser.parse(TEXTS[:20]))
+    passages = Passages.unpack(parser.parse(TEXTS[:20]))
     found = features.dependency_features(passages)
     expected = Counter(zip(found.ids.tolist(), passages.words[found.tokens].tolist(), strict=True))
     assert contents(store)[1]["dependencies"] == {(*pair, n) for pair, n in expected.items()}

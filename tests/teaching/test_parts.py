@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn.linear_model import Ridge as PlainRidge
 
-from sensestream.core.model.renaming import Renaming
+from sensestream.core.model.entries import RenamedEntry
 from sensestream.core.teaching import ridge, yarowsky
 from sensestream.core.teaching.design import Design
 from sensestream.core.teaching.features import gather
@@ -14,7 +16,7 @@ from sensestream.core.text.passages import Passages
 
 
 def features(parser, text, *before):
-    passages = Passages(parser.parse([*before, text]))
+    passages = Passages.unpack(parser.parse([*before, text]))
     at = np.flatnonzero(passages.forms == hash_strings(["apple"])[0])[-1:]
     evidence = gather(passages, at, at, word_id("apple"), None, spelt=True)
     return set(evidence.names(np.arange(len(evidence.features))))
@@ -94,5 +96,10 @@ def test_a_doubtful_use_follows_its_neighbours_among_many_documents(documents, s
 def test_a_name_passes_to_heirs_that_have_none():
     names = {"w#1": "w#old", "w#4": "w#own"}
     heirs = {"w#1": ["w#2", "w#3", "w#4"]}.__getitem__
-    renaming = Renaming.of(["w#5", "w#2", "w#3", "w#4"], [0.4, 0.3, 0.2, 0.1], names, heirs)
-    assert renaming == (["w#old", "w#5", "w#own"], [[1, 2], [0], [3]])
+    induced = SimpleNamespace(
+        word="w",
+        outline=lambda: [(id, "") for id in ("w#5", "w#2", "w#3", "w#4")],
+        priors=lambda: np.array([0.4, 0.3, 0.2, 0.1]),
+    )
+    members = RenamedEntry(induced, names, heirs).members
+    assert list(members.items()) == [("w#old", [1, 2]), ("w#5", [0]), ("w#own", [3])]

@@ -129,7 +129,7 @@ def test_teaching_changes_no_other_word_and_can_be_undone(demo_copy, mentions, n
     teach([COLLOCATES, JAGUAR], dir=demo_copy)
     after, new = mentions(demo_copy, text), newest(demo_copy)
     assert [m for m in after if m.word != "bass"] == [m for m in before if m.word != "bass"]
-    assert new.folder.file("space.lemmas").samefile(old.folder.file("space.lemmas"))
+    assert new.arrays.file("space.lemmas").samefile(old.arrays.file("space.lemmas"))
     assert len(new.priors) == new.sense_bounds[-1] == new.notice.senses == old.notice.senses + 2
     unteach(["bass", "jaguar"], dir=demo_copy)
     assert mentions(demo_copy, text) == before
@@ -155,8 +155,8 @@ def test_lessons_outlast_rebuilds_and_follow_the_store(demo_copy, senses, newest
     inventory = newest(demo_copy)
     assert senses(demo_copy, "bass", FISH, MUSIC) == TAUGHT
     assert not erased & {e.document for sense in inventory.senses("bass") for e in sense.examples}
-    assert inventory.catalogue.words[0].uses < outcome.uses
-    hidden = inventory.induced.outline(inventory.row("bass"))
+    assert inventory.taught[inventory.row("bass")].taught.uses < outcome.uses
+    hidden = inventory.induced.entry(inventory.row("bass")).outline()
     assert dict(hidden).keys() == dict(induced).keys()
 
 
@@ -188,7 +188,7 @@ def test_a_rebuild_keeps_what_was_taught_while_it_ran(demo_copy, monkeypatch, se
     teach(JAGUAR, dir=demo_copy)
     interrupt(monkeypatch, rebuilding, "_retrain", meanwhile)
     assert rebuild(demo_copy).model == 5
-    assert [word.word for word in newest(demo_copy).catalogue.words] == ["bass"]
+    assert [word.word for word in newest(demo_copy).taught.values()] == ["bass"]
     assert senses(demo_copy, "bass", FISH, MUSIC) == TAUGHT
 
 
@@ -201,7 +201,7 @@ def test_teaching_builds_on_what_was_published_while_it_ran(demo_copy, monkeypat
     teach(COLLOCATES, dir=demo_copy)
     inventory = newest(demo_copy)
     assert (inventory.notice.model, inventory.notice.method) == (4, "paper")
-    assert [word.word for word in inventory.catalogue.words] == ["bass", "jaguar"]
+    assert [word.word for word in inventory.taught.values()] == ["bass", "jaguar"]
     with Ledger(Home(demo_copy)) as ledger:
         assert [sent.key for sent in ledger.unsent() if sent.topic == "models"][-1] == "4"
 

@@ -25,7 +25,7 @@ def tree(written):
         rows.append(token_row(lexicon, form, form, pos, pos, label, index, index + 1, offset))
     tokens = np.array(rows, TOKEN)
     mark_starts(tokens, [0])
-    return Passages(lexicon.pack(tokens, np.array([0, len(tokens)])))
+    return Passages.unpack(lexicon.pack(tokens, np.array([0, len(tokens)])))
 
 
 def features_of(passages, word):
@@ -62,7 +62,7 @@ def test_each_scheme_collapses_prepositions_and_conjunctions(written):
 
 
 def test_real_parse_gives_the_papers_features(parser):
-    passages = Passages(parser.parse(["The old fish swims in 2 lakes."]))
+    passages = Passages.unpack(parser.parse(["The old fish swims in 2 lakes."]))
     assert features_of(passages, "fish") == {"amod(@,old)", "nsubj(swim,@)"}
     assert list(trigram_names(passages)) == [
         "the_@_fish",
@@ -77,7 +77,7 @@ def test_real_parse_gives_the_papers_features(parser):
     [(dependency_features, dependency_names), (trigram_features, trigram_names)],
 )
 def test_features_have_one_id_exactly_when_they_have_one_name(parser, features, names):
-    passages = Passages(parser.parse(TEXTS))
+    passages = Passages.unpack(parser.parse(TEXTS))
     pairs = set(zip(features(passages).ids.tolist(), names(passages), strict=True))
     assert len(pairs) == len({id for id, _ in pairs}) == len({name for _, name in pairs}) > 5000
 

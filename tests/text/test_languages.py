@@ -9,7 +9,7 @@ from sensestream.core.errors import StoreError
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.pipelines import locate
+from sensestream.core.text.pipelines import find_pipeline
 from tests.text.test_features import features_of
 
 GERMAN, FRENCH = "de_core_news_sm", "fr_core_news_md"
@@ -36,11 +36,11 @@ SENTENCE = "Der alte Richter las das Urteil vor, und niemand im Gericht wagte zu
     ],
 )
 def test_prepositions_and_conjunctions_collapse(pipeline, text, word, features):
-    assert features <= features_of(Passages(Parser(pipeline).parse([text])), word)
+    assert features <= features_of(Passages.unpack(Parser(pipeline).parse([text])), word)
 
 
 def test_store_and_model_remember_a_pipeline_given_as_a_folder(tmp_path):
-    german = LearnSettings(pipeline=str(locate(GERMAN)))
+    german = LearnSettings(pipeline=str(find_pipeline(GERMAN)))
     learn([Document(SENTENCE)], dir=tmp_path, settings=german, rebuild=False)
     learn(
         [Document("Die Gerichte tagen morgen.")], dir=tmp_path, rebuild=RebuildSettings(min_uses=2)

@@ -16,7 +16,7 @@ from sensestream.core.text.cleaning import MAX_PASSAGE, split_passages
 from sensestream.core.text.packing import Lexicon
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.pipelines import locate
+from sensestream.core.text.pipelines import find_pipeline
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.shortcut import pipeline as shortcut
 from sensestream.core.text.shortcut.lemmas import Lemmas
@@ -31,18 +31,18 @@ def column(passages, name):
 
 
 def analysis(parser, text):
-    passages = Passages(parser.parse([text]))
+    passages = Passages.unpack(parser.parse([text]))
     strings = [column(passages, name) for name in ("form", "lemma", "tag", "label")]
     return strings, passages.tokens[["head", "pos", "flags"]].tolist()
 
 
 @pytest.fixture(scope="module")
 def stock():
-    return spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter"])
+    return spacy.load(find_pipeline(DEFAULT_PIPELINE), exclude=["ner", "senter"])
 
 
 def agreement(parser, nlp, texts):
-    ours = Passages(parser.parse(texts))
+    ours = Passages.unpack(parser.parse(texts))
     clean = [passage.text for text in texts for passage in split_passages(text)]
     stock = [(t.tag_, t.dep_, t.head.i - t.i) for doc in nlp.pipe(clean) for t in doc]
     own = zip(column(ours, "tag"), column(ours, "label"), ours.tokens["head"].tolist(), strict=True)
@@ -65,7 +65,7 @@ WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. GET
 
 @given(st.lists(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8), max_size=4))
 def test_tokens_are_spacys_whatever_stands_beside_them(parser, stock, texts):
-    spans = Passages(parser.parse([" ".join(words) for words in texts])).tokens
+    spans = Passages.unpack(parser.parse([" ".join(words) for words in texts])).tokens
     sizes = [len(token) for words in texts for word in words for token in stock.tokenizer(word)]
     assert (spans["end"] - spans["start"]).tolist() == sizes
 
@@ -83,7 +83,7 @@ def test_words_get_the_lemma_and_class_that_the_rules_give_them_alone(stock):
 
 
 def test_shortcut_steps_aside_for_a_rule_that_it_cannot_follow():
-    nlp = spacy.load(locate(DEFAULT_PIPELINE), exclude=["ner", "senter"])
+    nlp = spacy.load(find_pipeline(DEFAULT_PIPELINE), exclude=["ner", "senter"])
     nlp.get_pipe("attribute_ruler").add([[{"SHAPE": "XXXX"}]], {"POS": "PROPN"})
     assert shortcut.Shortcut.checked(nlp, Lexicon()) is None
 
@@ -143,7 +143,7 @@ def test_text_gives_the_same_words_however_it_was_saved(parser, saved):
 
 def test_spans_point_into_the_text_as_it_was_sent(parser):
     text = "\ufeff🎸  The\xa0cafe\u0301 co\xadop\r\n\r\n<i>plays</i>"
-    tokens = Passages(parser.parse([text])).tokens
+    tokens = Passages.unpack(parser.parse([text])).tokens
     spans = [text[token["start"] : token["end"]] for token in tokens]
     assert spans == ["🎸", "The", "cafe\u0301", "co\xadop", "plays"]
 
@@ -153,7 +153,7 @@ def test_spans_point_into_the_text_as_it_was_sent(parser):
     | st.text()
 )
 def test_any_text_gives_ordered_tokens_within_it(parser, text):
-    passages = Passages(parser.parse([text]))
+    passages = Passages.unpack(parser.parse([text]))
     starts, ends = passages.tokens["start"].astype(int), passages.tokens["end"].astype(int)
     assert (starts < ends).all() and (np.diff(starts) >= 0).all() and (ends <= len(text)).all()
     assert ((passages.heads >= 0) & (passages.heads < len(passages))).all()
@@ -162,7 +162,7 @@ def test_any_text_gives_ordered_tokens_within_it(parser, text):
 
 @pytest.mark.parametrize("text", ["x" * 100_000, "!" * 100_000, "word " * 20_000])
 def test_endless_lines_are_cut_and_nothing_is_lost(parser, text):
-    passages = Passages(parser.parse([text]))
+    passages = Passages.unpack(parser.parse([text]))
     assert "".join(column(passages, "form")) == text.replace(" ", "")
     assert max(len(passage.text) for passage in split_passages(text)) <= MAX_PASSAGE
 
@@ -171,7 +171,7 @@ def test_urls_numbers_and_hashes_are_not_words_but_handles_are(parser):
     text = (
         "Blame @Shell and the #apple at https://example.org/a, 3fa9c2e1b7, 1984 or a@example.org."
     )
-    passages = Passages(parser.parse([text]))
+    passages = Passages.unpack(parser.parse([text]))
     words = passages.strings("lemma", np.flatnonzero(passages.classes))
     assert words == ["blame", "shell", "apple"]
 

@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.thesaurus import Agreement, agreement, compare, entries
 from sensestream.core.errors import InputError
-from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.thesaurus.counts import read_counts
 from sensestream.core.thesaurus.josimtext import thesaurus_lines
+from sensestream.core.thesaurus.settings import ThesaurusSettings
+from tests.thesaurus.agreement import Agreement, agreement, compare, entries
 
 PAIRS = {
     ("bass", "amod(@,grilled)"): 5,

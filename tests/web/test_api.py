@@ -69,8 +69,8 @@ def test_a_request_s_options_do_not_outlast_it(api):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (b"", "Not JSON"),
-        (b"He plays bass.", "Not JSON"),
+        (b"", "Not valid JSON"),
+        (b"He plays bass.", "Not valid JSON"),
         (b'{"text": "caf\xe9"}', "not UTF-8"),
         (b'{"text": "\\ud83c"}', "surrogate"),
         (b'{"text": 3}', "must be text"),

@@ -4,9 +4,9 @@ from typing import get_args
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from benchmarks.faults import Ordeal
 from sensestream.workers.settings import Topic
 from tests.services.deployment import Deployment
+from tests.services.faults import Ordeal
 from tests.services.kafka import ThreeBrokers, broker_or_skip
 from tests.workers.texts import TEXTS
 

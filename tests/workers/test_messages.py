@@ -19,11 +19,12 @@ from sensestream.workers.parse import ParseStage
 from sensestream.workers.runtime.metrics import ParseMetrics
 from sensestream.workers.schemas import schema
 from sensestream.workers.settings import (
+    GroupSettings,
     KafkaSettings,
     PublicTopic,
+    ScheduleSettings,
     TopicSettings,
     UpSettings,
-    WorkerSettings,
 )
 from tests.services.deployment import ROOT
 from tests.workers.texts import BASS, DOCUMENTS
@@ -92,7 +93,7 @@ def test_schemas_of_input_need_only_a_text():
         (TopicSettings, {"replays_topic": "same", "documents_topic": "same"}),
         (UpSettings, {"workers": 0}),
         (KafkaSettings, {"sasl_username": "alone"}),
-        (WorkerSettings, {"rebuild_every": "often"}),
+        (ScheduleSettings, {"rebuild_every": "often"}),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, values):
@@ -106,6 +107,6 @@ def test_password_is_never_shown_nor_sent_in_the_clear_by_default():
 
 
 def test_tagging_starts_where_learning_does_unless_told_otherwise():
-    assert WorkerSettings(start="latest").start_of("disambiguate") == "latest"
-    apart = WorkerSettings(tag_from="latest")
+    assert GroupSettings(start="latest").start_of("disambiguate") == "latest"
+    apart = GroupSettings(tag_from="latest")
     assert (apart.start_of("parse"), apart.start_of("disambiguate")) == ("earliest", "latest")

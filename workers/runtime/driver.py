@@ -21,7 +21,7 @@ from faust.types import TP
 from sensestream.core.logs import log
 from sensestream.workers.kafka.cluster import RETRY_PAUSE
 from sensestream.workers.kafka.connection import error_name, is_transient, security
-from sensestream.workers.runtime.process import Config
+from sensestream.workers.settings import Config
 
 T = TypeVar("T")
 
@@ -203,7 +203,7 @@ class _App(faust.App):
 
 
 def make_app(config: Config, group: str, servers: Sequence[str]) -> faust.App:
-    session, options = config.worker.session_timeout, security(config.kafka)
+    session, options = config.group.session_timeout, security(config.kafka)
     credentials: Any = None
     if config.kafka.sasl_username is not None:
         credentials = faust.SASLCredentials(

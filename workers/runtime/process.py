@@ -7,40 +7,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import NoReturn, TypeVar
 
 from sensestream.core.errors import SenseStreamError, UsageError
 from sensestream.core.logs import describe, fields, log, start_logging
-from sensestream.core.pipeline.settings import RebuildSettings
-from sensestream.core.reading.fields import FieldSettings
-from sensestream.core.settings import Home
-from sensestream.core.tagging.settings import TagSettings
-from sensestream.core.text.settings import ParseSettings
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.connection import UnreachableError
 from sensestream.workers.runtime.health import Health, serve
 from sensestream.workers.runtime.metrics import Metrics
-from sensestream.workers.settings import KafkaSettings, Topic, TopicSettings, WorkerSettings
+from sensestream.workers.settings import Config, Topic
 
 T = TypeVar("T")
 
 PATIENCE = 3.0
 """Seconds for which a request is tried before the worker says that it is waiting for Kafka."""
-
-
-@dataclass(frozen=True)
-class Config:
-    """All the settings of a deployment. Each worker reads its share."""
-
-    home: Home
-    kafka: KafkaSettings
-    topics: TopicSettings
-    worker: WorkerSettings
-    fields: FieldSettings
-    parse: ParseSettings
-    rebuild: RebuildSettings
-    tag: TagSettings
 
 
 class Stopped(BaseException):
@@ -130,7 +110,8 @@ class Runtime:
 
 def run(runtime: Runtime, work: Callable[[Runtime], None]) -> NoReturn:
     """Be this worker until a signal or a failure ends the process."""
-    start_logging(runtime.name, runtime.config.worker)
+    settings = runtime.config.worker
+    start_logging(runtime.name, as_json=settings.log_format == "json", clients=settings.log_clients)
     signal.signal(signal.SIGTERM, runtime.stop)
     signal.signal(signal.SIGINT, runtime.stop)
     status = 0

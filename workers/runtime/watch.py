@@ -115,7 +115,7 @@ class GroupWatch(TopicWatch):
             return
         if cluster.may_read("replays") and not cluster.committed(group, "replays"):
             cluster.commit(group, "replays", cluster.extent("replays").end)  # those were for others
-        latest = self.runtime.config.worker.start_of(kind) == "latest"
+        latest = self.runtime.config.group.start_of(kind) == "latest"
         start = self.extent.end if latest else self.extent.first
         if cluster.commit(group, self.topic, start) and has_worked and any(start.values()):
             log.warning(

@@ -1,5 +1,7 @@
 """Tags uses with a grounded model."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sensestream.core.arrays import Array, Ints
@@ -7,19 +9,28 @@ from sensestream.core.methods.grounded.contexts import Stream, content_stream, c
 from sensestream.core.methods.grounded.regression import CUE_UNIT
 from sensestream.core.methods.grounded.tables import Tables
 from sensestream.core.methods.grounded.vectors import NEAR, Uses
+from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.tagging.discourse import Verdicts
-from sensestream.core.tagging.finder import Targets
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.passages import CLASS_BITS, Passages
+from sensestream.core.text.targets import Targets
 
-_CLUES = 5
+
+class _Seen(NamedTuple):
+    """What surrounds some targets, for explaining their senses."""
+
+    uses: Uses
+    contexts: Array
+    stream: Stream
+    lemmas: Ints
+    """The stream as rows of the space."""
+    fillers: Ints
 
 
 class GroundedClassifier:
     def __init__(self, inventory: Inventory) -> None:
-        self._tables = Tables.load(inventory.folder)
-        self._ids = inventory.folder["words.ids"]
+        self._tables = Tables.load(inventory.arrays)
+        self._ids = inventory.stored.ids
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
         index, stream = self._tables.space.lemma_index, content_stream(passages)
@@ -38,32 +49,22 @@ class GroundedClassifier:
         if not explain:
             return Verdicts(probabilities, informed > 0)
         fillers = slots_of(passages, dependencies, targets.first, targets.last)[1]
-        clues = []
+        seen, clues = _Seen(uses, contexts, stream, lemmas, fillers), []
         for use, row in enumerate(targets.rows.tolist()):
             rivals = probabilities[bounds[use] : bounds[use + 1]].copy()
             rivals[best[use]] = -1
             pair = int(best[use]), int(rivals.argmax())
-            pulls = self._pulls(row, pair, uses, use, contexts[use], stream, lemmas, fillers[use])
-            tokens = [t for t in sorted(pulls, key=lambda t: -pulls[t]) if pulls[t] > 0]
-            words = passages.strings("lemma", np.array(tokens, np.int64))
-            spoken = [w for w, t in zip(words, tokens, strict=True) if passages.classes[t]]
+            pulls = self._pulls(row, pair, seen, use)
+            tokens = np.array([token for token in pulls if passages.classes[token]], np.int64)
+            words = zip(passages.strings("lemma", tokens), tokens.tolist(), strict=True)
             own_lemma = passages.string("lemma", targets.last[use])
-            clues.append([w for w in dict.fromkeys(spoken) if w != own_lemma][:_CLUES])
+            clues.append(choose_clues((w, pulls[token]) for w, token in words if w != own_lemma))
         return Verdicts(probabilities, informed > 0, clues)
 
-    def _pulls(
-        self,
-        row: int,
-        pair: tuple[int, int],
-        uses: Uses,
-        use: int,
-        context: Array,
-        stream: Stream,
-        lemmas: Ints,
-        fillers: Ints,
-    ) -> dict[int, float]:
+    def _pulls(self, row: int, pair: tuple[int, int], seen: _Seen, use: int) -> dict[int, float]:
         """About how far each nearby token speaks for the first sense against the second."""
-        table, space = self._tables.of(row), self._tables.space
+        uses, contexts, stream, lemmas, fillers = seen
+        context, table, space = contexts[use], self._tables.of(row), self._tables.space
         winner, rival = table.dense.rows(np.array(pair))
         left, right = int(context["left"]), int(context["left"] + context["width"])
         before, after = (np.arange(min(NEAR, int(context[side]))) for side in ("before", "after"))
@@ -76,7 +77,7 @@ class GroundedClassifier:
         cue_weights = CUE_UNIT * table.cue_weights.reshape(len(table.cues.keys), len(table.senses))
         for at in range(uses.bounds[use], uses.bounds[use + 1]):
             place, weight = int(uses.places[at]), cue_weights[uses.cues[at]]
-            token = int(stream.tokens[place] if place >= 0 else fillers[-1 - place])
+            token = int(stream.tokens[place] if place >= 0 else fillers[use, -1 - place])
             if token >= 0:
                 pull = uses.strengths[at] * (weight[pair[0]] - weight[pair[1]])
                 pulls[token] = pulls.get(token, 0) + float(pull)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, kernel
-from sensestream.core.methods.grounded.factoring import unit
+from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct, kernel, unit
 from sensestream.core.methods.grounded.kmeans import k_means
 
 SHIFTS = {"coarse": -0.1, "default": 0.0, "fine": 0.1}
@@ -74,7 +73,7 @@ def substantial(labels: Ints, hints: Hints, share: float) -> Mask:
     """Which labels have enough uses and documents to be senses. The commonest always has."""
     members = membership(labels)
     kept = _large_enough(members, hints, share)
-    kept &= count_documents(labels, hints.sources, len(members)) >= _LEAST_DOCUMENTS
+    kept &= count_distinct(labels, hints.sources, len(members)) >= _LEAST_DOCUMENTS
     kept[members.sum(axis=1).argmax()] = True
     return kept
 
@@ -93,11 +92,6 @@ def join_twins(vectors: Floats, labels: Ints, above: float) -> Ints:
         into[into == drop] = keep
     joined = into[labels]
     return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
-
-
-def count_documents(labels: Ints, documents: Ints, count: int) -> Ints:
-    pairs = np.sort(documents.astype(np.int64) * count + labels)
-    return np.bincount(pairs[np.append(True, pairs[1:] != pairs[:-1])] % count, minlength=count)
 
 
 def _overcluster(vectors: Floats, hints: Hints, rng: np.random.Generator) -> Floats:

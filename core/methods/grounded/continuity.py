@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.arrays import Floats, Ints, Mask, unit
 from sensestream.core.methods.grounded.clustering import (
     LEAST_SENSE,
     TWINS_ABOVE,
@@ -19,7 +19,6 @@ from sensestream.core.methods.grounded.clustering import (
     substantial,
 )
 from sensestream.core.methods.grounded.contexts import NO_LEMMA, as_stream
-from sensestream.core.methods.grounded.factoring import unit
 from sensestream.core.methods.grounded.inputs import Evidence
 from sensestream.core.methods.grounded.staleness import Carried
 from sensestream.core.text.passages import CLASS_BITS
@@ -77,10 +76,8 @@ class Memory:
         if not self._had_senses[word]:
             return None
         records, tables = self._sample.of(word), self._carried.tables
-        rows, known = (
-            np.full(len(records), self._carried.rows[word]),
-            self._known[records["document"]],
-        )
+        rows = np.full(len(records), self._carried.rows[word])
+        known = self._known[records["document"]]
         uses = tables.describe(self._stream, records["context"], rows, int(self._own[word]))
         probabilities, labels, _ = tables.probabilities(uses, rows)
         vouched = known | tables.fit(uses, rows, labels)

@@ -6,13 +6,24 @@ import numpy as np
 import scipy.linalg
 from scipy import sparse
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, runs
-from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors, unit
+from sensestream.core.arrays import (
+    Array,
+    Floats,
+    Ids,
+    Ints,
+    bounds_of,
+    commonest,
+    frozen,
+    runs,
+    unit,
+)
+from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors
 from sensestream.core.methods.grounded.lemma_vectors import count_runs, lemma_vectors
-from sensestream.core.methods.grounded.sampling import STRATA, Sample, words_of
+from sensestream.core.methods.grounded.sampling import Sample, words_of
 from sensestream.core.methods.grounded.space import Packed, Space
 from sensestream.core.methods.grounded.vectors import sum_up
-from sensestream.core.store.vocabulary import Vocabulary, commonest
+from sensestream.core.model.induced import STRATA
+from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS
 
@@ -56,8 +67,18 @@ def learn_space(
     slots = _weighted(slots, slot_shares, _COMMON_SLOT)
 
     def space(lemmas: Floats, slots: Floats, balance: Floats, centre: Floats) -> Space:
-        packed = Packed.of(lemmas), Packed.of(slots)
-        return Space(lemma_ids, lemma_shares, packed[0], slot_ids, packed[1], balance, centre)
+        def packed(vectors: Floats) -> Packed:
+            return Packed(*map(frozen, Packed.of(vectors)))
+
+        return Space(
+            lemma_ids=lemma_ids,
+            lemma_shares=lemma_shares,
+            lemmas=packed(lemmas),
+            slot_ids=slot_ids,
+            slots=packed(slots),
+            balance=frozen(balance),
+            centre=frozen(centre),
+        )
 
     first = space(lemmas, slots, np.ones(2, np.float32), np.zeros(2 * width, np.float32))
     scatter, kept = _Scatter(3 * width), [np.empty((0, 3 * width), np.float32)]

@@ -14,12 +14,6 @@ _PRODUCTS = 4
 _OVERSAMPLING = 32
 
 
-def unit(vectors: Floats) -> Floats:
-    """Rows of length one; a zero row stays zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-9)[..., None]  # type: ignore[no-any-return]
-
-
 def positive_pmi(counts: Matrix, *, unit_rows: bool = False) -> Matrix:
     """With the columns' counts smoothed, as Levy, Goldberg and Dagan (2015) advise."""
     matrix = sparse.csr_array(counts, dtype=np.float32)

@@ -47,11 +47,8 @@ def _hypernyms(
 ) -> Array:
     n = len(forms)
     above, subject, meant = np.full(n, -1), np.full(n, -1), np.arange(n)
-    indefinite, other, predicate = (
-        np.zeros(n, np.bool_),
-        np.zeros(n, np.bool_),
-        np.zeros(n, np.bool_),
-    )
+    indefinite, other = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    predicate = np.zeros(n, np.bool_)
     for i in range(n):
         indefinite[parents[i]] |= _among(forms[i], _INDEFINITE)
         other[parents[i]] |= _among(forms[i], _OTHER)

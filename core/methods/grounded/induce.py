@@ -2,22 +2,20 @@
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask
+from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
 from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.clustering import SHIFTS
 from sensestream.core.methods.grounded.continuity import Memory
-from sensestream.core.methods.grounded.factoring import unit
-from sensestream.core.methods.grounded.inputs import Evidence, gather
+from sensestream.core.methods.grounded.inputs import Evidence, read_inputs
 from sensestream.core.methods.grounded.naming import Namer
 from sensestream.core.methods.grounded.sampling import Sample
-from sensestream.core.methods.grounded.staleness import MADE
+from sensestream.core.methods.grounded.settings import GroundedSettings
+from sensestream.core.methods.grounded.space import PREFIX
+from sensestream.core.methods.grounded.staleness import MADE, RebuildState
 from sensestream.core.methods.grounded.tables import Tables
 from sensestream.core.methods.grounded.word import Findings, induce_word
-from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.model.files import Folder
-from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.method import Induced, WordSenses
-from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.progress import Progress
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
@@ -25,6 +23,7 @@ from sensestream.core.store.versions import from_ms
 from sensestream.core.text.passages import CLASS_BITS
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.from_store import thesaurus_of
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 from sensestream.core.thesaurus.similarity import Thesaurus
 
 _NEIGHBOURS, _CONNECTIVITY, _LEAST_SEED = 60, 10, 3
@@ -33,30 +32,22 @@ _SMALL = 1_000_000
 """In a store of fewer tokens, a feature seen once still counts for the thesaurus."""
 
 
-def induce(
-    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
-) -> Induced:
+def induce_grounded(job: InductionJob, settings: GroundedSettings) -> Induced:
     """Time is linear in the tokens of the store plus the uses that are drawn."""
-    evidence = gather(snapshot, settings, previous, progress)  # 1. uses, and a space for them
+    snapshot, progress = job.snapshot, job.progress
+    evidence = read_inputs(job, settings)  # 1. uses, and a space for them
     vocabulary, carried = evidence.vocabulary, evidence.carried
     with progress.stage("Building the thesaurus"):  # 2. neighbours
         thesaurus = _thesaurus(snapshot, evidence)
-    made, bound = _made(evidence, settings, snapshot.totals.numbered)
+    made, bound = _made(evidence, job)
     found = _cluster_words(evidence, thesaurus, bound, settings, progress)  # 3. senses
 
     kept, parts = {}, {row: findings.table for row, findings in found.items()}
     shares = {row: findings.shares for row, findings in found.items()}
     if carried:
-        old_shares, bounds = (
-            carried.inventory.folder["senses.shares"],
-            carried.inventory.sense_bounds,
-        )
         for row in np.flatnonzero(evidence.kept).tolist():
             old = kept[row] = int(carried.rows[row])
-            parts[row], shares[row] = (
-                carried.tables.of(old),
-                old_shares[bounds[old] : bounds[old + 1]],
-            )
+            parts[row], shares[row] = carried.tables.of(old), carried.inventory.entry(old).priors()
     tables = Tables.join(evidence.space, parts, len(vocabulary))
 
     with progress.stage("Naming senses", len(found)) as advance:  # 4. labels and examples
@@ -64,21 +55,16 @@ def induce(
         namer = Namer(vocabulary, thesaurus, tables, all_shares, evidence.sample.kinds)
         places = _places_of_examples(evidence.sample, found)
         del evidence.sample  # it is most of the memory, which the senses' text needs next
-        quotes = _quote(Quoter(snapshot, settings.quote_meta), places)
+        quotes = _quote(job.quoter, places)
         words = {}
         for row in list(found):
             words[row] = _describe(row, found.pop(row), evidence, namer, quotes)
             advance(1)
-    arrays: dict[str, Array | Folder] = {
-        **evidence.space.parts(),
-        **tables.parts(),
-        "grounded.made": made,
-        "grounded.epoch": evidence.epoch.array(),
-        "grounded.repeats": evidence.repeats.sentences,
-        "grounded.keepers": evidence.repeats.keepers,
-    }
+    repeats, keepers = evidence.repeats
+    state = RebuildState.pack(made=made, epoch=evidence.epoch, repeats=repeats, keepers=keepers)
+    arrays: dict[str, Array | Folder] = {**evidence.space.parts(), **tables.parts(), **state}
     if carried and evidence.space is carried.tables.space:
-        arrays |= carried.inventory.folder.parts("space.")
+        arrays |= carried.inventory.arrays.parts(PREFIX)
     thesaurus = thesaurus._replace(scores=thesaurus.scores.astype(np.float16))
     return Induced(vocabulary, thesaurus, words, arrays, kept)
 
@@ -96,13 +82,13 @@ def _thesaurus(snapshot: Snapshot, evidence: Evidence) -> Thesaurus:
     )
 
 
-def _made(evidence: Evidence, settings: RebuildSettings, numbered: int) -> tuple[Array, Mask]:
+def _made(evidence: Evidence, job: InductionJob) -> tuple[Array, Mask]:
     """A MADE for each word, and whether its old senses bind it: new settings free it, as do
     twice the uses."""
     counts, carried = evidence.vocabulary.counts, evidence.carried
     made, bound = np.zeros(len(counts), MADE), np.zeros(len(counts), np.bool_)
-    made["numbered"], made["count"], made["settled"] = numbered, counts, counts
-    if carried and settings.same_shaping(carried.inventory.basis.settings):
+    made["numbered"], made["count"], made["settled"] = job.snapshot.totals.numbered, counts, counts
+    if carried and job.same_settings:
         old = carried.made
         bound = carried.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
         made["settled"][bound] = old["settled"][bound]
@@ -114,22 +100,29 @@ def _cluster_words(
     evidence: Evidence,
     thesaurus: Thesaurus,
     bound: Mask,
-    settings: RebuildSettings,
+    settings: GroundedSettings,
     progress: Progress,
 ) -> dict[int, Findings]:
     sample, space, ids = evidence.sample, evidence.space, evidence.vocabulary.ids
     lemma_rows, sizes = space.lemma_index.find(ids & ~CLASS_BITS), sample.sizes()
     memory = Memory(evidence, evidence.carried, bound) if evidence.carried else None
     enough = (sample.totals.sum(axis=1) >= settings.min_uses) & (sizes > settings.min_uses // 4)
-    shift, found = SHIFTS[settings.granularity], {}
+    found = {}
     with progress.stage("Finding senses", int(sizes[enough].sum())) as advance:
         for word in np.flatnonzero(enough).tolist():
             seeds = np.empty((0, space.width), np.float32)
             if settings.ego_seeds:
                 seeds = _ego_seeds(word, thesaurus, evidence, lemma_rows, settings.seed)
-            rng = np.random.default_rng([settings.seed, int(ids[word])])
-            past, own = memory.of(word) if memory else None, int(lemma_rows[word])
-            found[word] = induce_word(space, sample, word, own, seeds, past, shift, rng)
+            found[word] = induce_word(
+                word,
+                sample=sample,
+                space=space,
+                lemma_row=int(lemma_rows[word]),
+                ego_seeds=seeds,
+                past=memory.of(word) if memory else None,
+                shift=SHIFTS[settings.granularity],
+                rng=np.random.default_rng([settings.seed, int(ids[word])]),
+            )
             advance(sizes[word])
     return found
 
@@ -171,7 +164,7 @@ def _quote(quoter: Quoter, places: Ints) -> dict[int, Example]:
 def _describe(
     row: int, findings: Findings, evidence: Evidence, namer: Namer, quotes: dict[int, Example]
 ) -> WordSenses:
-    word = evidence.vocabulary.name(row)
+    word = evidence.vocabulary.names[row]
 
     def quoted(rows: Ints) -> list[Example]:
         return [quotes[use] for use in rows.tolist() if use >= 0]

@@ -5,27 +5,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Mask
+from sensestream.core.arrays import Mask, commonest, shrink_quota
 from sensestream.core.change.trends import recent_since
 from sensestream.core.methods.grounded.embedding import learn_space, topic_lemmas
 from sensestream.core.methods.grounded.sampling import Sample, Sampler, Strata
+from sensestream.core.methods.grounded.settings import GroundedSettings
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.staleness import Carried, Epoch, bereft, grown, surprising
+from sensestream.core.methods.grounded.staleness import (
+    Carried,
+    Epoch,
+    RebuildState,
+    bereft,
+    grown,
+    surprising,
+)
 from sensestream.core.methods.grounded.survey import SURVEYED_TOKENS, Repeats, survey
+from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.progress import Progress
-from sensestream.core.store.snapshot import Batch, Snapshot
-from sensestream.core.store.vocabulary import Vocabulary, commonest, count_words
+from sensestream.core.store.batches import Batch
+from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.store.vocabulary import Vocabulary, count_words
 from sensestream.core.text.index import Index
-from sensestream.core.text.words import unspell
 
 _USES, _NEW_USES = 3000, 300
 _MOST_WORDS, _MOST_USES = 80_000, 12_000_000
 """Of a very large store, each word gets a smaller sample, so that memory stops growing."""
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Evidence:
     vocabulary: Vocabulary
     eligible: Mask
@@ -42,19 +50,17 @@ class Evidence:
     """The words whose senses stand as they were."""
 
 
-def gather(
-    snapshot: Snapshot, settings: RebuildSettings, previous: Inventory | None, progress: Progress
-) -> Evidence:
-    reader = _Reader(snapshot, settings, progress)
-    if previous and not settings.full and settings.same_shaping(previous.basis.settings):
-        epoch = Epoch.load(previous)
-        if epoch.lasts_until(reader.epoch) and (evidence := reader.on_top_of(previous, epoch)):
+def read_inputs(job: InductionJob, settings: GroundedSettings) -> Evidence:
+    reader = _Reader(job.snapshot, settings, job.progress)
+    if job.previous and job.same_settings and not job.full:
+        epoch = RebuildState(job.previous.arrays).epoch
+        if epoch.lasts_until(reader.epoch) and (evidence := reader.on_top_of(job.previous, epoch)):
             return evidence
-    return reader.from_scratch(previous)
+    return reader.from_scratch(job.previous)
 
 
 class _Reader:
-    def __init__(self, snapshot: Snapshot, settings: RebuildSettings, progress: Progress) -> None:
+    def __init__(self, snapshot: Snapshot, settings: GroundedSettings, progress: Progress) -> None:
         self._snapshot, self._settings, self._progress = snapshot, settings, progress
         times = snapshot.times()[0]
         self._since = recent_since(times, settings.recent_window)
@@ -66,7 +72,7 @@ class _Reader:
 
     def from_scratch(self, previous: Inventory | None) -> Evidence:
         batches = self._batches("Finding phrases and repeats")
-        found = survey(batches, self._words, self._share, self._snapshot.totals.tokens)
+        found = survey(batches, self._words, share=self._share, tokens=self._snapshot.totals.tokens)
         vocabulary = self._words
         if self._settings.phrases:
             vocabulary = vocabulary.with_phrases(found.phrases, found.phrase_counts)
@@ -75,45 +81,47 @@ class _Reader:
         sample = self._draw(vocabulary, eligible, Index(lemma_ids), found.repeats)
         with self._progress.stage("Learning vectors"):
             space = learn_space(sample, vocabulary, lemma_ids, lemma_shares, self._settings.seed)
-        carried = Carried.of(previous, vocabulary) if previous else None
-        kept = np.zeros(len(vocabulary), np.bool_)
         return Evidence(
-            vocabulary,
-            eligible,
-            sample,
-            space,
-            found.repeats,
-            self._since,
-            self.epoch,
-            carried,
-            kept,
+            vocabulary=sample.vocabulary,
+            eligible=eligible,
+            sample=sample,
+            space=space,
+            repeats=found.repeats,
+            since=self._since,
+            epoch=self.epoch,
+            carried=Carried.of(previous, vocabulary) if previous else None,
+            kept=np.zeros(len(vocabulary), np.bool_),
         )
 
     def on_top_of(self, previous: Inventory, epoch: Epoch) -> Evidence | None:
         """None if a word has been erased altogether: any other word's senses may name it."""
-        folder, tokens = previous.folder, self._snapshot.totals.tokens
-        phrases = folder["words.phrases"]
-        vocabulary = self._words.with_phrases(
-            folder["words.ids"][phrases], previous.counts[phrases]
-        )
+        stored, state = previous.stored, RebuildState(previous.arrays)
+        phrases = np.flatnonzero(stored.is_phrase)
+        spelt = [previous.name(row) for row in phrases.tolist()]
+        vocabulary = self._words.with_phrases(stored.ids[phrases], stored.counts[phrases], spelt)
         carried = Carried.of(previous, vocabulary)
         if carried.had_senses.sum() < previous.notice.words:
             return None
-        for row in np.flatnonzero(vocabulary.is_phrase).tolist():
-            vocabulary.lemmas[row] = unspell(previous.name(carried.rows[row]))[0]
         space, eligible = carried.tables.space, self._eligible(vocabulary)
         new = self._snapshot.batches(after=epoch.numbered)
-        repeats = Repeats(folder["grounded.repeats"], folder["grounded.keepers"])
-        repeats = repeats.joined(survey(new, self._words, 1, tokens).repeats)
+        found = survey(new, self._words, share=1, tokens=self._snapshot.totals.tokens)
+        repeats = Repeats(state.repeats, state.keepers).joined(found.repeats)
         strata = Strata((_NEW_USES, 0, 0))
         sampler = Sampler(vocabulary, carried.had_senses, space.lemma_index, repeats, strata)
         new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
         stale = grown(carried, vocabulary) | surprising(carried, vocabulary, new_uses)
         stale |= bereft(carried, vocabulary, self._snapshot)
         sample = self._draw(vocabulary, eligible & stale, space.lemma_index, repeats)
-        kept = carried.had_senses & eligible & ~stale
         return Evidence(
-            vocabulary, eligible, sample, space, repeats, self._since, epoch, carried, kept
+            vocabulary=sample.vocabulary,
+            eligible=eligible,
+            sample=sample,
+            space=space,
+            repeats=repeats,
+            since=self._since,
+            epoch=epoch,
+            carried=carried,
+            kept=carried.had_senses & eligible & ~stale,
         )
 
     def _eligible(self, vocabulary: Vocabulary) -> Mask:
@@ -125,9 +133,7 @@ class _Reader:
     def _draw(
         self, vocabulary: Vocabulary, wanted: Mask, lemmas: Index, repeats: Repeats
     ) -> Sample:
-        counts, quota = vocabulary.counts[self._eligible(vocabulary)], _USES
-        while np.minimum(counts, quota).sum() > _MOST_USES:
-            quota = quota * 9 // 10
+        quota = shrink_quota(_USES, vocabulary.counts[self._eligible(vocabulary)], _MOST_USES)
         strata, third = Strata((quota, 0, 0)), quota // 3
         if self._since is not None:
             earlier = third if self._has_background else 2 * third

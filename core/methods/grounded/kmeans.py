@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, kernel
-from sensestream.core.methods.grounded.factoring import unit
+from sensestream.core.arrays import Array, Floats, kernel, unit
 from sensestream.core.methods.grounded.vectors import scale_to
 
 _ROUNDS = 10

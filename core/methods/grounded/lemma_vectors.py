@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs
-from sensestream.core.methods.grounded.factoring import Matrix, positive_pmi, row_vectors, unit
+from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
+from sensestream.core.methods.grounded.factoring import Matrix, positive_pmi, row_vectors
 
 _WINDOW, _STRETCH = 5, 1000
 _STRETCH_WEIGHT, _LEAST_STRETCH_WEIGHT = 0.8, 0.4
@@ -105,10 +105,8 @@ def _pairs(lemmas: Array, bounds: Array, size: int, lowest: int, highest: int) -
 @kernel
 def count_runs(keys: Array, least: int) -> tuple[Array, Array]:
     """The sorted keys that come `least` times or more, and their counts."""
-    distinct, counts = (
-        np.empty(len(keys) // least, keys.dtype),
-        np.empty(len(keys) // least, np.float32),
-    )
+    distinct = np.empty(len(keys) // least, keys.dtype)
+    counts = np.empty(len(keys) // least, np.float32)
     size = start = 0
     for end in range(1, len(keys) + 1):
         if end == len(keys) or keys[end] != keys[start]:

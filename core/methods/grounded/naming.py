@@ -54,13 +54,13 @@ class Namer:
 
     def name(self, word: int, clues: Ints) -> list[Name]:
         """`clues` has a row of the space's lemmas for each sense."""
-        lemmas, spell, names = self._vocabulary.lemmas, self._vocabulary.name, []
+        lemmas, spelt, names = self._vocabulary.lemmas, self._vocabulary.names, []
         ranked = self._related(word, clues)
         for sense, rows in enumerate(self._lemma_words[clues, 0].tolist()):
             near = [lemmas[row] for row in rows if row >= 0 and lemmas[row]][:_CLUES]
             best = ranked[sense][:_RELATED]
             words = list(dict.fromkeys([*(lemmas[row] for row, _ in best), *near]))
-            related = [Neighbour(spell(row), round(min(cosine, 1), 3)) for row, cosine in best]
+            related = [Neighbour(spelt[row], round(min(cosine, 1), 3)) for row, cosine in best]
             label = ", ".join(words[:_IN_LABEL]) or lemmas[word]
             names.append(Name(label, related, near, self._is_a(word, sense, ranked[sense])))
         return names

@@ -22,26 +22,19 @@ from sensestream.core.methods.grounded.factoring import Matrix
 from sensestream.core.methods.grounded.hypernyms import kinds
 from sensestream.core.methods.grounded.lemma_vectors import Text
 from sensestream.core.methods.grounded.reservoir import DRAW_BITS, USE, Held, Reservoir
-from sensestream.core.methods.grounded.survey import (
-    Repeats,
-    describe_documents,
-    is_dated,
-    sentence_ids,
-)
+from sensestream.core.methods.grounded.survey import Repeats
+from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_DOCUMENT, RECENT, STRATA
+from sensestream.core.store.batches import NO_TIME, Batch
 from sensestream.core.store.blocks import Block, merge
-from sensestream.core.store.snapshot import Batch
-from sensestream.core.store.vocabulary import Vocabulary
+from sensestream.core.store.vocabulary import Speller, Vocabulary
 from sensestream.core.text.collapse import Edges, collapse
 from sensestream.core.text.features import Dependencies, dependency_features
 from sensestream.core.text.hashing import mix
 from sensestream.core.text.index import Index
 from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
 from sensestream.core.text.passages import Passages
-from sensestream.core.text.phrases import match_phrases, spell_run
-
-BACKGROUND, EARLIER, RECENT = range(3)
-STRATA = 3
-PER_DOCUMENT = 3
+from sensestream.core.text.phrases import match_phrases
+from sensestream.core.text.targets import Targets
 
 
 class Strata(NamedTuple):
@@ -55,11 +48,13 @@ class Strata(NamedTuple):
         if self.since is None:
             return np.full(len(documents), BACKGROUND)
         dated = np.where(documents["time"] >= self.since, RECENT, EARLIER)
-        return np.where(is_dated(documents["time"]), dated, BACKGROUND)
+        return np.where(documents["time"] != NO_TIME, dated, BACKGROUND)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Sample:
+    vocabulary: Vocabulary
+    """With the lemmas that the pass met."""
     uses: Array
     """USE records, by word, then stratum, then place in the draw. A cell is a word's stratum."""
     bounds: Ints
@@ -105,7 +100,7 @@ class Sampler:
         self._vocabulary, self._topic_lemmas, self._strata = vocabulary, topic_lemmas, strata
         self._repeats, self._repeated, self._share = repeats, Index(repeats.sentences), share
         self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
-        self._unnamed = np.array([not lemma for lemma in vocabulary.lemmas] + [False])
+        self._speller = Speller(vocabulary)
         self._wanted = np.append(wanted, False)
         self._reservoir = Reservoir(np.array(strata.quotas), STRATA * len(vocabulary))
         self._totals = np.zeros(STRATA * len(vocabulary), np.int64)
@@ -121,27 +116,28 @@ class Sampler:
         cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << DRAW_BITS
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
-            uses,
-            np.searchsorted(uses["key"], cells),
-            self._totals.reshape(-1, STRATA),
-            self._volumes,
-            documents,
-            stream,
-            Text(*map(np.concatenate, zip(*self._texts, strict=True))),
-            merge(self._features),
-            sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
+            vocabulary=self._speller.vocabulary(),
+            uses=uses,
+            bounds=np.searchsorted(uses["key"], cells),
+            totals=self._totals.reshape(-1, STRATA),
+            volumes=self._volumes,
+            documents=documents,
+            stream=stream,
+            text=Text(*map(np.concatenate, zip(*self._texts, strict=True))),
+            phrase_features=merge(self._features),
+            kinds=sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
         )
 
     def _add(self, batch: Batch) -> None:
-        passages, documents = batch.passages, describe_documents(batch)
-        sentences = sentence_ids(passages)
+        passages, documents = batch.passages, batch.documents
+        sentences = passages.sentence_ids
         original = self._originals(passages, sentences, documents)
         stream = content_stream(passages, original & (passages.classes != 0))
         phrases = match_phrases(passages, self._phrases)
         phrases = phrases.cut(original[phrases.last])
         first, last = (np.append(stream.tokens, ends) for ends in phrases[:2])
         words = self._vocabulary.index.find(np.append(passages.words[stream.tokens], phrases.ids))
-        self._name(passages, words, first, last)
+        self._speller.read(passages, Targets(first, last, words))
         within = np.full(len(passages), -1, np.int32)
         for tokens in (phrases.first, phrases.last - 1, phrases.last):
             within[tokens] = words[len(stream.tokens) :]
@@ -149,11 +145,8 @@ class Sampler:
         strata = self._strata.of(documents)[passages.documents[last]]
         self._volumes += np.bincount(strata, minlength=STRATA)
         own = self._wanted[words]
-        first, last, cells = (
-            first[own],
-            last[own],
-            STRATA * words[own].astype(np.int64) + strata[own],
-        )
+        first, last = first[own], last[own]
+        cells = STRATA * words[own].astype(np.int64) + strata[own]
         np.add.at(self._totals, cells, 1)
         sentence = passages.sentences[last]
         keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
@@ -187,17 +180,6 @@ class Sampler:
         original[repeated] = ranks <= self._repeats.keepers[rows[repeated]]
         return original[passages.sentences]
 
-    def _name(self, passages: Passages, words: Ints, first: Ints, last: Ints) -> None:
-        unnamed = np.flatnonzero(self._unnamed[words])
-        rows, places = np.unique(words[unnamed], return_index=True)
-        first, last = first[unnamed[places]], last[unnamed[places]]
-        lemmas = passages.strings("lemma", last)
-        for row, lemma, a, b in zip(
-            rows.tolist(), lemmas, first.tolist(), last.tolist(), strict=True
-        ):
-            self._vocabulary.lemmas[row] = lemma if a == b else spell_run(passages, a, b)
-        self._unnamed[rows] = False
-
     def _keep_text(
         self, passages: Passages, stream: Stream, lemmas: Array, ranks: Ids, surveyed: Mask
     ) -> None:
@@ -226,13 +208,11 @@ class Sampler:
 
 
 def _locate(passages: Passages, first: Ints, last: Ints) -> Array:
-    starts, ends = passages.tokens["start"], passages.tokens["end"]
-    sentence = passages.sentences[last]
+    start, end = passages.spans(first, last).T
+    opening, closing = passages.sentence_spans(first, last).T
     uses = np.zeros(len(first), USE)
-    start, end = starts[first], ends[last]
     uses["start"], uses["length"] = start, np.minimum(end - start, 255)
-    uses["lead"] = np.minimum(start - starts[passages.sentence_bounds[sentence]], 2**16 - 1)
-    uses["trail"] = np.minimum(ends[passages.sentence_bounds[sentence + 1] - 1] - end, 2**16 - 1)
+    uses["lead"], uses["trail"] = np.minimum([start - opening, closing - end], 2**16 - 1)
     uses["name"] = is_name(passages, first)
     return uses
 

@@ -29,10 +29,8 @@ def _spread(
     cue_count: int,
 ) -> Array:
     width = len(mean)
-    sums, totals = (
-        np.zeros((cue_count, width), np.float32),
-        np.full(cue_count, CUE_PRIOR, np.float32),
-    )
+    sums = np.zeros((cue_count, width), np.float32)
+    totals = np.full(cue_count, CUE_PRIOR, np.float32)
     for use in range(len(vectors)):
         for at in range(bounds[use], bounds[use + 1]):
             totals[cues[at]] += strengths[at]

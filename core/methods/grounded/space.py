@@ -1,13 +1,17 @@
 """The space in which uses are compared: a vector for each topic lemma and each slot."""
 
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids
-from sensestream.core.model.files import Folder
+from sensestream.core.model.layout import Arrays
 from sensestream.core.text.index import Index
+
+PREFIX = "space."
+"""Of the names of a space's arrays in a model. Each ends in that of its field."""
 
 
 class Packed(NamedTuple):
@@ -22,8 +26,8 @@ class Packed(NamedTuple):
         return cls(np.rint(rows / scales[:, None]).astype(np.int8), scales.astype(np.float32))
 
     @classmethod
-    def load(cls, folder: Folder, name: str) -> "Packed":
-        return cls(folder[name], folder[f"{name}.scales"])
+    def load(cls, arrays: Arrays, name: str) -> "Packed":
+        return cls(arrays[name], arrays[f"{name}.scales"])
 
     def parts(self, name: str) -> dict[str, Array]:
         return {name: self.values, f"{name}.scales": self.scales}
@@ -32,22 +36,18 @@ class Packed(NamedTuple):
         return self.values[selection] * self.scales[selection, None]
 
 
+@dataclass(kw_only=True)
 class Space:
     """A use is its lemmas' sum and its slots' sum, each at a set length, less the `centre`."""
 
-    def __init__(
-        self,
-        lemma_ids: Ids,
-        lemma_shares: Floats,
-        lemmas: Packed,
-        slot_ids: Array,
-        slots: Packed,
-        balance: Floats,
-        centre: Floats,
-    ) -> None:
-        self.lemma_ids, self.lemma_shares, self.slot_ids = lemma_ids, lemma_shares, slot_ids
-        self.lemmas, self.slots = (Packed(*map(frozen, packed)) for packed in (lemmas, slots))
-        self.balance, self.centre = frozen(balance), frozen(centre)
+    lemma_ids: Ids
+    lemma_shares: Floats
+    lemmas: Packed
+    slot_ids: Array
+    slots: Packed
+    balance: Floats
+    """The two lengths."""
+    centre: Floats
 
     @cached_property
     def lemma_index(self) -> Index:
@@ -62,31 +62,21 @@ class Space:
         return len(self.centre)
 
     @classmethod
-    def load(cls, folder: Folder) -> "Space":
-        return cls(
-            folder["space.lemma_ids"],
-            folder["space.lemma_shares"],
-            Packed.load(folder, "space.lemmas"),
-            folder["space.slot_ids"],
-            Packed.load(folder, "space.slots"),
-            folder["space.balance"],
-            folder["space.centre"],
-        )
+    def load(cls, arrays: Arrays) -> "Space":
+        def read(name: str) -> Any:
+            return Packed.load(arrays, name) if f"{name}.scales" in arrays else arrays[name]
+
+        return cls(**{field.name: read(PREFIX + field.name) for field in fields(cls)})
+
+    @classmethod
+    def find(cls, arrays: Arrays) -> "Space | None":
+        """That of a model which may be of another method, or only taught, and so have none."""
+        space = cls.load(arrays) if PREFIX + "centre" in arrays else None
+        return space if space and len(space.lemma_ids) else None
 
     def parts(self) -> dict[str, Array]:
-        return {
-            "space.lemma_ids": self.lemma_ids,
-            "space.lemma_shares": self.lemma_shares,
-            **self.lemmas.parts("space.lemmas"),
-            "space.slot_ids": self.slot_ids,
-            **self.slots.parts("space.slots"),
-            "space.balance": self.balance,
-            "space.centre": self.centre,
-        }
-
-
-def frozen(array: Array) -> Array:
-    """A read-only view, as a model's arrays are, so that kernels compile for one type only."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+        parts = {}
+        for field in fields(self):
+            name, value = PREFIX + field.name, getattr(self, field.name)
+            parts |= value.parts(name) if isinstance(value, Packed) else {name: value}
+        return parts

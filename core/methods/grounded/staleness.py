@@ -10,6 +10,7 @@ from sensestream.core.arrays import Array, Ints, Mask
 from sensestream.core.methods.grounded.sampling import Sample, words_of
 from sensestream.core.methods.grounded.tables import Tables
 from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.layout import ArrayField, JsonField, Layout
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
@@ -42,13 +43,6 @@ class Epoch(msgspec.Struct):
     def of(cls, totals: Totals, has_history: bool) -> "Epoch":
         return cls(totals.origin, totals.numbered, totals.documents, totals.tokens, has_history)
 
-    @classmethod
-    def load(cls, previous: Inventory) -> "Epoch":
-        return msgspec.json.decode(previous.folder["grounded.epoch"].data, type=cls)
-
-    def array(self) -> Array:
-        return np.frombuffer(msgspec.json.encode(self), np.uint8)
-
     def lasts_until(self, now: "Epoch") -> bool:
         added = now.numbered - self.numbered
         removed = added - (now.documents - self.documents)
@@ -58,6 +52,15 @@ class Epoch(msgspec.Struct):
             and abs(now.tokens - self.tokens) <= _REFRESH_AT * self.tokens
             and 0 <= max(added, removed) <= _REFRESH_AT * self.documents
         )
+
+
+class RebuildState(Layout):
+    """What a model keeps so that the next rebuild need do only the words that have changed."""
+
+    made = ArrayField("grounded.made", MADE)
+    epoch = JsonField("grounded.epoch", Epoch)
+    repeats = ArrayField("grounded.repeats", np.uint64)
+    keepers = ArrayField("grounded.keepers", np.uint64)
 
 
 class Carried(NamedTuple):
@@ -71,17 +74,17 @@ class Carried(NamedTuple):
     @classmethod
     def of(cls, inventory: Inventory, vocabulary: Vocabulary) -> "Carried":
         rows = np.full(len(vocabulary) + 1, -1)
-        old = inventory.folder["words.ids"]
+        old = inventory.stored.ids
         rows[vocabulary.index.find(old)] = np.arange(len(old))
-        return cls(inventory, Tables.load(inventory.folder), rows[:-1])
+        return cls(inventory, Tables.load(inventory.arrays), rows[:-1])
 
     @property
     def had_senses(self) -> Mask:
-        return np.append(np.diff(self.inventory.sense_bounds) > 0, False)[self.rows]
+        return np.append(self.inventory.sizes > 0, False)[self.rows]
 
     @property
     def made(self) -> Array:
-        return np.append(self.inventory.folder["grounded.made"], np.zeros(1, MADE))[self.rows]
+        return np.append(RebuildState(self.inventory.arrays).made, np.zeros(1, MADE))[self.rows]
 
 
 def grown(carried: Carried, vocabulary: Vocabulary) -> Mask:
@@ -106,7 +109,7 @@ def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask
     lost[:-1] = left[:-1] < np.append(carried.inventory.counts, 0)[carried.rows]
     lost[-1] = True
     phrases = np.flatnonzero(vocabulary.is_phrase)
-    nouns = word_ids([vocabulary.lemmas[row].rpartition(" ")[2] for row in phrases], NOUN)
+    nouns = word_ids([vocabulary.lemmas[row].rpartition(" ")[2] for row in phrases.tolist()], NOUN)
     lost[phrases] = lost[vocabulary.index.find(nouns)]
     return lost[:-1]
 
@@ -124,7 +127,7 @@ def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
     touched = carried.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
     chosen = chosen[touched[words[chosen]]]
     chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_DOCUMENTS]
-    shares = carried.inventory.folder["senses.shares"]
+    shares = carried.inventory.stored.shares
     counts, poor = np.zeros(len(shares), np.int64), np.zeros(len(vocabulary), np.int64)
     for part in np.array_split(chosen, 1 + len(chosen) // 50_000):
         rows = carried.rows[words[part]]
@@ -136,8 +139,8 @@ def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
     seen = np.bincount(words[chosen], minlength=len(vocabulary))
     unseen = np.bincount(words[chosen[fresh[chosen]]], minlength=len(vocabulary))
     surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
-    word_of_row = vocabulary.index.find(carried.inventory.folder["words.ids"])
-    owners = np.repeat(word_of_row, np.diff(carried.inventory.sense_bounds))
+    word_of_row = vocabulary.index.find(carried.inventory.stored.ids)
+    owners = np.repeat(word_of_row, carried.inventory.sizes)
     trials = np.append(seen, 0)[owners]
     risen = bdtrc(counts - 1, trials, np.minimum(1.5 * shares, 1)) < _SURPRISE
     fallen = (bdtr(counts, trials, shares) < _SURPRISE) & (2 * counts < trials * shares)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, kernel
+from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, kernel, unit
 from sensestream.core.methods.grounded.regression import CUE_UNIT, Weights, softmax
 from sensestream.core.methods.grounded.space import Packed, Space
 from sensestream.core.methods.grounded.vectors import NO_CUES, SLOT_BIT, Cues, Uses, describe
-from sensestream.core.model.files import Folder
+from sensestream.core.model.layout import Arrays
 
 SENSE = np.dtype([("bias", "<f4"), ("low_fit", "<f4")])
 """A tenth of a sense's uses have a cosine with its centre under `low_fit`."""
@@ -53,15 +53,15 @@ class Tables:
         self.space, self.bounds, self.whole = space, bounds, whole
 
     @classmethod
-    def load(cls, folder: Folder) -> "Tables":
+    def load(cls, arrays: Arrays) -> "Tables":
         whole = WordTable(
-            Cues(folder["grounded.cue_keys"], folder["grounded.cue_gains"]),
-            folder["grounded.cue_weights"],
-            Packed.load(folder, "grounded.dense"),
-            Packed.load(folder, "grounded.centres"),
-            folder["grounded.senses"],
+            Cues(arrays["grounded.cue_keys"], arrays["grounded.cue_gains"]),
+            arrays["grounded.cue_weights"],
+            Packed.load(arrays, "grounded.dense"),
+            Packed.load(arrays, "grounded.centres"),
+            arrays["grounded.senses"],
         )
-        return cls(Space.load(folder), folder["grounded.bounds"], whole)
+        return cls(Space.load(arrays), arrays["grounded.bounds"], whole)
 
     @classmethod
     def join(cls, space: Space, words: Mapping[int, WordTable], count: int) -> "Tables":
@@ -98,6 +98,10 @@ class Tables:
             "grounded.senses": self.whole.senses,
         }
 
+    def centres(self) -> Floats:
+        """A unit vector for each sense of each word."""
+        return unit(self.whole.centres.values.astype(np.float32))
+
     def of(self, row: int) -> WordTable:
         senses, cues, weights = map(slice, *self.bounds[row : row + 2].tolist())
         whole = self.whole
@@ -111,7 +115,7 @@ class Tables:
 
     def describe(self, stream: Ints, contexts: Array, rows: Ints, own: Ints | int) -> Uses:
         ranges = np.column_stack([self.bounds[rows, 1], self.bounds[rows + 1, 1]])
-        return describe(self.space, stream, contexts, own, self.whole.cues, ranges)
+        return describe(self.space, stream, contexts, own, cues=self.whole.cues, cue_ranges=ranges)
 
     def probabilities(self, uses: Uses, rows: Ints) -> tuple[Floats, Ints, Ints]:
         """Use after use, one for each sense of its word; each use's likeliest; and the bounds."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, kernel
+from sensestream.core.arrays import Array, Floats, Ints, frozen, kernel
 from sensestream.core.methods.grounded.contexts import NO_LEMMA, REACH, SLOTS, as_stream
-from sensestream.core.methods.grounded.space import Space, frozen
+from sensestream.core.methods.grounded.space import Space
 
 NEAR = 12
 """Content words each side that can be cues."""
@@ -63,12 +63,13 @@ def describe(
     stream: Ints,
     contexts: Array,
     own: Ints | int,
+    *,
     cues: Cues = NO_CUES,
     cue_ranges: Ints | None = None,
 ) -> Uses:
     """`stream` holds rows of the space's lemmas. Use u's word has the lemma `own[u]` and the
     cues in `cue_ranges[u]`, by default all of them. O(uses * context * width)."""
-    summed = sum_up(space, stream, contexts, own, cues, cue_ranges)
+    summed = sum_up(space, stream, contexts, own, cues=cues, cue_ranges=cue_ranges)
     return Uses(_join(summed[0], space.balance, space.centre), *summed[1:])
 
 
@@ -77,6 +78,7 @@ def sum_up(
     stream: Ints,
     contexts: Array,
     own: Ints | int,
+    *,
     cues: Cues = NO_CUES,
     cue_ranges: Ints | None = None,
 ) -> tuple[Floats, Ints, Ints, Floats, Ints]:
@@ -150,11 +152,8 @@ def _sum_up(
     cues = np.empty((2, n * (2 * NEAR + SLOTS) + 1), np.int32)
     strengths = np.empty(cues.shape[1], np.float32)
     wanted, weights = np.empty(most, np.uint32), np.empty(most, np.float32)
-    found, places, rows = (
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-    )
+    found, places = np.empty(most, np.int64), np.empty(most, np.int64)
+    rows = np.empty(most, np.int64)
     for use in range(n):
         lemmas = 0
         for side in range(2):

@@ -4,18 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, kernel
-from sensestream.core.change.trends import Movement, faded_together, movement, news
-from sensestream.core.methods.grounded.clustering import Hints, cluster, count_documents, membership
+from sensestream.core.arrays import Array, Floats, Ints, best_columns, count_distinct, kernel, unit
+from sensestream.core.change.trends import faded_together, movement, news
+from sensestream.core.methods.grounded.clustering import Hints, cluster, membership
 from sensestream.core.methods.grounded.continuity import Past, reconcile
-from sensestream.core.methods.grounded.factoring import unit
 from sensestream.core.methods.grounded.regression import fit
-from sensestream.core.methods.grounded.sampling import EARLIER, RECENT, STRATA, Sample
+from sensestream.core.methods.grounded.sampling import Sample
 from sensestream.core.methods.grounded.sharpening import sharpen
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.methods.grounded.tables import WordTable
 from sensestream.core.methods.grounded.vectors import SLOT_BIT, Cues, Uses, describe, find_cues
-from sensestream.core.model.method import Spread
+from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, Spread
 
 EXAMPLES = 3
 CLUES = 16
@@ -38,23 +37,28 @@ class Findings:
 
 
 def induce_word(
-    space: Space,
-    sample: Sample,
     word: int,
-    own: int,
-    seeds: Floats,
+    *,
+    sample: Sample,
+    space: Space,
+    lemma_row: int,
+    ego_seeds: Floats,
     past: Past | None,
     shift: float,
     rng: np.random.Generator,
 ) -> Findings:
-    """`own` is the row of the word's lemma in the space."""
+    """Cluster the sampled uses of the word in this row. O(uses * clusters * width).
+
+    `lemma_row` is that of the word's own lemma in the space, and `ego_seeds`, (seeds, width), are
+    the directions of its ego network's clusters. `shift` is added to the thresholds of merging.
+    """
     records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
     first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
     strata = np.repeat(np.arange(STRATA), np.diff(starts))
-    cues = find_cues(space, sample.stream, records["context"], own)  # 1. uses become vectors
-    uses = describe(space, sample.stream, records["context"], own, cues)
+    cues = find_cues(space, sample.stream, records["context"], lemma_row)  # 1. uses become vectors
+    uses = describe(space, sample.stream, records["context"], lemma_row, cues=cues)
     sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
-    hints = Hints(sources, records["name"], recent, seeds)  # 2. vectors become senses
+    hints = Hints(sources, records["name"], recent, ego_seeds)  # 2. vectors become senses
     labels = cluster(uses.vectors, sharpen(uses, len(cues.keys)), hints, shift, rng)
     if past and past.binding:
         labels = reconcile(uses.vectors, labels, past, hints, shift)
@@ -76,21 +80,21 @@ def induce_word(
     merit = _merit(records, cosines, labels, fits)  # 5. what people need
     spread = Spread(
         drawn,
-        count_documents(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
-        count_documents(strata, documents, STRATA),
+        count_distinct(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
+        count_distinct(strata, documents, STRATA),
     )
     movements = {}
     for sense, kind in _movements(spread, estimated / np.maximum(sample.volumes, 1)[:, None]):
         within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
         movements[sense] = kind, _best(within, labels, documents, count, first)[sense]
     return Findings(
-        WordTable.of(cues, weights, centres, low_fits),
-        estimated.sum(axis=0) / estimated.sum(),
-        spread,
-        _clues(space, cues, uses, labels, count),
-        _best(merit, labels, documents, count, first),
-        movements,
-        past.overlap(labels, count) if past else None,
+        table=WordTable.of(cues, weights, centres, low_fits),
+        shares=estimated.sum(axis=0) / estimated.sum(),
+        spread=spread,
+        clues=_clues(space, cues, uses, labels, count),
+        examples=_best(merit, labels, documents, count, first),
+        movements=movements,
+        overlap=past.overlap(labels, count) if past else None,
     )
 
 
@@ -148,7 +152,7 @@ def _clues(space: Space, cues: Cues, uses: Uses, labels: Ints, count: int) -> In
     others = (near.sum(axis=0) - near) / np.maximum(totals.sum() - totals, 1)
     expected = totals * np.maximum(others, space.lemma_shares[lemmas]) + 0.1
     scores = near * np.log((near + 1e-9) / expected) * (near >= 0.7)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, :CLUES]
     clues = np.full((count, CLUES), -1)
-    clues[:, : best.shape[1]] = np.where(np.take_along_axis(scores, best, 1) > 0, lemmas[best], -1)
+    for sense, columns in enumerate(best_columns(scores, CLUES)):
+        clues[sense, : len(columns)] = lemmas[columns]
     return clues

@@ -13,15 +13,14 @@ from sensestream.core.methods.paper.clusters import Clusters
 from sensestream.core.methods.paper.combining import combine
 from sensestream.core.methods.paper.features import TABLES, Evidence, Surroundings, spell_clue
 from sensestream.core.methods.paper.settings import Combination, FeatureType, feature_types
-from sensestream.core.methods.paper.tables import Arrays, FeatureTable
-from sensestream.core.model.inventory import Inventory
-from sensestream.core.tagging.discourse import Verdicts
-from sensestream.core.tagging.finder import Targets
+from sensestream.core.methods.paper.tables import SMOOTHING, FeatureTable
+from sensestream.core.model.classifier import Verdicts, choose_clues
+from sensestream.core.model.layout import Arrays
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 
 DEFAULT_FEATURES = "dep-target"
 
-_CLUES = 5
 _CONTAINS: dict[FeatureType, FeatureType] = {
     "dep-all": "dep-target",
     "trigram-all": "trigram-target",
@@ -39,7 +38,7 @@ class NaiveBayes:
             self._kinds = tuple(kind for kind in self._kinds if kind not in contained)
         self._tables = {kind: FeatureTable.load(parts, TABLES[kind]) for kind in self._kinds}
         self._clusters = Clusters.load(parts)
-        smoothing = float(parts["paper.smoothing"][0])
+        smoothing = float(parts[SMOOTHING][0])
         self._odds = (1 - smoothing) / smoothing
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
@@ -91,16 +90,7 @@ class NaiveBayes:
                 if pull > 0:
                     clue = spell_clue(passages, kind, token)
                     pulls[clue] = pulls.get(clue, 0) + pull
-        return sorted(pulls, key=pulls.__getitem__, reverse=True)[:_CLUES]
-
-
-class PaperClassifier(NaiveBayes):
-    """That of a published model."""
-
-    def __init__(
-        self, inventory: Inventory, *, features: str | None, combine: Combination | None
-    ) -> None:
-        super().__init__(inventory.folder, features=features, combine=combine)
+        return choose_clues(pulls.items())
 
 
 @kernel

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ints
+from sensestream.core.arrays import Array, Ints, ordinals
 from sensestream.core.messages import Example
-from sensestream.core.methods.grounded.survey import describe_documents, sentence_ids
 from sensestream.core.methods.paper.classifier import NaiveBayes
 from sensestream.core.methods.paper.clusters import Clusters
+from sensestream.core.store.batches import Batch
 from sensestream.core.store.quoting import Quoter
-from sensestream.core.store.snapshot import Batch, Snapshot
+from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
-from sensestream.core.tagging.finder import Targets
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.hashing import mix_all
+from sensestream.core.text.targets import Targets
 
 _USES_A_WORD = 30
 _EXAMPLES = 3
@@ -58,7 +58,7 @@ def observe(
     uses = uses[np.lexsort([uses[key] for key in ("rank", "sentence", "doubt", "sense")])]
     _, once = np.unique(uses["sentence"] + uses["sense"].astype(np.uint64), return_index=True)
     uses = uses[np.sort(once)]
-    uses = uses[_leading(uses["sense"], _EXAMPLES)]
+    uses = uses[ordinals(uses["sense"]) < _EXAMPLES]
     quotes = {}
     for index in np.argsort(uses["document"]).tolist():  # each document is unpacked once
         number, span, around = (uses[key][index].tolist() for key in ("document", "span", "around"))
@@ -71,7 +71,7 @@ def observe(
     senses, words = np.divmod(
         links[np.lexsort([-counts, links // len(vocabulary)])], len(vocabulary)
     )
-    kept = _leading(senses, _CLUES)
+    kept = ordinals(senses) < _CLUES
     for sense, word in zip(senses[kept].tolist(), words[kept].tolist(), strict=True):
         usage.clues[sense].append(word)
     return usage
@@ -83,7 +83,7 @@ def _tag(
     """The drawn uses that have evidence, and each (sense, linked word) as one number."""
     passages = batch.passages
     rows = np.where(passages.classes, vocabulary.index.find(passages.words), -1)
-    sentences = sentence_ids(passages)[passages.sentences]
+    sentences = passages.sentence_ids[passages.sentences]
     draws = mix_all(sentences ^ passages.words, np.uint64(0)) / 2.0**64
     tokens = np.flatnonzero(draws < chances[rows])
     if not len(tokens):
@@ -95,23 +95,16 @@ def _tag(
     clear = verdicts.informed | (np.diff(bounds) == 1)
     tokens, best = tokens[clear], best[clear]
 
-    uses, documents = np.empty(len(tokens), _USE), describe_documents(batch)
+    uses, documents = np.empty(len(tokens), _USE), batch.documents
     uses["sense"], uses["doubt"] = senses[best], -verdicts.probabilities[best]
     uses["sentence"] = sentences[tokens]
     uses["rank"] = documents["rank"][passages.documents[tokens]]
     uses["document"] = documents["number"][passages.documents[tokens]]
-    starts, ends = passages.tokens["start"], passages.tokens["end"]
-    first, after = (passages.sentence_bounds[passages.sentences[tokens] + i] for i in (0, 1))
-    uses["span"] = np.column_stack([starts[tokens], ends[tokens]])
-    uses["around"] = np.column_stack([starts[first], ends[after - 1]])
+    uses["span"] = passages.spans(tokens, tokens)
+    uses["around"] = passages.sentence_spans(tokens, tokens)
 
     sense_at = np.full(len(passages), -1)
     sense_at[tokens] = senses[best]
     linked = dependency_features(passages, wanted=sense_at >= 0)
     known = rows[linked.others] >= 0
     return uses, (sense_at[linked.tokens] * len(vocabulary) + rows[linked.others])[known]
-
-
-def _leading(senses: Ints, most: int) -> Array:
-    """Which entries are among the first `most` of their sense. `senses` is sorted."""
-    return np.arange(len(senses)) - np.searchsorted(senses, senses) < most

@@ -11,27 +11,27 @@ from sensestream.core.methods.paper.clusters import Clusters, cluster_words
 from sensestream.core.methods.paper.examples import Usage, observe
 from sensestream.core.methods.paper.settings import PaperSettings
 from sensestream.core.methods.paper.tables import (
+    SMOOTHING,
     FeatureTable,
     feature_table,
     filler_table,
     lemma_table,
 )
-from sensestream.core.model.method import Induced, WordSenses
-from sensestream.core.pipeline.settings import RebuildSettings
-from sensestream.core.progress import SILENT, Progress
+from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.store.counting import Table
-from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.store.vocabulary import Vocabulary, count_words
+from sensestream.core.store.vocabulary import Speller, Vocabulary, count_words
 from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 from sensestream.core.thesaurus.from_store import pairs_of, thesaurus_of, word_totals
 
 _RELATED = 20
 _IN_LABEL = 3
 
 
-def induce(snapshot: Snapshot, settings: RebuildSettings, progress: Progress = SILENT) -> Induced:
+def induce_paper(job: InductionJob, settings: PaperSettings) -> Induced:
     """Any word may be a neighbour; those with `min_uses` get senses."""
+    snapshot, progress = job.snapshot, job.progress
     with progress.stage("Thesaurus"):
         vocabulary = count_words(snapshot)
         compared = np.isin(vocabulary.classes, settings.classes)
@@ -41,18 +41,24 @@ def induce(snapshot: Snapshot, settings: RebuildSettings, progress: Progress = S
         wanted = compared & (vocabulary.counts >= settings.min_uses)
         clusters = cluster_words(thesaurus, wanted, settings, seed=settings.seed)
     with progress.stage("Feature tables"):
-        parts = _parts(snapshot, vocabulary, clusters, settings)
+        speller = Speller(vocabulary)
+        text = _read(snapshot, vocabulary, speller)
+        parts = _parts(snapshot, text, vocabulary, clusters, settings)
+        vocabulary = speller.vocabulary()
     with progress.stage("Examples"):
-        quoter = Quoter(snapshot, settings.quote_meta)
-        usage = observe(snapshot, vocabulary, clusters, NaiveBayes(parts), quoter)
+        usage = observe(snapshot, vocabulary, clusters, NaiveBayes(parts), job.quoter)
         words = dict(_describe(vocabulary, clusters, usage))
     return Induced(vocabulary, thesaurus, words, parts)
 
 
 def _parts(
-    snapshot: Snapshot, vocabulary: Vocabulary, clusters: Clusters, settings: PaperSettings
+    snapshot: Snapshot,
+    text: Iterator[Passages],
+    vocabulary: Vocabulary,
+    clusters: Clusters,
+    settings: PaperSettings,
 ) -> dict[str, Array]:
-    """The arrays that the classifier reads. Spells the vocabulary on the way."""
+    """The arrays that the classifier reads."""
     members = np.bincount(clusters.words, minlength=len(vocabulary) + 1) > 0
 
     def table_of(counts: Table) -> FeatureTable:
@@ -63,31 +69,25 @@ def _parts(
     return {
         **clusters.parts(),
         **dependencies.parts("dependencies"),
-        **filler_table(dependencies, _spelling(snapshot, vocabulary)).parts("fillers"),
+        **filler_table(dependencies, text).parts("fillers"),
         **table_of("trigrams").parts("trigrams"),
         **lemma_table(vocabulary.ids, members).parts("lemmas"),
-        "paper.smoothing": np.array([settings.smoothing]),
+        SMOOTHING: np.array([settings.smoothing]),
     }
 
 
-def _spelling(snapshot: Snapshot, vocabulary: Vocabulary) -> Iterator[Passages]:
-    """The store's text. The vocabulary's lemmas are filled in as it passes."""
-    unspelt = np.append(np.ones(len(vocabulary), bool), False)
+def _read(snapshot: Snapshot, vocabulary: Vocabulary, speller: Speller) -> Iterator[Passages]:
+    """The store's text, which the speller sees on the way."""
     for batch in snapshot.batches():
-        passages = batch.passages
-        rows = vocabulary.index.find(passages.words)
-        tokens = np.flatnonzero(unspelt[rows])
-        rows, first = np.unique(rows[tokens], return_index=True)
-        for row, lemma in zip(rows, passages.strings("lemma", tokens[first]), strict=True):
-            vocabulary.lemmas[row] = lemma
-        unspelt[rows] = False
-        yield passages
+        tokens, rows = np.arange(len(batch.passages)), vocabulary.index.find(batch.passages.words)
+        speller.read(batch.passages, Targets(tokens, tokens, rows))
+        yield batch.passages
 
 
 def _describe(
     vocabulary: Vocabulary, clusters: Clusters, usage: Usage
 ) -> Iterator[tuple[int, WordSenses]]:
-    names, lemmas = list(map(vocabulary.name, range(len(vocabulary)))), vocabulary.lemmas
+    names, lemmas = vocabulary.names, vocabulary.lemmas
     shares = clusters.priors(np.arange(len(vocabulary))).round(4).tolist()
 
     def sense_of(word: int, sense: int) -> Sense:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from sensestream.core.errors import UsageError
+from sensestream.core.model.method import InductionSettings
 from sensestream.core.settings import setting
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 
 FeatureType = Literal[
     "cluster", "dep-target", "dep-all", "dep-word", "trigram-target", "trigram-all"
@@ -13,29 +15,8 @@ Combination = Literal["features", "majority", "ranks", "sum"]
 FEATURE_TYPES: tuple[FeatureType, ...] = get_args(FeatureType)
 
 
-def _check_positive(settings: object, *names: str) -> None:
-    for name in names:
-        if (value := getattr(settings, name)) < 1:
-            raise UsageError(f"--{name.replace('_', '-')} is {value}; it must be 1 or more.")
-
-
-@dataclass(frozen=True)
-class ThesaurusSettings:
-    """The paper's thesaurus."""
-
-    min_count: int = setting(3, "Drop words, features and pairs seen fewer times (t).")
-    max_words_per_feature: int = setting(1000, "Drop features that more words have.")
-    features_per_word: int = setting(1000, "Compare words by this many best features (p).")
-    neighbours: int = setting(200, "Keep this many neighbours a word (l).")
-
-    def __post_init__(self) -> None:
-        _check_positive(
-            self, "min_count", "max_words_per_feature", "features_per_word", "neighbours"
-        )
-
-
-@dataclass(frozen=True)
-class PaperSettings(ThesaurusSettings):
+@dataclass(frozen=True, kw_only=True)
+class PaperSettings(ThesaurusSettings, InductionSettings):
     """With --method paper."""
 
     thesaurus_features: Literal["dependency", "trigram"] = setting(
@@ -48,9 +29,17 @@ class PaperSettings(ThesaurusSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_positive(self, "ego_size", "ego_connectivity")
+        self.require_at_least(1, "ego_size", "ego_connectivity")
         if not 0 < self.smoothing < 1:
             raise UsageError(f"--smoothing is {self.smoothing}; it must lie between 0 and 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperTagSettings:
+    """With a model of --method paper."""
+
+    features: str | None = setting(None, "Its feature types, such as cluster,dep-target.")
+    combine: Combination | None = setting(None, "How to combine the types.")
 
 
 def feature_types(listed: str) -> tuple[FeatureType, ...]:

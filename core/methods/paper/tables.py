@@ -7,15 +7,15 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of
 from sensestream.core.methods.paper.settings import PaperSettings
-from sensestream.core.model.files import Folder
+from sensestream.core.model.layout import Arrays
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.thesaurus.lmi import Pairs, best_features, score_pairs
 
-Arrays = Folder | Mapping[str, Array]
 TableName = Literal["lemmas", "dependencies", "fillers", "trigrams"]
 
+SMOOTHING = "paper.smoothing"
 MOST_FEATURES = 20_000
 """Of one word in one table. It bounds memory, however large the store."""
 

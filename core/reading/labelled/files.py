@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.similarity import rated_pair
 from sensestream.core.reading.labelled.instances import Labelled
 from sensestream.core.reading.labelled.keys import TOKEN_ID, align, read_key
+from sensestream.core.reading.labelled.pairs import rated_pair
 from sensestream.core.reading.labelled.records import (
     is_context_eval,
     read_context_eval,

@@ -1,11 +1,14 @@
 """A use of a word whose sense is known."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sensestream.core.evaluate.measures import Graded
 from sensestream.core.messages import Context
 from sensestream.core.reading.records import Rejected
+
+Graded = Mapping[str, float]
+"""One use's senses and how well each applies, on any scale. Empty for an abstention."""
 
 
 @dataclass(frozen=True)

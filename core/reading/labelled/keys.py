@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.measures import Graded
-from sensestream.core.reading.labelled.instances import Instance
+from sensestream.core.reading.labelled.instances import Graded, Instance
 from sensestream.core.reading.streams import open_text
 
 TOKEN_ID = re.compile(r"\S*d\d+\.s\d+\.t\d+")

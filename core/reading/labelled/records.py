@@ -7,11 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.measures import Graded
 from sensestream.core.messages import Context
 from sensestream.core.reading.documents import read_contexts
 from sensestream.core.reading.fields import FieldSettings, Record, locate, plain_name, to_context
-from sensestream.core.reading.labelled.instances import Instance, Labelled, item_of
+from sensestream.core.reading.labelled.instances import Graded, Instance, Labelled, item_of
 from sensestream.core.reading.labelled.keys import graded
 from sensestream.core.reading.records import Read, Rejected
 from sensestream.core.reading.settings import ReadSettings

@@ -33,12 +33,16 @@ def changes(
     json: Json = False,
 ) -> None:
     """Show the senses that emerged, faded, split or merged; or compare two stretches of time."""
-    from sensestream.corpus import Corpus
+    from sensestream.core.usage.events import read_events
+    from sensestream.model import Model
 
     if (before is None) != (after is None) or (before is not None and since is not None):
         raise UsageError("To compare, give both --before and --after, and no --since.")
-    corpus = Corpus.open(home, TagSettings(model=choice.model))
+    model = Model.open(home, TagSettings(model=choice.model))
     if before is not None and after is not None:
+        from sensestream.corpus import Corpus
+
+        corpus = Corpus(home, model)
         candidates = corpus.compare(before, after, word=word, limit=top or _TOP, progress=Bars())
         if json:
             print_json(candidates)
@@ -48,7 +52,7 @@ def changes(
             note("No sense's share differs much between these stretches.", "dim")
         return
     refuse("goes with --before and --after", ModelChoice)
-    events = corpus.changes(since, word)[-top if top else 0 :]
+    events = read_events(home, since, word)[-top if top else 0 :]
     if json:
         print_json(events)
     for event in () if json else events:

@@ -58,11 +58,17 @@ def evaluate(
 
     def cross_validated(_: list[Context]) -> list[Annotation]:
         from sensestream.core.evaluate.cross_validation import cross_validate
-        from sensestream.core.teaching.teacher import Bench
+        from sensestream.core.pipeline.teach import open_teacher
 
-        with Bench.open(home, number=tagging.model) as bench:
-            folds = settings.folds or 0
-            return cross_validate(bench, evaluation.instances, folds, teaching, tagging, Bars())
+        with open_teacher(home, number=tagging.model) as bench:
+            return cross_validate(
+                bench,
+                evaluation.instances,
+                folds=settings.folds or 0,
+                teaching=teaching,
+                tagging=tagging,
+                progress=Bars(),
+            )
 
     refuse("does not change a score", "--enrich", "--explain")
     if settings.folds is None:
@@ -144,7 +150,8 @@ def _inventory(home: Home, tagging: TagSettings) -> "Inventory":
 
 
 def _similarity(file: Path, reading: ReadSettings, inventory: "Inventory", *, json: bool) -> None:
-    from sensestream.core.evaluate.similarity import nouns_of, read_pairs, score_similarity
+    from sensestream.core.evaluate.similarity import nouns_of, score_similarity
+    from sensestream.core.reading.labelled.pairs import read_pairs
 
     report = score_similarity(read_pairs(file, reading.encoding), nouns_of(inventory))
     if json:

@@ -107,7 +107,7 @@ def _senses(inventory: "Inventory", word: str | None, format: Format) -> Iterato
 def _similar(inventory: "Inventory", word: str | None) -> Iterator[str]:
     from sensestream.core.export.inventories import josimtext_thesaurus
 
-    rows = inventory.starting_with("") if word is None else [inventory.resolve(word)]
+    rows = inventory.alphabetical() if word is None else [inventory.resolve(word)]
     return josimtext_thesaurus(inventory, rows)
 
 

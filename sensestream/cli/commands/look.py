@@ -38,6 +38,7 @@ def senses(
     json: Json = False,
 ) -> None:
     """Show a word's senses, or what became of a retired one."""
+    from sensestream.core.usage.notes import what_shares_measure, why_one
     from sensestream.model import Model
 
     if history and rules:
@@ -66,9 +67,9 @@ def senses(
     else:
         show_senses(found, 1 if examples is None else examples)
     if len(found) == 1 and found[0].share == 1:
-        note(model.inventory.why_one(found[0].word), "dim")
+        note(why_one(model.inventory, found[0].word), "dim")
     elif not json:
-        note(model.inventory.what_shares_measure(found[0].word), "dim")
+        note(what_shares_measure(model.inventory, found[0].word), "dim")
 
 
 def _show_history(history: History, json: bool) -> None:

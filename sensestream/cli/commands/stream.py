@@ -1,22 +1,25 @@
 """Commands that run the workers."""
 
-from typing import Annotated
+from dataclasses import replace
 
-import typer
-
-from sensestream.cli.app import command
+from sensestream.cli.app import command, subcommands
 from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.text.settings import ParseSettings
 from sensestream.workers.settings import (
+    Config,
+    GroupSettings,
     KafkaSettings,
     Kind,
+    ScheduleSettings,
     TopicSettings,
     UpSettings,
     WorkerSettings,
 )
+
+workers = subcommands("Stream", "worker", "Run one worker: parse, count, rebuild or disambiguate.")
 
 
 @command("Stream")
@@ -24,34 +27,76 @@ def up(
     home: Home,
     kafka: KafkaSettings,
     topics: TopicSettings,
-    running: WorkerSettings,
+    worker: WorkerSettings,
+    group: GroupSettings,
     fields: FieldSettings,
     parse: ParseSettings,
+    schedule: ScheduleSettings,
     rebuild: RebuildSettings,
     tag: TagSettings,
     scale: UpSettings,
 ) -> None:
     """Run all four workers, and start any that dies again."""
-    from sensestream.workers.runtime.process import Config
     from sensestream.workers.supervisor import supervise
 
-    supervise(Config(home, kafka, topics, running, fields, parse, rebuild, tag), scale.workers)
+    config = Config(home, kafka, topics, worker, group=group, fields=fields, parse=parse)
+    supervise(replace(config, schedule=schedule, rebuild=rebuild, tag=tag), scale.workers)
 
 
-@command("Stream")
-def worker(
-    kind: Annotated[Kind, typer.Argument(help="Which worker to be.")],
+@command(workers)
+def parse(
     home: Home,
     kafka: KafkaSettings,
     topics: TopicSettings,
-    running: WorkerSettings,
+    worker: WorkerSettings,
+    group: GroupSettings,
     fields: FieldSettings,
     parse: ParseSettings,
+) -> None:
+    """Parse documents into features. Any number may run."""
+    _run("parse", Config(home, kafka, topics, worker, group=group, fields=fields, parse=parse))
+
+
+@command(workers)
+def count(
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    worker: WorkerSettings,
+    parse: ParseSettings,
+) -> None:
+    """Count features into the store, which takes one such worker."""
+    _run("count", Config(home, kafka, topics, worker, parse=parse))
+
+
+@command(workers)
+def rebuild(
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    worker: WorkerSettings,
+    schedule: ScheduleSettings,
     rebuild: RebuildSettings,
+) -> None:
+    """Publish a model whenever one is due, and announce it and its events."""
+    _run("rebuild", Config(home, kafka, topics, worker, schedule=schedule, rebuild=rebuild))
+
+
+@command(workers)
+def disambiguate(
+    home: Home,
+    kafka: KafkaSettings,
+    topics: TopicSettings,
+    worker: WorkerSettings,
+    group: GroupSettings,
+    fields: FieldSettings,
     tag: TagSettings,
 ) -> None:
-    """Run one worker: parse, count, rebuild or disambiguate."""
-    from sensestream.workers.runtime.process import Config
+    """Answer contexts with annotations. Any number may run."""
+    _run("disambiguate", Config(home, kafka, topics, worker, group=group, fields=fields, tag=tag))
+
+
+def _run(kind: Kind, config: Config) -> None:
     from sensestream.workers.supervisor import run_worker
 
-    run_worker(kind, Config(home, kafka, topics, running, fields, parse, rebuild, tag))
+    run_worker(kind, config)

@@ -128,17 +128,17 @@ def _show_word(outcome: "Outcome") -> None:
 
 
 def _list(home: Home, *, json: bool) -> None:
-    from sensestream.core.model.inventory import Inventory, unpack_senses
+    from sensestream.core.model.inventory import Inventory
     from sensestream.core.model.repository import Shelf
 
     inventory = Inventory(Shelf(home).choose())
     words = sorted([*inventory.taught, *inventory.renamed], key=inventory.name)
     if json:
-        print_json(sense for row in words for sense in unpack_senses(inventory.entries[row]))
+        print_json(sense for row in words for sense in inventory.entry(row).senses())
     elif words:
         rows = table("word", "senses", "")
         for row in words:
-            ids = ", ".join(id for id, _ in inventory.outline(row))
+            ids = ", ".join(id for id, _ in inventory.entry(row).outline())
             how = "taught" if row in inventory.taught else "named"
             rows.add_row(plain(inventory.name(row)), plain(ids, "cyan"), how)
         out.print(rows)

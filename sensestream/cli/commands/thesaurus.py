@@ -8,8 +8,8 @@ import typer
 
 from sensestream.cli.app import Json, command
 from sensestream.cli.output import out, plain, print_json
-from sensestream.core.methods.paper.settings import ThesaurusSettings
 from sensestream.core.settings import Home
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 
 
 @command("Maintain")

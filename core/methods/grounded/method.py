@@ -1,0 +1,35 @@
+"""The default method, as the pipeline calls it."""
+
+from typing import TYPE_CHECKING
+
+from sensestream.core.methods.grounded.settings import GroundedSettings
+from sensestream.core.model.method import Method
+
+if TYPE_CHECKING:
+    from sensestream.core.arrays import Floats
+    from sensestream.core.model.classifier import Classifier
+    from sensestream.core.model.induced import Induced, InductionJob
+    from sensestream.core.model.inventory import Inventory
+
+
+class Grounded(Method[GroundedSettings, object]):
+    settings = GroundedSettings
+    shares = (
+        "Shares are of a sample of at most 3 uses a document, so a sense that fills a few "
+        "documents has more of the concordance."
+    )
+
+    def induce(self, job: "InductionJob", settings: GroundedSettings) -> "Induced":
+        from sensestream.core.methods.grounded.induce import induce_grounded
+
+        return induce_grounded(job, settings)
+
+    def load(self, inventory: "Inventory", settings: object) -> "Classifier":
+        from sensestream.core.methods.grounded.classifier import GroundedClassifier
+
+        return GroundedClassifier(inventory)
+
+    def centres(self, inventory: "Inventory") -> "Floats":
+        from sensestream.core.methods.grounded.tables import Tables
+
+        return Tables.load(inventory.arrays).centres()

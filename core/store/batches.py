@@ -1,0 +1,33 @@
+"""Stored documents as every pass over the text sees them: some at a time, with their parses."""
+
+from functools import cached_property
+
+import numpy as np
+import xxhash
+
+from sensestream.core.arrays import Array
+from sensestream.core.store.versions import Version, parses_of
+from sensestream.core.text.passages import Passages
+
+NO_TIME = np.iinfo(np.int64).min
+
+DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw", "<f4")])
+"""`rank` orders documents, earlier first; `draw` is uniform in [0, 1). Neither follows arrival."""
+
+
+class Batch:
+    def __init__(self, numbers: list[int], versions: list[Version]) -> None:
+        self.numbers, self.versions = np.array(numbers, np.uint64), versions
+        self.passages = Passages.unpack(parses_of(versions))
+
+    @cached_property
+    def documents(self) -> Array:
+        """A DOCUMENT for each."""
+        documents = np.empty(len(self.versions), DOCUMENT)
+        hashes = np.array([xxhash.xxh3_64_intdigest(v.id.encode()) for v in self.versions], "u8")
+        documents["number"] = self.numbers
+        documents["time"] = [NO_TIME if v.time_ms is None else v.time_ms for v in self.versions]
+        days = np.clip(documents["time"] // 86_400_000 + 2**19, 0, 2**20 - 1).astype(np.uint64)
+        documents["rank"] = days << np.uint64(44) | hashes >> np.uint64(20)
+        documents["draw"] = (hashes & np.uint64(2**20 - 1)) / 2**20
+        return documents
