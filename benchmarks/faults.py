@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.kafka_rig import documents_of
 from tests.services.deployment import Deployment
-from tests.services.faults import AIMED, Ordeal
+from tests.services.faults import AIMED, FaultRun
 from tests.services.kafka import Broker, ThreeBrokers
 
 
@@ -33,15 +33,15 @@ def main():
         folder = arguments.folder or Path(scratch)
         broker = (Broker if arguments.brokers == 1 else ThreeBrokers)(folder / "broker")
         with broker, Deployment(broker, folder) as deployment:
-            ordeal = Ordeal(deployment, texts, arguments.seed, burst=12)
+            fault_run = FaultRun(deployment, texts, arguments.seed, burst=12)
             upsets = arguments.upsets or max(1, arguments.kills // 40)
-            ordeal.endure(arguments.kills, upsets, aimed=2 * len(AIMED))
-            totals = ordeal.verify()
-    for fault, times in sorted(ordeal.suffered.items()):
+            fault_run.endure(arguments.kills, upsets, aimed=2 * len(AIMED))
+            totals = fault_run.verify()
+    for fault, times in sorted(fault_run.suffered.items()):
         print(f"{times:5}  {fault}")
     print(
         f"{totals.documents:,} documents of {totals.tokens:,} tokens counted as a clean run counts "
-        f"them; all {len(ordeal.traffic.asked):,} contexts answered; "
+        f"them; all {len(fault_run.traffic.asked):,} contexts answered; "
         f"{time.monotonic() - started:.0f} s."
     )
 

@@ -15,7 +15,7 @@ from benchmarks.kafka_sizes import KINDS, peak_megabytes
 from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.progress import Progress
 from sensestream.core.store.store import Store
-from sensestream.core.teaching.features import gather
+from sensestream.core.teaching.features import evidence_at
 
 
 class Stopwatch(Progress):
@@ -29,7 +29,7 @@ class Stopwatch(Progress):
 def time_reading(dir):
     with Store.open(dir).snapshot() as snapshot, threadpool_limits(1):
         print(f"CPU-seconds of a rebuild's first stages, for {snapshot.totals.tokens:,} tokens")
-        gather(snapshot, RebuildSettings(), None, Stopwatch())
+        evidence_at(snapshot, RebuildSettings(), None, Stopwatch())
 
 
 def main():

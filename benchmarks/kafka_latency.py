@@ -19,7 +19,7 @@ import msgspec
 import numpy as np
 
 from benchmarks.kafka_rig import cpu_seconds, deploy, documents_of, scratch_broker
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
 from sensestream.workers.kafka.reader import read
 from sensestream.workers.kafka.records import Message, Sender
@@ -45,11 +45,11 @@ def main():
     sent, arrived, models = np.zeros(total), np.full(total, np.inf), np.zeros(total, int)
 
     with scratch_broker() as broker, deploy(broker, "latency") as deployment:
-        model, shelf = Shelf(Home(arguments.dir)).choose(), deployment.dir / "models"
+        model, repository = ModelRepository(Home(arguments.dir)).choose(), deployment.dir / "models"
         notice, later = model.manifest.notice, deployment.folder / "later"
-        shutil.copytree(model.path, shelf / model.path.name)
+        shutil.copytree(model.path, repository / model.path.name)
         notice = msgspec.structs.replace(notice, model=notice.model + 1)
-        Shelf(Home(later)).publish(notice, model.manifest.basis, model.parts())
+        ModelRepository(Home(later)).publish(notice, model.manifest.provenance, model.parts())
         (second,) = (later / "models").iterdir()
         worker = deployment.start("disambiguate").ready()
 
@@ -69,7 +69,7 @@ def main():
             time.sleep(max(0, sent[number] - time.monotonic()))
             sender.send(Message("contexts", b"%d" % number, json.dumps({"text": text}).encode()))
             if number == (warm + total) // 2:
-                second.rename(shelf / second.name)
+                second.rename(repository / second.name)
         sender.flush()
         listener.join(120)
         load = (cpu_seconds(worker) - spent) / (time.monotonic() - started)

@@ -9,14 +9,14 @@ from pathlib import Path
 from benchmarks.kafka_rig import NO_HURRY, deploy, scratch_broker
 from sensestream.core.export.inventories import all_senses
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from tests.services.deployment import until
 
 
 def labels(dir):
-    senses = all_senses(Inventory(Shelf(Home(dir)).choose()))
+    senses = all_senses(Inventory(ModelRepository(Home(dir)).choose()))
     return {(sense.sense, sense.label, sense.share) for sense in senses}
 
 
@@ -39,7 +39,7 @@ def main():
         store.copy_to(copy)
         deployment.run("rebuild", "--dir", copy, timeout=None)
         deployment.start("rebuild")
-        until(Shelf(Home(deployment.dir)).numbers, NO_HURRY)
+        until(ModelRepository(Home(deployment.dir)).numbers, NO_HURRY)
         deployment.run("learn", corpus, "--dir", embedded, timeout=None)
         learnt, theirs = Store.open(embedded).totals(), labels(deployment.dir)
         print(f"Kafka  {streamed.digest}  {streamed.tokens:,} tokens")

@@ -23,7 +23,7 @@ from sensestream.core.evaluate.similarity import nouns_of, score_similarity
 from sensestream.core.evaluate.systems import from_model
 from sensestream.core.methods.paper.settings import FEATURE_TYPES, Combination
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.reading.labelled.pairs import read_pairs
 from sensestream.core.settings import Home
@@ -90,7 +90,7 @@ class Judge:
                 continue
 
 
-class Bench:
+class QualityRun:
     def __init__(self, data: Path, work: Path, stores: dict[int, Path]) -> None:
         self._data, self._work, self._stores = data, work, stores
         self._judge = Judge(data)
@@ -105,7 +105,7 @@ class Bench:
             home.mkdir()
             (home / "store").symlink_to((self._learnt(size) / "store").resolve())
             sensestream("rebuild", "--dir", home, *flags.split())
-            inventory = Inventory(Shelf(Home(home)).choose())
+            inventory = Inventory(ModelRepository(Home(home)).choose())
             rows = {name: self._judge.row(inventory, how) for name, how in taggers.items()}
             saved.write_text(json.dumps(rows), encoding="utf-8")
         return dict(json.loads(saved.read_text(encoding="utf-8")))
@@ -189,14 +189,16 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, default=Path("docs/quality.svg"))
     arguments = parser.parse_args()
     stores = {int(size): Path(dir) for size, dir in (s.split("=", 1) for s in arguments.store)}
-    bench, table = Bench(arguments.data, arguments.work, stores), []
+    quality_run, table = QualityRun(arguments.data, arguments.work, stores), []
     if "paper" in arguments.parts:
-        table += bench.paper()
+        table += quality_run.paper()
     if "grounded" in arguments.parts:
-        table.append(("grounded, no ego-network seeds", bench.grounded(STANDARD, "--no-ego-seeds")))
-        table.append(("grounded", bench.grounded(STANDARD)))
+        table.append(
+            ("grounded, no ego-network seeds", quality_run.grounded(STANDARD, "--no-ego-seeds"))
+        )
+        table.append(("grounded", quality_run.grounded(STANDARD)))
     if "sizes" in arguments.parts:
-        by_size = {size: bench.grounded(size) for size in arguments.sizes}
+        by_size = {size: quality_run.grounded(size) for size in arguments.sizes}
         table += [(f"grounded, {size}M words", row) for size, row in by_size.items()]
         plot(by_size, arguments.plot)
     print_table(table)

@@ -34,7 +34,7 @@ from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.teaching.lessons import Lesson
 from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.settings import TeachSettings
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import SenseId
 
@@ -55,36 +55,38 @@ ABLATIONS = {
 class Task:
     """Lessons from a training file, and a test file that is parsed once."""
 
-    def __init__(self, bench: Bench, train: Path, test: Path) -> None:
-        self.lessons = lessons_in(bench, train)
+    def __init__(self, teacher: Teacher, train: Path, test: Path) -> None:
+        self.lessons = lessons_in(teacher, train)
         self._tests: dict[str, list[tuple[Instance, bytes]]] = {}
         instances = read_labelled(test).instances
-        parses = bench.parser.parse([use.context.text for use in instances])
+        parses = teacher.parser.parse([use.context.text for use in instances])
         for use, parse in zip(instances, parses, strict=True):
             self._tests.setdefault(use.item.removesuffix(".n"), []).append((use, parse))
 
-    def tag(self, bench: Bench, lesson: Lesson) -> list[tuple[Instance, Mention]]:
+    def tag(self, teacher: Teacher, lesson: Lesson) -> list[tuple[Instance, Mention]]:
         uses, parses = zip(*self._tests[lesson.word], strict=True)
-        tagger = tagger_for(bench, [lesson], TagSettings())
+        tagger = tagger_for(teacher, [lesson], TagSettings())
         tagged = tagger.tag_parsed(Passages.unpack(parses), [use.context for use in uses])
         return [(use, annotation.mentions[0]) for use, annotation in zip(uses, tagged, strict=True)]
 
-    def hits(self, bench: Bench, lesson: Lesson, settings: TeachSettings) -> list[bool]:
-        tagged = self.tag(bench, replace(lesson, settings=settings))
+    def hits(self, teacher: Teacher, lesson: Lesson, settings: TeachSettings) -> list[bool]:
+        tagged = self.tag(teacher, replace(lesson, settings=settings))
         return [mention.label in use.senses for use, mention in tagged]
 
-    def accuracy(self, bench: Bench, lessons: Sequence[Lesson], settings: TeachSettings) -> float:
+    def accuracy(
+        self, teacher: Teacher, lessons: Sequence[Lesson], settings: TeachSettings
+    ) -> float:
         """The mean over lessons."""
-        return fmean(fmean(self.hits(bench, lesson, settings)) for lesson in lessons)
+        return fmean(fmean(self.hits(teacher, lesson, settings)) for lesson in lessons)
 
     def draws(self) -> list[Lesson]:
         return [few(lesson, draw) for lesson in self.lessons for draw in range(DRAWS)]
 
 
-def lessons_in(bench: Bench, path: Path) -> list[Lesson]:
+def lessons_in(teacher: Teacher, path: Path) -> list[Lesson]:
     material = Material()
     material.read(path, ReadSettings())
-    bench.parse(material.seeds)
+    teacher.parse(material.seeds)
     return material.lessons()
 
 
@@ -99,41 +101,41 @@ def report(name: str, *values: float) -> None:
 
 
 @cache
-def coarsewsd(bench: Bench, data: Path) -> Task:
-    return Task(bench, data / "gold/coarsewsd-train.jsonl", data / "gold/coarsewsd-test.jsonl")
+def coarsewsd(teacher: Teacher, data: Path) -> Task:
+    return Task(teacher, data / "gold/coarsewsd-train.jsonl", data / "gold/coarsewsd-test.jsonl")
 
 
-def supervised(bench: Bench, data: Path, dir: Path) -> None:
-    uses, task = read_labelled(data / "gold/line.jsonl").instances, coarsewsd(bench, data)
+def supervised(teacher: Teacher, data: Path, dir: Path) -> None:
+    uses, task = read_labelled(data / "gold/line.jsonl").instances, coarsewsd(teacher, data)
     folder = data / "formats/senseval3-lexical-sample"
-    senseval = Task(bench, folder / "EnglishLS.train", folder / "EnglishLS.test")
+    senseval = Task(teacher, folder / "EnglishLS.train", folder / "EnglishLS.test")
     for settings in (DEFAULT, LIST):
-        tagged = zip(uses, cross_validate(bench, uses, 5, settings, TagSettings()), strict=True)
+        tagged = zip(uses, cross_validate(teacher, uses, 5, settings, TagSettings()), strict=True)
         line = fmean(annotation.mentions[0].label in use.senses for use, annotation in tagged)
         report(f"line, 5-fold: {settings.classifier}", line)
-        whole = task.accuracy(bench, task.lessons, settings)
+        whole = task.accuracy(teacher, task.lessons, settings)
         report(f"CoarseWSD, whole training file: {settings.classifier}", whole)
-        hits = [hit for own in senseval.lessons for hit in senseval.hits(bench, own, settings)]
+        hits = [hit for own in senseval.lessons for hit in senseval.hits(teacher, own, settings)]
         report(f"SENSEVAL-3 lexical sample, fine: {settings.classifier}", fmean(hits))
 
 
-def seeded(bench: Bench, data: Path, dir: Path) -> None:
-    task = coarsewsd(bench, data)
-    kinds = task.draws(), lessons_in(bench, COLLOCATES)
+def seeded(teacher: Teacher, data: Path, dir: Path) -> None:
+    task = coarsewsd(teacher, data)
+    kinds = task.draws(), lessons_in(teacher, COLLOCATES)
     print("CoarseWSD, from 3 examples and from 2 collocates a sense")
     for name, settings in ABLATIONS.items():
-        report(name, *(task.accuracy(bench, lessons, settings) for lessons in kinds))
+        report(name, *(task.accuracy(teacher, lessons, settings) for lessons in kinds))
 
 
-def one_sense(bench: Bench, data: Path, dir: Path) -> None:
+def one_sense(teacher: Teacher, data: Path, dir: Path) -> None:
     """Each sense in turn is taught alone. Precision and recall are means over the senses."""
-    task = coarsewsd(bench, data)
+    task = coarsewsd(teacher, data)
     judged = []
     for lesson in (few(lesson, 0) for lesson in task.lessons):
         for sense in lesson.senses:
             alone = replace(lesson, seeds=[seed for seed in lesson.seeds if sense in seed.senses])
             id = str(SenseId.taught(lesson.word, sense))
-            tagged = task.tag(bench, alone)
+            tagged = task.tag(teacher, alone)
             judged.append([(sense in u.senses, m.confidence * (m.sense == id)) for u, m in tagged])
     print("One sense from 3 examples against other: precision, recall")
     for least in (0.5, 0.7, 0.8, 0.9, 0.95):
@@ -142,9 +144,9 @@ def one_sense(bench: Bench, data: Path, dir: Path) -> None:
         report(f"--min-confidence {least}", fmean(fmean(k) for k in kept if k), fmean(recalls))
 
 
-def little_text(bench: Bench, data: Path, dir: Path) -> None:
+def little_text(teacher: Teacher, data: Path, dir: Path) -> None:
     """The short texts are sentences of the corpus, drawn at random."""
-    task = coarsewsd(bench, data)
+    task = coarsewsd(teacher, data)
     kinds = task.lessons, task.draws()
     with lzma.open(data / "corpus/part-000.jsonl.xz", "rt") as lines:
         texts = (json.loads(line)["text"] for line in lines)
@@ -167,7 +169,7 @@ def writable(dir: Path) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def speed(bench: Bench, data: Path, dir: Path) -> None:
+def speed(teacher: Teacher, data: Path, dir: Path) -> None:
     """The whole command, from start to exit: the median of three runs."""
     with writable(dir) as scratch:
         seeds, examples = scratch / "seeds.toml", scratch / "examples.jsonl"
@@ -192,9 +194,9 @@ def main() -> None:
     parser.add_argument("dir", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
-    with open_teacher(Home(arguments.dir)) as bench:
+    with open_teacher(Home(arguments.dir)) as teacher:
         for name in arguments.parts:
-            parts[name](bench, arguments.data, arguments.dir)
+            parts[name](teacher, arguments.data, arguments.dir)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from benchmarks.kafka_rig import documents_of, up_to
 from sensestream import learn
 from sensestream.core.messages import Document
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.settings import LearnSettings
 from sensestream.core.settings import Home
 from sensestream.core.text.parser import Parser
@@ -32,7 +32,7 @@ def nouns_of(documents, parser):
 
 def unknown_rates(nouns, dir):
     """The rate over all the nouns, and its least and greatest over runs of WINDOW."""
-    inventory = Inventory(Shelf(Home(dir)).choose())
+    inventory = Inventory(ModelRepository(Home(dir)).choose())
     unknown = ~np.isin(nouns, inventory.ids[inventory.sizes > 0])
     runs = unknown[: len(unknown) // WINDOW * WINDOW].reshape(-1, WINDOW).mean(axis=1)
     return f"{unknown.mean():.0%} ({runs.min():.0%} to {runs.max():.0%})"

@@ -16,10 +16,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from sensestream.core.export.ego import ego_network
+from sensestream.core.export.ego import draw_ego_network
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
-from sensestream.core.usage.time_ranges import Stretch
+from sensestream.core.usage.time_ranges import TimeRange
 from sensestream.corpus import Corpus
 
 
@@ -41,14 +41,14 @@ def main(dir: Path) -> None:
     with Store.open(dir).read() as snapshot:
         numbers = np.arange(1, snapshot.totals.numbered + 1)
         numbers = numbers[[snapshot.document(number) is not None for number in numbers.tolist()]]
-    times = np.linspace(*Stretch.parse("2016..2025", ""), len(numbers), endpoint=False)
+    times = np.linspace(*TimeRange.parse("2016..2025", ""), len(numbers), endpoint=False)
     print(f"{len(numbers):,} documents; 20 words of {inventory.counts[rows[-1]]:,} uses or more")
     with patch.object(Snapshot, "times", return_value=(times.astype(np.int64), numbers)):
         corpus.uses(words[0])
         timed("first page of 50 uses", [partial(corpus.uses, word) for word in words])
         timed("sample of 50", [partial(corpus.uses, word, sample=50) for word in words])
         timed("least confident 50", [partial(corpus.uses, w, sort="doubt") for w in words[-5:]])
-        timed("ego network", [partial(ego_network, inventory, word) for word in words])
+        timed("ego network", [partial(draw_ego_network, inventory, word) for word in words])
         timed("first history, which measures the documents", [partial(corpus.history, words[0])])
         timed("later histories", [partial(corpus.history, word) for word in words])
         timed("comparison of all words", [partial(corpus.compare, "..2023", "2024..")])

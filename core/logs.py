@@ -12,12 +12,12 @@ log = logging.getLogger(__name__)  # not the package's, under which our Faust su
 _SOURCE = str(Path(__file__).parents[1])
 
 
-def fields(**values: object) -> dict[str, object]:
+def log_fields(**values: object) -> dict[str, object]:
     """The `extra` of a log call: keys of their own in JSON."""
     return {"fields": values}
 
 
-def describe(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
     """Our own errors in full. Others may quote a document, so only their type and place."""
     if isinstance(error, SenseStreamError | OSError):
         return str(error)

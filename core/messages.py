@@ -124,7 +124,7 @@ class Sense(Struct, omit_defaults=True):
 
 
 class Prevalence(Struct):
-    """How common a sense was in one stretch of time, among the uses that were drawn."""
+    """How common a sense was in one time range, among the uses that were drawn."""
 
     share: float
     documents: int

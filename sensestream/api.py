@@ -7,7 +7,7 @@ from typing import Any
 
 from sensestream.core.messages import Document, ModelNotice
 from sensestream.core.pipeline import forget as forgetting
-from sensestream.core.pipeline.learn import Learnt, take_in
+from sensestream.core.pipeline.learn import Learnt, add_documents
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.progress import SILENT, Progress
@@ -45,7 +45,7 @@ def learn(
         else:
             reading = reading or ReadSettings()
             items = read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
-        learnt = take_in(
+        learnt = add_documents(
             Store.open(home.dir, create=True), items, settings or LearnSettings(), progress
         )
     if rebuild and learnt.read:

@@ -25,7 +25,7 @@ class SenseTagger:
 
         self.model = Model.open(dir, TagSettings(model=model, min_confidence=min_confidence))
         self._arguments = dir, self.model.number, min_confidence, language
-        pipeline = self.model.inventory.basis.pipeline
+        pipeline = self.model.inventory.provenance.pipeline
         learnt, published, _ = pipeline.partition("_")
         if published and learnt != language:
             raise UsageError(

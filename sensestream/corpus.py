@@ -17,8 +17,8 @@ from sensestream.core.usage.concordance import Concordancer
 from sensestream.core.usage.events import read_events
 from sensestream.core.usage.history import history
 from sensestream.core.usage.messages import Candidate, Concordance, History, Order
-from sensestream.core.usage.subject import identify
-from sensestream.core.usage.time_ranges import Moment, Stretch
+from sensestream.core.usage.subject import find_subject
+from sensestream.core.usage.time_ranges import Moment, TimeRange
 from sensestream.core.usage.timeline import Timeline
 from sensestream.model import Model
 
@@ -59,10 +59,10 @@ class Corpus:
             raise UsageError(f'--sort is "{sort}"; choose among {", ".join(get_args(Order))}.')
         if min(limit or 0, offset, seed, 0 if sample is None else sample - 1) < 0:
             raise UsageError("A limit, offset or seed must be 0 or more, and a sample 1 or more.")
-        stretch = Stretch.between(since, until)
+        time_range = TimeRange.between(since, until)
         with self._reading() as (snapshot, timeline):
-            subject = identify(snapshot, self.model.inventory, word, pos)
-            subject = subject.among(timeline.within(subject.documents, stretch))
+            subject = find_subject(snapshot, self.model.inventory, word, pos)
+            subject = subject.among(timeline.within(subject.documents, time_range))
             concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, sort)
             return concordancer.page(offset, limit, sample, seed)
 
@@ -70,7 +70,7 @@ class Corpus:
         """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
         self.model.senses(word, pos=pos)  # says why, if it has none
         with self._reading() as (snapshot, timeline):
-            subject = identify(snapshot, self.model.inventory, word, pos)
+            subject = find_subject(snapshot, self.model.inventory, word, pos)
             return history(snapshot, timeline, subject, self.model.weigh, period)
 
     def changes(self, since: Moment = None, word: str | None = None) -> list[SenseEvent]:
@@ -87,12 +87,12 @@ class Corpus:
         earliest: bool = True,
         progress: Progress = SILENT,
     ) -> list[Candidate]:
-        """The senses whose shares differ most between two stretches: "2020..2024", "2025..".
+        """The senses whose shares differ most between two time ranges: "2020..2024", "2025..".
 
         It reads all their documents. Finding each candidate's `earliest` use reads its word's.
         """
         inventory, row = self.model.inventory, None
-        stretches = Stretch.parse(before, "--before"), Stretch.parse(after, "--after")
+        ranges = TimeRange.parse(before, "--before"), TimeRange.parse(after, "--after")
         if word is not None:
             row = inventory.row(inventory.senses(word)[0].word)
         with self._reading(long=True) as (snapshot, timeline):
@@ -101,12 +101,12 @@ class Corpus:
                 timeline,
                 inventory,
                 self.model.weigh,
-                stretches,
+                ranges,
                 row=row,
                 progress=progress,
             )
             for candidate in ranked[:limit] if earliest else ():
-                candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, stretches)
+                candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, ranges)
         return ranked[:limit]
 
     def tag_stored(
@@ -121,10 +121,14 @@ class Corpus:
                 yield from zip(documents, annotations, strict=True)
 
     def _earliest(
-        self, snapshot: Snapshot, timeline: Timeline, sense: str, within: tuple[Stretch, Stretch]
+        self,
+        snapshot: Snapshot,
+        timeline: Timeline,
+        sense: str,
+        within: tuple[TimeRange, TimeRange],
     ) -> Example | None:
-        subject = identify(snapshot, self.model.inventory, sense, None)
-        before, after = (timeline.within(subject.documents, stretch) for stretch in within)
+        subject = find_subject(snapshot, self.model.inventory, sense, None)
+        before, after = (timeline.within(subject.documents, time_range) for time_range in within)
         subject = subject.among(before | after)
         concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, "oldest")
         return concordancer.first_sure_use()

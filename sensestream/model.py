@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.process import usable_cores
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.tagging.settings import TagSettings
@@ -33,8 +33,8 @@ class Model:
     @classmethod
     def open(cls, dir: Location | Home = DEFAULT_DIR, settings: TagSettings | None = None) -> Self:
         """The newest model in `dir`, or the one that `settings.model` names."""
-        folder = Shelf(Home.of(dir)).choose(settings.model if settings else None)
-        return cls(Inventory(folder), settings)
+        files = ModelRepository(Home.of(dir)).choose(settings.model if settings else None)
+        return cls(Inventory(files), settings)
 
     @property
     def number(self) -> int:

@@ -16,12 +16,12 @@ from sensestream.core.teaching import revisions
 from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.settings import TeachSettings
 
-Source = Location | Mapping[str, Any] | tuple[Context, str]
+LessonSource = Location | Mapping[str, Any] | tuple[Context, str]
 """A file; seeds in the shape of the TOML file; or an example with its sense."""
 
 
 def teach(
-    sources: Location | Mapping[str, Any] | Iterable[Source],
+    sources: Location | Mapping[str, Any] | Iterable[LessonSource],
     *,
     dir: Location | Home = DEFAULT_DIR,
     settings: TeachSettings | None = None,
@@ -62,7 +62,7 @@ def teach_auto(
     chosen = settings or TeachSettings()
     return revise(
         Home.of(dir),
-        lambda bench, _: revisions.from_statistics(word, senses, chosen, bench),
+        lambda teacher, _: revisions.from_statistics(word, senses, chosen, teacher),
         progress=progress,
     )
 

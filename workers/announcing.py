@@ -6,7 +6,7 @@ import msgspec
 from kafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 from msgspec.structs import replace
 
-from sensestream.core.logs import fields, log
+from sensestream.core.logs import log, log_fields
 from sensestream.core.messages import SenseEvent
 from sensestream.core.model.ledger import Outgoing
 from sensestream.workers.kafka.connection import KafkaFailure
@@ -31,7 +31,7 @@ def announce(item: Outgoing, sender: Sender) -> bool:
         if value != item.payload:
             log.warning(
                 f'{what}, and was cut to fit. "sensestream changes" shows all of it.',
-                extra=fields(bytes=len(item.payload)),
+                extra=log_fields(bytes=len(item.payload)),
             )
         return True
     log.error(f"{what} even when cut, and was not sent. Raise the topic's max.message.bytes.")

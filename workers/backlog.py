@@ -54,7 +54,7 @@ class BacklogGauge:
         # Each stage before the next one, so that a message that moves on meanwhile is not missed.
         cluster, group = self._cluster, self._group
         parsed_to = cluster.committed(group("parse"), "documents")
-        documents, features = cluster.extent("documents"), cluster.extent("features")
+        documents, features = cluster.watermarks("documents"), cluster.watermarks("features")
         counted_to = features.first | cluster.committed(group("count"), "features")
         modelled_to = cluster.committed(group("rebuild"), "features")
         in_features = features.left(counted_to)

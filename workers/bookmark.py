@@ -10,9 +10,9 @@ import msgspec
 from sensestream.core.errors import StoreError, UsageError
 from sensestream.core.locks import lock
 from sensestream.core.store.store import Store
-from sensestream.workers.kafka.cluster import Cluster, Extent, Offsets
+from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import KafkaFailure
-from sensestream.workers.settings import INPUTS, Kind
+from sensestream.workers.settings import INPUTS, WorkerKind
 
 if TYPE_CHECKING:
     from sensestream.core.store.writer import Writer
@@ -37,14 +37,14 @@ class Bookmark(msgspec.Struct):
     def save(self, writer: "Writer", topic: str) -> None:
         writer.put_state(f"kafka/{topic}", msgspec.json.encode(self))
 
-    def check(self, topic: str, extent: Extent) -> None:
+    def check(self, topic: str, watermarks: Watermarks) -> None:
         """Refuse to read on if anything between here and the topic's next message is gone."""
-        gone = sum(max(0, first - self.offsets.get(p, 0)) for p, first in extent.first.items())
-        if extent.id != self.topic_id:
+        gone = sum(max(0, first - self.offsets.get(p, 0)) for p, first in watermarks.first.items())
+        if watermarks.id != self.topic_id:
             problem = f"The topic {topic} was deleted and made again since this store read it"
         elif gone:
             problem = f"{gone:,} messages expired from {topic} before this store counted them"
-        elif any(offset > extent.end.get(p, 0) for p, offset in self.offsets.items()):
+        elif any(offset > watermarks.end.get(p, 0) for p, offset in self.offsets.items()):
             problem = (
                 f"The topic {topic} has lost messages: it ends before this store's place in it"
             )
@@ -68,7 +68,7 @@ def rewind(cluster: Cluster, dir: Path) -> int:
     _check_topic(cluster, "count")
     cluster.prepare(["documents", "features"])
     with sole_counter(dir) as store:
-        documents, group = cluster.extent("documents"), cluster.topics.group("parse")
+        documents, group = cluster.watermarks("documents"), cluster.topics.group("parse")
         if documents.left({}) and not cluster.committed(group, "documents"):
             raise UsageError(
                 f"The group {group} has never read {cluster.topics.name('documents')}. Give the "
@@ -77,14 +77,14 @@ def rewind(cluster: Cluster, dir: Path) -> int:
             )
         if not cluster.commit(group, "documents", documents.first):
             raise KafkaFailure(f"The group {group} has members. Stop the parse workers first.")
-        features = cluster.extent("features")
+        features = cluster.watermarks("features")
         with store.write() as writer:
             bookmark = Bookmark(features.id, features.first, rewound_at=features.end)
             bookmark.save(writer, cluster.topics.name("features"))
     return documents.left({})
 
 
-def _check_topic(cluster: Cluster, kind: Kind) -> None:
+def _check_topic(cluster: Cluster, kind: WorkerKind) -> None:
     """Refuse a topic that the workers' own group shows to be the wrong one, or may be."""
     topics, role = cluster.topics, INPUTS[kind]
     group, name = topics.group(kind), topics.name(role)

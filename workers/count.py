@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from sensestream.core.errors import StoreError
-from sensestream.core.logs import fields, log
+from sensestream.core.logs import log, log_fields
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Version
 from sensestream.core.store.writer import Applied, Writer
 from sensestream.workers.bookmark import RECOVERY, Bookmark, sole_counter
 from sensestream.workers.envelope import ForeignFeaturesError, Part, join, unwrap
-from sensestream.workers.kafka.cluster import Cluster, Extent, Offsets
+from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import UnreachableError
 from sensestream.workers.kafka.letters import Rejection, RejectionLog, Unusable, dead_letter
-from sensestream.workers.kafka.reader import OutOfRange, Reader
-from sensestream.workers.kafka.records import Record, Sender
+from sensestream.workers.kafka.reader import OutOfRange, TopicReader
+from sensestream.workers.kafka.records import KafkaRecord, Sender
 from sensestream.workers.runtime.metrics import CountMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import TopicWatch, follow_announcements
@@ -46,23 +46,23 @@ class _Counter(TopicWatch):
         super().__init__(runtime, cluster, "features", metrics)
         self._store, self._name = store, cluster.topics.name("features")
         self._bookmark = Bookmark.load(store, self._name) or self._first_bookmark()
-        self._bookmark.check(self._name, self.extent)
+        self._bookmark.check(self._name, self.watermarks)
         given = runtime.config.parse.pipeline  # models must say where one with no name is
         self._pipeline_folder = (
             str(Path(given).resolve()) if given and Path(given).is_dir() else None
         )
         self._partitions: set[int] = set()
-        self._letter_room = cluster.room("dead-letters")
-        self._reader, self._sender = Reader(cluster, "features"), Sender(cluster)
+        self._letter_limit = cluster.size_limit("dead-letters")
+        self._reader, self._sender = TopicReader(cluster, "features"), Sender(cluster)
         self._rejections = RejectionLog()
 
     def _first_bookmark(self) -> Bookmark:
-        if expired := sum(self.extent.first.values()):
+        if expired := sum(self.watermarks.first.values()):
             log.warning(
                 f"This store is new to {self._name}, from which {expired:,} messages have expired. "
                 f"To count those too, {RECOVERY}."
             )
-        bookmark = Bookmark(self.extent.id, self.extent.first)
+        bookmark = Bookmark(self.watermarks.id, self.watermarks.first)
         with self._store.write() as writer:
             bookmark.save(writer, self._name)
         return bookmark
@@ -81,10 +81,10 @@ class _Counter(TopicWatch):
                 except UnreachableError:  # for a dead letter, so nothing was committed
                     self._seek()
             offsets = self._bookmark.offsets
-            if records or all(offsets.get(p, 0) >= end for p, end in self.extent.end.items()):
+            if records or all(offsets.get(p, 0) >= end for p, end in self.watermarks.end.items()):
                 health.beat()
 
-    def _count(self, records: list[Record]) -> None:
+    def _count(self, records: list[KafkaRecord]) -> None:
         reached = {record.partition: record.offset + 1 for record in records}
         after = Bookmark(
             self._bookmark.topic_id, self._bookmark.offsets | reached, self._bookmark.rewound_at
@@ -95,7 +95,7 @@ class _Counter(TopicWatch):
             writer.totals.pipeline_folder = self._pipeline_folder or writer.totals.pipeline_folder
             applied = writer.apply(versions, pipeline=pipeline)
             # 2. The brokers hold what was set aside.
-            self._sender.deliver(dead_letter(r, "count", self._letter_room) for r in rejected)
+            self._sender.deliver(dead_letter(r, "count", self._letter_limit) for r in rejected)
             # 3. The offsets move in the same transaction as the counts, or neither does.
             after.save(writer, self._name)
         self._bookmark = after
@@ -104,7 +104,7 @@ class _Counter(TopicWatch):
             self._show_offsets(after.offsets)
 
     def _assemble(
-        self, records: list[Record], writer: Writer
+        self, records: list[KafkaRecord], writer: Writer
     ) -> tuple[list[Version], str | None, list[Rejection]]:
         versions, rejected, pipeline = [], [], writer.totals.pipeline
         for record in records:
@@ -128,11 +128,11 @@ class _Counter(TopicWatch):
                     ) from None
         return versions, pipeline, rejected
 
-    def _gather(self) -> list[Record]:
-        if (partitions := self.extent.end.keys()) - self._partitions:
+    def _gather(self) -> list[KafkaRecord]:
+        if (partitions := self.watermarks.end.keys()) - self._partitions:
             self._partitions = set(partitions)
             self._seek()
-        records: list[Record] = []
+        records: list[KafkaRecord] = []
         size, deadline = 0, time.monotonic() + LINGER
         try:
             while size < BATCH_BYTES and time.monotonic() < deadline and not self.runtime.stopping:
@@ -142,7 +142,7 @@ class _Counter(TopicWatch):
                 records += more
                 size += sum(len(record.value or b"") for record in more)
             # Offsets alone would not tell a new topic of the old name.
-            if not records or self.cluster.identify("features") == self._bookmark.topic_id:
+            if not records or self.cluster.topic_id("features") == self._bookmark.topic_id:
                 return records
         except (OutOfRange, UnreachableError):
             pass
@@ -166,14 +166,14 @@ class _Counter(TopicWatch):
         if applied.stale:
             log.info(
                 f"Messages that were older than the version that stands: {applied.stale:,}.",
-                extra=fields(stale_versions=applied.stale),
+                extra=log_fields(stale_versions=applied.stale),
             )
         if applied.unmatched:
             _, partition, offset = applied.unmatched[0]
             log.warning(
                 f"Tombstones that matched no document: {len(applied.unmatched):,}. The first is at "
                 f"{self.cluster.topics.name('documents')}, partition {partition}, offset {offset}.",
-                extra=fields(unmatched_tombstones=len(applied.unmatched)),
+                extra=log_fields(unmatched_tombstones=len(applied.unmatched)),
             )
         for rejection in rejected:
             metrics.dead_letters[rejection.why.reason].inc()
@@ -183,7 +183,7 @@ class _Counter(TopicWatch):
         """A copy for lag monitors and `produce --wait`. We never read from it."""
         self.cluster.commit(self.cluster.topics.group("count"), "features", offsets)
 
-    def position(self, extent: Extent) -> Offsets:
+    def position(self, watermarks: Watermarks) -> Offsets:
         return self._bookmark.offsets
 
     def look(self) -> None:
@@ -193,10 +193,10 @@ class _Counter(TopicWatch):
         self.metrics.store_size.set(self._store.size())
         self.metrics.disk_free.set(disk.free)
         self.metrics.disk_size.set(disk.total)
-        bookmark = self._bookmark  # before the extent, which must not be older
+        bookmark = self._bookmark  # before the watermarks, which must not be older
         super().look()
         if bookmark is self._bookmark:
-            bookmark.check(self._name, self.extent)
+            bookmark.check(self._name, self.watermarks)
             self._show_offsets(bookmark.offsets)
 
 

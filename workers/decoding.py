@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from sensestream.core.errors import InputError, SenseStreamError
-from sensestream.core.logs import describe
+from sensestream.core.logs import error_text
 from sensestream.core.reading.fields import FieldSettings, salvage
 from sensestream.core.reading.lenient_json import JsonError, load_json
 from sensestream.core.reading.times import AmbiguousTimeError
 from sensestream.workers.kafka.letters import Reason, Unusable
-from sensestream.workers.kafka.records import OWN_SHAPE, Record
+from sensestream.workers.kafka.records import OWN_SHAPE, KafkaRecord
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,11 +27,11 @@ class UnusableContent(Unusable):
         self.content = content
 
 
-def fields_of(record: Record, configured: FieldSettings) -> FieldSettings:
+def fields_of(record: KafkaRecord, configured: FieldSettings) -> FieldSettings:
     return _OUR_FIELDS if OWN_SHAPE in record.headers else configured
 
 
-def decode(record: Record, convert: Convert[T], fields: FieldSettings) -> tuple[T, Any]:
+def decode_record(record: KafkaRecord, convert: Convert[T], fields: FieldSettings) -> tuple[T, Any]:
     """The message converted, and as it was. Raises Unusable."""
     fields = fields_of(record, fields)
     try:
@@ -45,7 +45,7 @@ def decode(record: Record, convert: Convert[T], fields: FieldSettings) -> tuple[
     except InputError as error:
         raise UnusableContent("invalid", str(error), content, fields) from None
     except Exception as error:
-        raise UnusableContent("failed", describe(error), content, fields) from None
+        raise UnusableContent("failed", error_text(error), content, fields) from None
 
 
 def _convert(content: Any, convert: Convert[T], fields: FieldSettings) -> T:
@@ -68,6 +68,6 @@ def isolating_failures(
         if isinstance(error, SenseStreamError | OSError) and not isinstance(error, InputError):
             raise  # the worker's trouble, not the message's
         if len(items) == 1:
-            return [Unusable("failed", describe(error))]
+            return [Unusable("failed", error_text(error))]
     half = len(items) // 2
     return isolating_failures(work, items[:half]) + isolating_failures(work, items[half:])

@@ -4,8 +4,8 @@ import threading
 import time
 
 from sensestream.core.logs import log
-from sensestream.core.model.format import Basis
-from sensestream.core.tagging.following import Models
+from sensestream.core.model.format import Provenance
+from sensestream.core.tagging.following import ModelFollower
 from sensestream.core.tagging.tagger import Tagger
 from sensestream.workers.backlog import MATURE_TOKENS, Backlog, BacklogGauge
 from sensestream.workers.kafka.cluster import Cluster
@@ -51,7 +51,7 @@ class Wait:
 class Gate:
     """Shut while there is no model, one with no senses, or one of a small part of the text."""
 
-    def __init__(self, runtime: Runtime, cluster: Cluster, models: Models) -> None:
+    def __init__(self, runtime: Runtime, cluster: Cluster, models: ModelFollower) -> None:
         self._runtime, self._models = runtime, models
         self._gauge, self._wait = BacklogGauge(cluster), Wait()
         self._backlog: Backlog | None = None
@@ -70,7 +70,7 @@ class Gate:
     def admit(self, contexts: int) -> Tagger:
         """The model for a batch of so many contexts, once one is fit for them."""
         self._admitted += contexts
-        if self._admitted >= self._burst and self._kafka_tells and self._young_basis():
+        if self._admitted >= self._burst and self._kafka_tells and self._young_provenance():
             self._burst = 4 * self._admitted
             self._look()  # thousands could be answered before the next regular look
         while True:
@@ -90,17 +90,17 @@ class Gate:
             if self._reason:
                 self._runtime.health.beat()
 
-    def _young_basis(self) -> Basis | None:
+    def _young_provenance(self) -> Provenance | None:
         """That of the model in use, if a better one may be worth waiting for."""
         tagger = self._models.tagger
         if tagger is None or self._runtime.config.tag.model is not None:
             return None
-        basis = tagger.inventory.basis
-        return basis if basis.tokens < MATURE_TOKENS else None
+        provenance = tagger.inventory.provenance
+        return provenance if provenance.tokens < MATURE_TOKENS else None
 
     def _look(self) -> None:
         with self._looking:
-            if self._young_basis():
+            if self._young_provenance():
                 backlog = self._gauge.read()
                 self._backlog, self._kafka_tells = backlog or self._backlog, backlog is not None
             reason = self._why_wait()
@@ -111,12 +111,12 @@ class Gate:
             self._reason = reason
 
     def _why_wait(self) -> str | None:
-        tagger, basis = self._models.tagger, self._young_basis()
+        tagger, provenance = self._models.tagger, self._young_provenance()
         if tagger is None:
             return "waiting for a model"
         if not tagger.inventory.notice.senses:
             return f"waiting for a model with senses: model {tagger.number} has too little text"
-        backlog, documents = (self._backlog, basis.documents) if basis else (None, 0)
+        backlog, documents = (self._backlog, provenance.documents) if provenance else (None, 0)
         if self._wait.goes_on(backlog, documents, time.monotonic()):
             return (
                 f"waiting for a model of the backlog: model {tagger.number} knows only "

@@ -13,10 +13,10 @@ from sensestream.core.store.versions import Stamp, Version, erasure, make_versio
 from sensestream.core.text.packing import token_count
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
-from sensestream.workers.decoding import decode, isolating_failures
+from sensestream.workers.decoding import decode_record, isolating_failures
 from sensestream.workers.envelope import MAX_ID, wrap
 from sensestream.workers.kafka.letters import Rejection, Unusable
-from sensestream.workers.kafka.records import Message, Record
+from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.runtime.agent import run_agent, watch_group
 from sensestream.workers.runtime.metrics import ParseMetrics
 from sensestream.workers.runtime.process import Runtime
@@ -46,7 +46,7 @@ class ParseStage:
     fields: FieldSettings
     metrics: ParseMetrics
 
-    def __call__(self, records: list[Record]) -> tuple[list[Message], list[Rejection]]:
+    def __call__(self, records: list[KafkaRecord]) -> tuple[list[Message], list[Rejection]]:
         readings = [self._read(record) for record in records]
         documents = [
             (record, reading)
@@ -68,19 +68,19 @@ class ParseStage:
             messages += wrap(outcome, self.parser.pipeline)
         return messages, rejected
 
-    def _read(self, record: Record) -> Document | Version | Unusable:
+    def _read(self, record: KafkaRecord) -> Document | Version | Unusable:
         try:
             return _erasure(record) if record.value is None else self._document(record)
         except Unusable as why:
             return why
 
-    def _document(self, record: Record) -> Document:
-        document, _ = decode(record, to_document, self.fields)
+    def _document(self, record: KafkaRecord) -> Document:
+        document, _ = decode_record(record, to_document, self.fields)
         if (length := len(document.id)) > MAX_ID:
             raise Unusable("invalid", f"The id has {length:,} characters; the limit is {MAX_ID:,}.")
         return document
 
-    def _parse(self, batch: Sequence[tuple[Record, Document]]) -> list[Version]:
+    def _parse(self, batch: Sequence[tuple[KafkaRecord, Document]]) -> list[Version]:
         documents = [document for _, document in batch]
         parses = self.parser.parse([document.text for document in documents])
         versions = make_versions(documents, [_stamp(record) for record, _ in batch], parses)
@@ -89,11 +89,11 @@ class ParseStage:
         return versions
 
 
-def _stamp(record: Record) -> Stamp:
+def _stamp(record: KafkaRecord) -> Stamp:
     return Stamp(record.time_ms, record.partition, record.offset).bounded()
 
 
-def _erasure(tombstone: Record) -> Version:
+def _erasure(tombstone: KafkaRecord) -> Version:
     """Any bytes may be a key. Where they could be an id, they name that document too."""
     if not tombstone.key:
         raise Unusable("invalid", "A tombstone needs a key.")

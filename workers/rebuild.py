@@ -8,9 +8,9 @@ from datetime import timedelta
 import msgspec
 
 from sensestream.core.errors import ModelError
-from sensestream.core.logs import describe, fields, log
+from sensestream.core.logs import error_text, log, log_fields
 from sensestream.core.model.ledger import FILE, Ledger
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.rebuild import rebuild
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import Advance, Progress
@@ -58,7 +58,7 @@ def _rebuild_for_ever(runtime: Runtime, gauge: BacklogGauge, metrics: RebuildMet
                 log.info(
                     f"The next rebuild is due in {timedelta(seconds=round(pause))}, "
                     f"or sooner if the store grows by {GROWTH:.0%}.",
-                    extra=fields(next_rebuild_seconds=pause),
+                    extra=log_fields(next_rebuild_seconds=pause),
                 )
             # --keep may have taken text out, and what came meanwhile is not in the model.
             schedule.rebuilt(min(totals.tokens, store.totals().tokens), time.monotonic())
@@ -77,7 +77,7 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
     try:
         notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
     except Exception as error:
-        log.error(f"The rebuild failed, and the newest model stays. {describe(error)}")
+        log.error(f"The rebuild failed, and the newest model stays. {error_text(error)}")
         outcome = "failed"
     else:
         outcome = "published" if notice else "unchanged"
@@ -89,7 +89,7 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
             log.info(
                 f"Published model {notice.model} in {seconds:.1f} s: "
                 f"{notice.words:,} words, {notice.senses:,} senses.",
-                extra=fields(model=notice.model),
+                extra=log_fields(model=notice.model),
             )
     metrics.rebuilds[outcome].inc()
     return outcome
@@ -116,14 +116,14 @@ def _announce_for_ever(home: Home, sender: Sender, metrics: RebuildMetrics) -> N
                         metrics.events[msgspec.json.decode(item.payload, type=_Event).event].inc()
             if unsent or not shown:
                 shown = True
-                _show_newest(Shelf(home), metrics)
+                _show_newest(ModelRepository(home), metrics)
         time.sleep(ANNOUNCE_EVERY)
 
 
-def _show_newest(shelf: Shelf, metrics: RebuildMetrics) -> None:
+def _show_newest(repository: ModelRepository, metrics: RebuildMetrics) -> None:
     with suppress(ModelError, OSError):
-        for number in shelf.numbers()[-1:]:
-            metrics.show_model(shelf.manifest(number).notice)
+        for number in repository.numbers()[-1:]:
+            metrics.show_model(repository.manifest(number).notice)
 
 
 class _Timing(Progress):

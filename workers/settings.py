@@ -13,7 +13,7 @@ from sensestream.core.settings import Checked, Home, setting
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.text.settings import ParseSettings
 
-Kind = Literal["parse", "count", "rebuild", "disambiguate"]
+WorkerKind = Literal["parse", "count", "rebuild", "disambiguate"]
 Topic = Literal[
     "documents",
     "features",
@@ -27,11 +27,15 @@ Topic = Literal[
 PublicTopic = Literal[
     "documents", "contexts", "annotations", "models", "sense-events", "dead-letters"
 ]
-Inlet = Literal["documents", "contexts"]
+InputTopic = Literal["documents", "contexts"]
 Start = Literal["earliest", "latest"]
 T = TypeVar("T", bound=Topic)
 
-INPUTS: dict[Kind, Topic] = {"parse": "documents", "count": "features", "disambiguate": "contexts"}
+INPUTS: dict[WorkerKind, Topic] = {
+    "parse": "documents",
+    "count": "features",
+    "disambiguate": "contexts",
+}
 
 MIN_MESSAGE_BYTES = 1_000_000
 """Just under a stock broker's limit."""
@@ -117,7 +121,7 @@ class TopicSettings:
                 f"--max-message-bytes must be from {MIN_MESSAGE_BYTES} to {MAX_MESSAGE_BYTES}."
             )
         inputs = {self.name("documents"), self.name("contexts")}
-        outputs = [topic for topic in get_args(Topic) if topic not in get_args(Inlet)]
+        outputs = [topic for topic in get_args(Topic) if topic not in get_args(InputTopic)]
         if len(inputs.union(map(self.name, outputs))) < len(inputs) + len(outputs):
             raise UsageError("Only documents and contexts may share a topic.")
         if len({self.group("parse"), self.group("count"), self.group("disambiguate")}) < 3:
@@ -140,7 +144,7 @@ class TopicSettings:
                 return topic
         raise UsageError(f'The topic "{given}" is not one of {", ".join(among)}.')
 
-    def group(self, reader: Kind | Literal["replay"]) -> str:
+    def group(self, reader: WorkerKind | Literal["replay"]) -> str:
         prefix = self.topic_prefix if self.group_prefix is None else self.group_prefix
         return getattr(self, f"{reader}_group", None) or prefix + reader
 
@@ -177,7 +181,7 @@ class GroupSettings:
         if self.session_timeout <= 0:
             raise UsageError("--session-timeout must be over 0.")
 
-    def start_of(self, kind: Kind) -> Start:
+    def start_of(self, kind: WorkerKind) -> Start:
         return (self.tag_from or self.start) if kind == "disambiguate" else self.start
 
 
@@ -204,6 +208,13 @@ class UpSettings(Checked):
 
     def __post_init__(self) -> None:
         self.require_at_least(1, "workers")
+
+
+@dataclass(frozen=True)
+class ProduceSettings:
+    """Input."""
+
+    replace: bool = setting(False, "Of a file's rows with one id, let the last stand.")
 
 
 @dataclass(frozen=True)

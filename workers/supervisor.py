@@ -9,26 +9,26 @@ from multiprocessing.process import BaseProcess
 from typing import NoReturn, get_args
 
 from sensestream.core.logs import log
-from sensestream.workers.runtime.process import Runtime, run
-from sensestream.workers.settings import Config, Kind
+from sensestream.workers.runtime.process import Runtime, run_to_exit
+from sensestream.workers.settings import Config, WorkerKind
 
 LONGEST_PAUSE = 30.0
 SETTLED = 15.0
 """A first run that ends with a clear error within these seconds will do so every time."""
 
 
-def run_worker(kind: Kind, config: Config) -> NoReturn:
+def run_worker(kind: WorkerKind, config: Config) -> NoReturn:
     def work(runtime: Runtime) -> None:
         if parent := multiprocessing.parent_process():
             runtime.background(lambda: runtime.stop(parent.join()))  # type: ignore[func-returns-value]
         importlib.import_module(f"sensestream.workers.{kind}").work(runtime)
 
-    run(Runtime(kind, config), work)
+    run_to_exit(Runtime(kind, config), work)
 
 
 @dataclass
 class _Child:
-    kind: Kind
+    kind: WorkerKind
     config: Config
     process: BaseProcess | None = None
     started: float = 0.0
@@ -57,7 +57,7 @@ class _Child:
 
 
 def supervise(config: Config, parsers: int) -> NoReturn:
-    kinds: list[Kind] = [*get_args(Kind)]
+    kinds: list[WorkerKind] = [*get_args(WorkerKind)]
     kinds += kinds[:1] * (parsers - 1)
     children = [_Child(kind, _with_port(config, i)) for i, kind in enumerate(kinds)]
 
@@ -70,7 +70,7 @@ def supervise(config: Config, parsers: int) -> NoReturn:
             _stop([child.process for child in children if child.process])
         os._exit(max(filter(None, statuses)))
 
-    run(Runtime("up", config), work)
+    run_to_exit(Runtime("up", config), work)
 
 
 def _with_port(config: Config, index: int) -> Config:

@@ -4,7 +4,7 @@ import numpy as np
 
 from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.change.lineage import Lineage
-from sensestream.core.model.entries import Outline
+from sensestream.core.model.entries import SenseLabels
 from sensestream.core.model.format import InducedArrays, pack_senses
 from sensestream.core.model.induced import Induced
 from sensestream.core.model.inventory import Inventory
@@ -15,7 +15,7 @@ def assemble(induced: Induced, previous: Inventory | None, lineage: Lineage) -> 
     """Gives the senses their ids on the way."""
     vocabulary, earlier = induced.vocabulary, _earlier_rows(induced, previous)
     entries, sizes = [b""] * len(vocabulary), np.zeros(len(vocabulary), np.int64)
-    outlines: Outline = []
+    outlines: SenseLabels = []
     shares: list[float] = []
     for row in sorted({*induced.words, *induced.kept}):
         old = previous.entry(earlier.pop(row)) if previous and row in earlier else None

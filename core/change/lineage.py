@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from sensestream.core.arrays import Floats
 from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
 from sensestream.core.model.format import Retired
-from sensestream.core.model.induced import EARLIER, RECENT, Spread, WordSenses
+from sensestream.core.model.induced import EARLIER, RECENT, StratumCounts, WordSenses
 from sensestream.core.text.words import SenseId
 
 _SAME = 0.3
@@ -50,7 +50,7 @@ class Lineage:
             self._note(sense.sense)
         overlap = new.overlap if new.overlap is not None else _by_related(old, new.senses)
         flow = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1e-9)
-        sizes = new.spread.uses.sum(axis=0) if new.spread else 0
+        sizes = new.counts.uses.sum(axis=0) if new.counts else 0
         successor = _match(np.where((flow >= _SAME) & (overlap >= _ROOTED * sizes), overlap, 0))
         for before, after in successor.items():
             new.senses[after].sense = old[before].sense
@@ -59,8 +59,8 @@ class Lineage:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
             new.senses[index].sense = str(SenseId(word, str(number)))
-        if new.spread:
-            self._report_movements(new, new.spread)
+        if new.counts:
+            self._report_movements(new, new.counts)
         emerged = {index for index, (kind, _) in new.movements.items() if kind == "emerged"}
         explained = set(emerged)
         for before, sense in enumerate(old):
@@ -103,16 +103,16 @@ class Lineage:
         elif self._moved.get(old.sense) != "faded":
             self._report("faded", old, before, _prevalence(new, [])).examples = []
 
-    def _report_movements(self, new: WordSenses, spread: Spread) -> None:
+    def _report_movements(self, new: WordSenses, counts: StratumCounts) -> None:
         """Each is told once; a sense that has faded may emerge again."""
         for index, (kind, examples) in new.movements.items():
             sense = new.senses[index]
             if self._moved.get(sense.sense) != kind:
                 before, after = (
                     Prevalence(
-                        round(float(spread.uses[stratum, index] / spread.uses[stratum].sum()), 4),
-                        int(spread.documents[stratum, index]),
-                        int(spread.of_documents[stratum]),
+                        round(float(counts.uses[stratum, index] / counts.uses[stratum].sum()), 4),
+                        int(counts.documents[stratum, index]),
+                        int(counts.of_documents[stratum]),
                     )
                     for stratum in (EARLIER, RECENT)
                 )
@@ -153,7 +153,7 @@ def _by_related(old: list[Sense], new: list[Sense]) -> Floats:
 
 def _prevalence(word: WordSenses, rows: list[int]) -> Prevalence:
     share = round(sum(word.senses[row].share for row in rows), 4)
-    if word.spread is None:
+    if word.counts is None:
         return Prevalence(share, 0, 0)
-    of = int(word.spread.of_documents.sum())
-    return Prevalence(share, min(int(word.spread.documents[:, rows].sum()), of), of)
+    of = int(word.counts.of_documents.sum())
+    return Prevalence(share, min(int(word.counts.documents[:, rows].sum()), of), of)

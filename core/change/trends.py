@@ -25,7 +25,7 @@ _OUTLIERS = 0.01
 
 
 def recent_since(times: Ints, window: timedelta | None) -> int | None:
-    """Where the recent stretch starts, given the sorted times. None if they make no history.
+    """Where the recent period starts, given the sorted times. None if they make no history.
 
     Quantiles and not extremes, so that a wrong date moves nothing.
     """
@@ -57,9 +57,9 @@ def movement(documents: Ints, of_documents: Ints) -> Movement | None:
     Documents and not uses, so that one long text proves nothing.
     """
     before, after = zip(documents.tolist(), of_documents.tolist(), strict=True)
-    if _stands_out(*after, *before, EMERGED_P):
+    if _is_significant(*after, *before, EMERGED_P):
         return "emerged"
-    return "faded" if _stands_out(*before, *after, FADED_P) else None
+    return "faded" if _is_significant(*before, *after, FADED_P) else None
 
 
 def faded_together(documents: Ints) -> list[int]:
@@ -71,11 +71,11 @@ def faded_together(documents: Ints) -> list[int]:
     (before, after), (of_before, of_after) = documents, documents.sum(axis=1).tolist()
     fell = (before >= MIN_DOCUMENTS) & (before * of_after >= _RATIO_TOGETHER * after * of_before)
     counts = int(before[fell].sum()), of_before, int(after[fell].sum()), of_after
-    proven = fell.sum() > 1 and _stands_out(*counts, _TOGETHER_P)
+    proven = fell.sum() > 1 and _is_significant(*counts, _TOGETHER_P)
     return np.flatnonzero(fell).tolist() if proven else []
 
 
-def _stands_out(count: int, of: int, other: int, of_other: int, p: float) -> bool:
+def _is_significant(count: int, of: int, other: int, of_other: int, p: float) -> bool:
     return (
         count >= MIN_DOCUMENTS
         and count * of_other >= MIN_RATIO * other * of

@@ -16,18 +16,18 @@ from sensestream.core.teaching.lessons import Lesson
 from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.overlay import with_lessons
 from sensestream.core.teaching.settings import TeachSettings
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.passages import Passages
 
 
-def tagger_for(bench: Bench, lessons: Sequence[Lesson], settings: TagSettings) -> Tagger:
-    """The bench's model, with these lessons and no others."""
+def tagger_for(teacher: Teacher, lessons: Sequence[Lesson], settings: TagSettings) -> Tagger:
+    """The teacher's model, with these lessons and no others."""
     packed = {lesson.word: lesson.pack() for lesson in lessons}
-    return Tagger(Inventory(with_lessons(bench.model, packed, {}, bench.train)), settings)
+    return Tagger(Inventory(with_lessons(teacher.model, packed, {}, teacher.train)), settings)
 
 
 def cross_validate(
-    bench: Bench,
+    teacher: Teacher,
     instances: Sequence[Instance],
     *,
     folds: int,
@@ -42,7 +42,7 @@ def cross_validate(
     for use, context in zip(instances, contexts, strict=True):
         material.add_example(context, use.senses, f"Line {use.line}")
     with progress.stage("Parsing"):
-        bench.parse(material.seeds)
+        teacher.parse(material.seeds)
     places = {id(seed): place for place, seed in enumerate(material.seeds)}
     answers = [Annotation(context.id, 0, {}, [], []) for context in contexts]
     with progress.stage("Teaching and tagging", len(instances), "uses") as advance:
@@ -51,7 +51,7 @@ def cross_validate(
             for fold in range(min(folds, len(seeds)) if len(seeds) > 1 else 0):
                 known = [seed for at, seed in enumerate(seeds) if at % folds != fold]
                 tagger = tagger_for(
-                    bench, [replace(lesson, seeds=known, settings=teaching)], tagging
+                    teacher, [replace(lesson, seeds=known, settings=teaching)], tagging
                 )
                 hidden = [places[id(seed)] for seed in seeds[fold::folds]]
                 passages = Passages.unpack([seed.parse for seed in seeds[fold::folds]])

@@ -99,6 +99,7 @@ def _word(
         return _accuracy(earned, answered, len(gold), earned / len(gold))
 
     top_gold, top_answers = list(map(best, gold)), list(map(best, answers))
+    fuzzy: tuple[list[Graded], list[Graded]]
     fuzzy = [*gold, *({} for _ in surplus)], [*answers, *surplus]
     grains = get_args(Grain)[: 3 if sense_map else 1] if system.exact else ()
     return Scores(
@@ -131,11 +132,11 @@ def map_senses(gold: Sequence[Graded], answers: Sequence[str | None]) -> list[Gr
                 overall.update(senses.keys())
         for i in range(fold, len(gold), FOLDS):
             if answers[i] is not None:
-                mapped[i] = commonest(votes[answers[i]] or overall)
+                mapped[i] = majority_sense(votes[answers[i]] or overall)
     return mapped
 
 
-def commonest(counts: Mapping[str, int]) -> Graded:
+def majority_sense(counts: Mapping[str, int]) -> Graded:
     return {max(counts, key=counts.__getitem__): 1.0} if counts else {}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.scoring import System, commonest
+from sensestream.core.evaluate.scoring import System, majority_sense
 from sensestream.core.messages import Annotation, Context, Mention
 from sensestream.core.reading.labelled.instances import Graded, Instance
 from sensestream.core.reading.labelled.keys import align, key_name, read_key
@@ -82,5 +82,7 @@ def baselines(instances: Sequence[Instance], training: Sequence[Instance]) -> li
     return [
         System("one sense", [{"1": 1.0} for _ in instances]),
         System("random", [{str(draw.randrange(RANDOM_SENSES)): 1.0} for _ in instances]),
-        System("most frequent sense", [commonest(counts[use.item]) for use in instances], True),
+        System(
+            "most frequent sense", [majority_sense(counts[use.item]) for use in instances], True
+        ),
     ]

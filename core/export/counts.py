@@ -15,11 +15,11 @@ from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import Word
 
-Kind = Literal["dependencies", "trigrams"]
+FeatureKind = Literal["dependencies", "trigrams"]
 _AT_ONCE = 1 << 20
 
 
-def write_counts(snapshot: Snapshot, kind: Kind, folder: Path, progress: Progress) -> None:
+def write_counts(snapshot: Snapshot, kind: FeatureKind, folder: Path, progress: Progress) -> None:
     """The store has only hashes, so the text is read again. Memory holds each distinct name."""
     words: dict[int, str] = {}
     names: dict[int, str] = {}
@@ -43,7 +43,9 @@ def write_counts(snapshot: Snapshot, kind: Kind, folder: Path, progress: Progres
                 file.writelines(lines)
 
 
-def _pairs(passages: Passages, kind: Kind, words: dict[int, str], names: dict[int, str]) -> Block:
+def _pairs(
+    passages: Passages, kind: FeatureKind, words: dict[int, str], names: dict[int, str]
+) -> Block:
     """Adds to `words` and `names`. Features that are spelt alike become one."""
     if kind == "dependencies":
         tokens = features.dependency_features(passages).tokens

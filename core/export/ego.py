@@ -39,7 +39,7 @@ class EgoNetwork(Struct):
     edges: list[Edge]
 
 
-def ego_network(
+def draw_ego_network(
     inventory: Inventory, word: str, *, size: int = 48, pos: Pos | None = None
 ) -> EgoNetwork:
     """The senses' related words, then the nearest neighbours, `size` in all. O(size²).

@@ -19,7 +19,7 @@ from sensestream.core.model.format import (
 from sensestream.core.text.words import SenseId
 
 T = TypeVar("T")
-Outline = list[tuple[str, str]]
+SenseLabels = list[tuple[str, str]]
 """The id and the label of each sense."""
 
 
@@ -34,7 +34,7 @@ class InducedEntry:
     def senses(self) -> list[Sense]:
         return unpack_senses(self._stored.senses[self._row])
 
-    def outline(self) -> Outline:
+    def outline(self) -> SenseLabels:
         """Quicker than `senses`, which reads the examples too."""
         word, numbers, labels = self.word, self._stored.numbers, self._stored.labels
         rows = range(*self._stored.sense_bounds[self._row : self._row + 2])
@@ -67,7 +67,7 @@ class RenamedEntry:
         induced = self._induced.senses()
         return [_merge(id, [induced[at] for at in own]) for id, own in self.members.items()]
 
-    def outline(self) -> Outline:
+    def outline(self) -> SenseLabels:
         induced = self._induced.outline()
         return [(id, induced[own[0]][1]) for id, own in self.members.items()]
 
@@ -84,7 +84,7 @@ class TaughtEntry:
     def senses(self) -> list[Sense]:
         return unpack_senses(self._stored.senses[self._place])
 
-    def outline(self) -> Outline:
+    def outline(self) -> SenseLabels:
         return [(str(SenseId.taught(self.word, label)), label) for label in self.taught.names]
 
     def priors(self) -> Floats:

@@ -11,14 +11,21 @@ import xxhash
 
 from sensestream.core.arrays import Array, frozen
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.format import FORMAT, MANIFEST, Basis, Manifest, damaged, read_manifest
+from sensestream.core.model.format import (
+    FORMAT,
+    MANIFEST,
+    Manifest,
+    Provenance,
+    damaged,
+    read_manifest,
+)
 from sensestream.core.model.method import ONLY_TAUGHT
 
-Parts = Mapping[str, "Array | Folder"]
-"""A model's arrays by name. A Folder stands for its own array of that name, unchanged."""
+Parts = Mapping[str, "Array | ModelFiles"]
+"""A model's arrays by name. ModelFiles stand for their own array of that name, unchanged."""
 
 
-class Folder:
+class ModelFiles:
     """Every file is mapped at once, so the model outlives its pruning; each is checked on use."""
 
     def __init__(self, path: Path) -> None:
@@ -53,43 +60,43 @@ class Folder:
 class Draft:
     """A model that is not published, and can be read as if it were."""
 
-    def __init__(self, notice: ModelNotice, basis: Basis, parts: Parts) -> None:
-        self.manifest, self._parts = Manifest(FORMAT, notice, basis, {}), parts
+    def __init__(self, notice: ModelNotice, provenance: Provenance, parts: Parts) -> None:
+        self.manifest, self._parts = Manifest(FORMAT, notice, provenance, {}), parts
 
     @classmethod
-    def unnumbered(cls, basis: Basis, parts: Parts) -> "Draft":
-        return cls(ModelNotice(0, datetime.now(UTC), ONLY_TAUGHT, 0, 0), basis, parts)
+    def unnumbered(cls, provenance: Provenance, parts: Parts) -> "Draft":
+        return cls(ModelNotice(0, datetime.now(UTC), ONLY_TAUGHT, 0, 0), provenance, parts)
 
     def __contains__(self, name: str) -> bool:
         return name in self._parts
 
     def __getitem__(self, name: str) -> Array:
         part = self._parts[name]
-        return part[name] if isinstance(part, Folder) else frozen(part)
+        return part[name] if isinstance(part, ModelFiles) else frozen(part)
 
     def parts(self, prefix: str = "") -> Parts:
         return {name: part for name, part in self._parts.items() if name.startswith(prefix)}
 
 
-ModelArrays = Folder | Draft
+ModelArrays = ModelFiles | Draft
 
 
-def write_folder(path: Path, notice: ModelNotice, basis: Basis, parts: Parts) -> None:
+def write_model(path: Path, notice: ModelNotice, provenance: Provenance, parts: Parts) -> None:
     """Everything reaches the disk before the manifest appears, which makes it a model."""
     path.mkdir(0o750, parents=True)  # it quotes the text
     checksums = {}
     for name, part in parts.items():
         target = path / f"{name}.npy"
-        if isinstance(part, Folder) and _linked(part, name, target):
+        if isinstance(part, ModelFiles) and _linked(part, name, target):
             checksums[name] = part.manifest.checksums[name]
             continue
         with target.open("wb") as file:
-            array = part[name] if isinstance(part, Folder) else part
+            array = part[name] if isinstance(part, ModelFiles) else part
             np.save(file, np.ascontiguousarray(array), allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())
         checksums[name] = xxhash.xxh3_128_hexdigest(_map(target))
-    write_file(path / MANIFEST, Manifest(FORMAT, notice, basis, checksums).encode())
+    write_file(path / MANIFEST, Manifest(FORMAT, notice, provenance, checksums).encode())
     _sync(path.parent)
 
 
@@ -110,11 +117,11 @@ def _sync(folder: Path) -> None:
     os.close(descriptor)
 
 
-def _linked(folder: Folder, name: str, target: Path) -> bool:
+def _linked(model: ModelFiles, name: str, target: Path) -> bool:
     """Share a file with an older model, once it has been checked."""
-    folder[name]
+    model[name]
     try:
-        os.link(folder.file(name), target)
+        os.link(model.file(name), target)
     except OSError:
         return False
     return True

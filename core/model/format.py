@@ -26,7 +26,7 @@ MANIFEST = "manifest.json"
 ClassifierName = Literal["ridge", "list"]
 
 
-class Basis(msgspec.Struct):
+class Provenance(msgspec.Struct):
     """What a model was made from."""
 
     pipeline: str
@@ -45,7 +45,7 @@ class Basis(msgspec.Struct):
 class Manifest(msgspec.Struct, omit_defaults=True):
     format: int
     notice: ModelNotice
-    basis: Basis
+    provenance: Provenance = msgspec.field(name="basis")
     checksums: dict[str, str]
     files: dict[str, str] = {}
     """The arrays that were rewritten, each to a file of a new name."""

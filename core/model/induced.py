@@ -37,7 +37,7 @@ class InductionJob:
     """Whether every word is to be done again, even if little has changed."""
 
 
-class Spread(NamedTuple):
+class StratumCounts(NamedTuple):
     """A word's drawn uses, a row for each stratum and a column for each sense."""
 
     uses: Ints
@@ -53,9 +53,9 @@ class WordSenses:
     overlap: Floats | None = None
     """(the previous model's senses, these): the uses that each pair shares. Without it, senses
     are matched by their related words."""
-    spread: Spread | None = None
+    counts: StratumCounts | None = None
     since: datetime | None = None
-    """Where the recent stretch starts."""
+    """Where the recent period starts."""
     movements: Mapping[int, tuple[Movement, list[Example]]] = field(default_factory=dict)
     """The senses that have emerged or faded, with examples from where they are common."""
 

@@ -32,7 +32,7 @@ class Inventory:
 
     def __init__(self, arrays: ModelArrays, *, lessons: bool = True) -> None:
         self.arrays, self.stored = arrays, InducedArrays(arrays)
-        self.notice, self.basis = arrays.manifest.notice, arrays.manifest.basis
+        self.notice, self.provenance = arrays.manifest.notice, arrays.manifest.provenance
         self.counts: Ints = self.stored.counts
         self.sense_bounds: Ints = self.stored.sense_bounds
         self.taught: dict[int, TaughtEntry] = {}
@@ -170,7 +170,7 @@ class Inventory:
         return list(dict.fromkeys(last for heir in retired.into for last in self.successors(heir)))
 
     def _why_none(self, row: int) -> str:
-        name, count, settings = self.name(row), int(self.counts[row]), self.basis.settings
+        name, count, settings = self.name(row), int(self.counts[row]), self.provenance.settings
         if (pos := Word.parse(name).pos) not in settings["pos"]:
             return f'"{name}" has no senses: rebuild with --pos {settings["pos"]},{pos} for them.'
         needed = settings["min_uses"]
@@ -179,7 +179,7 @@ class Inventory:
                 f'"{name}" has no senses: its {count:,} uses are in too few different documents '
                 "and sentences."
             )
-        more = roughly(self.basis.tokens * (needed / count - 1))
+        more = roughly(self.provenance.tokens * (needed / count - 1))
         return (
             f'"{name}" has no senses: it was seen {count} times, and needs {needed}. '
             f"That takes about {more:,} more words of such text."

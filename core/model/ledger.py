@@ -18,15 +18,15 @@ from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
 from sensestream.core.model.files import Parts
-from sensestream.core.model.format import Basis
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.format import Provenance
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.nesting import decode_stored
 from sensestream.core.permissions import keep_from_others
 from sensestream.core.settings import Home
 
 FORMAT = 1
 FILE = "ledger.sqlite"
-_SHORT_OF_ROOM = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
+_DISK_FULL = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
@@ -61,7 +61,7 @@ class Ledger:
     """A context manager that holds the publishers' lock. Keep it open briefly."""
 
     def __init__(self, home: Home) -> None:
-        self._home, self.shelf = home, Shelf(home)
+        self._home, self.repository = home, ModelRepository(home)
 
     def __enter__(self) -> Self:
         self._home.dir.mkdir(parents=True, exist_ok=True)
@@ -78,7 +78,7 @@ class Ledger:
         self._stack.__exit__(*error)
 
     def next_model(self) -> int:
-        return max([self.counter("model"), *self.shelf.numbers()]) + 1
+        return max([self.counter("model"), *self.repository.numbers()]) + 1
 
     def last_senses(self) -> tuple[dict[str, int], int]:
         """The highest sense number given to each word, and a floor for all words."""
@@ -98,7 +98,7 @@ class Ledger:
     def publish(
         self,
         notice: ModelNotice,
-        basis: Basis,
+        provenance: Provenance,
         parts: Parts,
         *,
         events: Sequence[SenseEvent] = (),
@@ -110,7 +110,7 @@ class Ledger:
         with self._db:
             row = notice.model, msgspec.json.encode(intent)
             self._db.execute("INSERT INTO intents VALUES (?, ?)", row)
-        self.shelf.publish(notice, basis, parts)
+        self.repository.publish(notice, provenance, parts)
         self._settle()
 
     def notices(self) -> set[bytes]:
@@ -167,7 +167,7 @@ class Ledger:
         for model, data in self._db.execute("SELECT * FROM intents").fetchall():
             with self._db:
                 self._db.execute("DELETE FROM intents WHERE model = ?", (model,))
-                if model in self.shelf.numbers():
+                if model in self.repository.numbers():
                     self._record(msgspec.json.decode(data, type=_Intent))
 
     def _record(self, intent: _Intent) -> None:
@@ -218,7 +218,7 @@ def connect(dir: Path) -> Iterator[sqlite3.Connection]:
             raise StoreError(
                 f"The ledger in {dir} is read-only, so it cannot be changed."
             ) from None
-        advice = " If the disk is full, make room and run again." * (code in _SHORT_OF_ROOM)
+        advice = " If the disk is full, make room and run again." * (code in _DISK_FULL)
         raise StoreError(f"The ledger in {dir} cannot be used ({error}).{advice}") from error
     finally:
         db.close()

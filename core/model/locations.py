@@ -13,7 +13,7 @@ import xxhash
 
 from sensestream.core.errors import ModelError
 from sensestream.core.locks import lock
-from sensestream.core.model.files import Folder, write_file
+from sensestream.core.model.files import ModelFiles, write_file
 from sensestream.core.model.format import MANIFEST, damaged, read_manifest
 from sensestream.core.settings import cache_dir
 
@@ -37,8 +37,8 @@ def _listing(paths: Iterable[str]) -> Listing:
     return listing
 
 
-class Local:
-    """Apart from `Remote` because importing fsspec would double a look-up's time."""
+class LocalFolder:
+    """Apart from `RemoteFolder` because importing fsspec would double a look-up's time."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -64,8 +64,8 @@ class Local:
         with suppress(OSError):
             (self._root / folder).rmdir()
 
-    def open(self, name: str, manifest: bytes, verify: bool) -> Folder:
-        folder = Folder(self._root / name)
+    def open(self, name: str, manifest: bytes, verify: bool) -> ModelFiles:
+        folder = ModelFiles(self._root / name)
         if verify:
             folder.verify()
         return folder
@@ -79,7 +79,7 @@ class Local:
             raise
 
 
-class Remote:
+class RemoteFolder:
     """Models are copied into the user's cache, to be mapped from there."""
 
     def __init__(self, url: str) -> None:
@@ -156,7 +156,7 @@ class Remote:
             with suppress(OSError):
                 self._files.rmdir(f"{self._root}/{folder}")
 
-    def open(self, name: str, manifest: bytes, verify: bool) -> Folder:
+    def open(self, name: str, manifest: bytes, verify: bool) -> ModelFiles:
         """A new copy is always checked, so that a bad one never stays in the cache."""
         source = f"{self._url}/{name}"
         files = read_manifest(manifest, source).all_files()
@@ -168,7 +168,7 @@ class Remote:
                 if fresh:
                     self._download(name, files, path)
                     (path / MANIFEST).write_bytes(manifest)
-                folder = Folder(path)
+                folder = ModelFiles(path)
                 if fresh or verify:
                     folder.verify()
             except ModelError as error:

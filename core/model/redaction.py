@@ -6,7 +6,7 @@ from typing import Any
 
 from sensestream.core.arrays import Array
 from sensestream.core.messages import Example, Sense, SenseEvent
-from sensestream.core.model.format import QUOTING, Basis, pack_senses, unpack_senses
+from sensestream.core.model.format import QUOTING, Provenance, pack_senses, unpack_senses
 from sensestream.core.model.layout import Arrays
 from sensestream.core.store.quoting import quoted_meta
 from sensestream.core.store.snapshot import Snapshot
@@ -25,9 +25,9 @@ class Redactor:
         """Amend it in place, and say whether anything changed."""
         return self._amend(event, 0)
 
-    def model(self, arrays: Arrays, basis: Basis) -> dict[str, Array]:
+    def model(self, arrays: Arrays, provenance: Provenance) -> dict[str, Array]:
         """The arrays of a model that must change."""
-        known = basis.numbered if basis.origin == self._snapshot.totals.origin else 0
+        known = provenance.numbered if provenance.origin == self._snapshot.totals.origin else 0
         changed: dict[str, Array] = {}
         for field in QUOTING:
             if field.name in arrays:

@@ -13,17 +13,24 @@ import xxhash
 from sensestream.core.arrays import Array
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.files import Folder, Parts, write_folder
-from sensestream.core.model.format import MANIFEST, QUOTING, Basis, Manifest, damaged, read_manifest
+from sensestream.core.model.files import ModelFiles, Parts, write_model
+from sensestream.core.model.format import (
+    MANIFEST,
+    QUOTING,
+    Manifest,
+    Provenance,
+    damaged,
+    read_manifest,
+)
 from sensestream.core.model.layout import Arrays
-from sensestream.core.model.locations import Local, Remote, without_login
+from sensestream.core.model.locations import LocalFolder, RemoteFolder, without_login
 from sensestream.core.settings import Home
 
 LEASE_SECONDS = 600
 _PINNED, _LEASE = "pinned", "lease-"
 
 
-class Shelf:
+class ModelRepository:
     """A numbered folder is a model from the moment that it has a manifest.
 
     Only the holder of the ledger's lock may publish, redact or remove one.
@@ -32,7 +39,7 @@ class Shelf:
     def __init__(self, home: Home) -> None:
         url = home.models_url
         self._home, self._url = home, without_login(url)
-        self._place = Remote(url) if "://" in url else Local(Path(url))
+        self._place = RemoteFolder(url) if "://" in url else LocalFolder(Path(url))
 
     def numbers(self) -> list[int]:
         return sorted(int(name) for name, files in self._place.list().items() if MANIFEST in files)
@@ -40,11 +47,11 @@ class Shelf:
     def manifest(self, number: int) -> Manifest:
         return read_manifest(self._read_manifest(number), f"{self._url}/{_name(number)}")
 
-    def open(self, number: int, *, verify: bool = True) -> Folder:
+    def open(self, number: int, *, verify: bool = True) -> ModelFiles:
         """Without `verify`, each array is checked when it is first used."""
         return self._place.open(_name(number), self._read_manifest(number), verify)
 
-    def choose(self, number: int | None = None, *, verify: bool = False) -> Folder:
+    def choose(self, number: int | None = None, *, verify: bool = False) -> ModelFiles:
         """That model, or the newest."""
         if number is None:
             numbers, dir = self.numbers(), self._home.dir
@@ -56,7 +63,7 @@ class Shelf:
             number = numbers[-1]
         return self.open(number, verify=verify)
 
-    def newest_sound(self, method: str | None = None) -> Folder | None:
+    def newest_sound(self, method: str | None = None) -> ModelFiles | None:
         """The newest undamaged model, for the next to start from."""
         for number in reversed(self.numbers()):
             with suppress(DamagedModelError):
@@ -72,12 +79,14 @@ class Shelf:
                 newest[self.manifest(number).notice.method] = number
         return newest
 
-    def publish(self, notice: ModelNotice, basis: Basis, parts: Parts) -> None:
+    def publish(self, notice: ModelNotice, provenance: Provenance, parts: Parts) -> None:
         self.remove(notice.model)  # what a publisher that died left of it
         with self._place.staging(_name(notice.model)) as path:
-            write_folder(path, notice, basis, parts)
+            write_model(path, notice, provenance, parts)
 
-    def redact(self, number: int, revise: Callable[[Arrays, Basis], Mapping[str, Array]]) -> None:
+    def redact(
+        self, number: int, revise: Callable[[Arrays, Provenance], Mapping[str, Array]]
+    ) -> None:
         """Show `revise` the arrays that quote the text, and put in those that it returns.
 
         They get new files, so the manifest switches to them all at once.
@@ -90,7 +99,7 @@ class Shelf:
                 except FileNotFoundError:
                     raise damaged(name, f"{manifest.file(array)} is missing") from None
                 arrays[array] = manifest.read_array(array, data, name)
-        revised = revise(arrays, manifest.basis)
+        revised = revise(arrays, manifest.provenance)
         for array, content in revised.items():
             np.save(saved := BytesIO(), content, allow_pickle=False)
             checksum = manifest.checksums[array] = xxhash.xxh3_128_hexdigest(saved.getvalue())

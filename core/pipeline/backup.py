@@ -11,7 +11,7 @@ import msgspec
 from sensestream.core.errors import StoreError
 from sensestream.core.model import ledger as ledgers
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.pipeline.status import status_of
@@ -39,10 +39,10 @@ def back_up(home: Home, target: Path) -> Backup:
         copy.dir.parent.mkdir(0o700)
         copy.dir.mkdir()
         time, models = datetime.now(UTC), []
-        if Shelf(home).numbers() or (home.dir / ledgers.FILE).exists():
+        if ModelRepository(home).numbers() or (home.dir / ledgers.FILE).exists():
             with Ledger(home) as ledger:
                 ledger.copy_to(copy.dir)
-                models = _copy_models(ledger.shelf, Shelf(copy))
+                models = _copy_models(ledger.repository, ModelRepository(copy))
         documents = 0
         if Store.exists(home.dir):  # afterwards, so that it holds all that the models know
             Store.open(home.dir).copy_to(copy.dir)
@@ -76,8 +76,8 @@ def restore(source: Path, home: Home) -> Backup:
                 ledger.skip_ahead(_LEAST_GAP + int(age / _SECONDS_AN_ID))
             (saved.dir / ledgers.FILE).rename(home.dir / ledgers.FILE)
         with Ledger(home) as ledger:
-            if not ledger.shelf.numbers():
-                _copy_models(Shelf(saved), ledger.shelf)
+            if not ledger.repository.numbers():
+                _copy_models(ModelRepository(saved), ledger.repository)
             if Store.exists(saved.dir):
                 with Store.open(saved.dir).write() as writer:
                     writer.totals.origin = secrets.token_hex(8)
@@ -115,10 +115,10 @@ def _copy_privately(source: Path, target: Path) -> None:
         path.chmod(0o700 if path.is_dir() else 0o600)
 
 
-def _copy_models(source: Shelf, target: Shelf) -> list[int]:
+def _copy_models(source: ModelRepository, target: ModelRepository) -> list[int]:
     newest = (source.newest_sound(method) for method in source.methods())
-    folders = [folder for folder in newest if folder]
-    for folder in folders:
-        arrays = {name: folder[name] for name in folder.parts()}  # copies: a link is no backup
-        target.publish(folder.manifest.notice, folder.manifest.basis, arrays)
-    return sorted(folder.manifest.notice.model for folder in folders)
+    models = [files for files in newest if files]
+    for files in models:
+        arrays = {name: files[name] for name in files.parts()}  # copies: a link is no backup
+        target.publish(files.manifest.notice, files.manifest.provenance, arrays)
+    return sorted(files.manifest.notice.model for files in models)

@@ -39,7 +39,7 @@ class Learnt(Summary):
     """The first of the rejected records and skipped files."""
 
 
-def take_in(
+def add_documents(
     store: Store,
     items: Iterable[Read[Document] | Rejected | Skipped],
     settings: LearnSettings,

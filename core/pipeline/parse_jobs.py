@@ -79,7 +79,7 @@ def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
     return lexicon.pack(tokens, np.array([0, len(tokens)]))[0]
 
 
-def serve() -> None:
+def answer_jobs() -> None:
     """Run pickled jobs from standard input until the parent closes it, or dies."""
     tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

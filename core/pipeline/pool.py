@@ -22,7 +22,7 @@ from sensestream.core.store.versions import Version
 
 Result = tuple[list[Version], bool]
 
-_SERVE = "from sensestream.core.pipeline.parse_jobs import serve; serve()"
+_SERVE = "from sensestream.core.pipeline.parse_jobs import answer_jobs; answer_jobs()"
 
 
 def run_jobs(jobs: Iterable[Job], workers: int | None) -> Iterator[Result]:

@@ -61,18 +61,18 @@ class Purge:
             state = self._state(snapshot, self._home.models_url)
             redactor = Redactor(snapshot, self._fields)
             if new and state != self._models_at_start:
-                parts = {**parts, **redactor.model(new, new.manifest.basis)}
+                parts = {**parts, **redactor.model(new, new.manifest.provenance)}
                 for event in events:
                     redactor.event(event)
             if state != ledger.counter(_MODELS):
-                shelf = ledger.shelf
-                for number in shelf.numbers():
+                repository = ledger.repository
+                for number in repository.numbers():
                     try:
-                        shelf.redact(number, redactor.model)
+                        repository.redact(number, redactor.model)
                     except DamagedModelError:
                         if snapshot.totals.erasures:  # there is no telling what it quotes
-                            shelf.remove(number)
-                shelf.remove_leftovers()
+                            repository.remove(number)
+                repository.remove_leftovers()
                 ledger.set_counter(_MODELS, state)
         return parts
 

@@ -12,11 +12,11 @@ from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
 from sensestream.core.methods.registry import METHODS
 from sensestream.core.model.files import Draft, Parts
-from sensestream.core.model.format import Basis
+from sensestream.core.model.format import Provenance
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remember, remembered_settings
 from sensestream.core.pipeline.settings import RebuildSettings
@@ -28,7 +28,7 @@ from sensestream.core.store.store import Store
 from sensestream.core.store.versions import to_ms
 from sensestream.core.teaching.lessons import Lesson, Trained, digest
 from sensestream.core.teaching.overlay import with_lessons
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.teacher import Teacher
 
 _EXPIRED_AT_ONCE = 500
 
@@ -62,7 +62,7 @@ def rebuild(
         with Ledger(home) as ledger:
             purge.models(ledger)  # for when nothing was published
             try:
-                ledger.shelf.prune(settings.keep_models)
+                ledger.repository.prune(settings.keep_models)
             except (ModelError, OSError) as error:
                 published = f"Model {notice.model} is published, but old" if notice else "Old"
                 raise ModelError(f"{published} models cannot be pruned. {error}") from error
@@ -78,34 +78,38 @@ def _make_model(
     *,
     only_if_changed: bool,
 ) -> ModelNotice | None:
-    shelf, basis = Shelf(home), _basis(snapshot, settings)
-    folder = shelf.newest_sound(settings.method)
-    previous = Inventory(folder, lessons=False) if folder else None
-    if only_if_changed and (not basis.revision or _is_current(previous, basis, settings, shelf)):
+    repository, provenance = ModelRepository(home), _provenance(snapshot, settings)
+    files = repository.newest_sound(settings.method)
+    previous = Inventory(files, lessons=False) if files else None
+    if only_if_changed and (
+        not provenance.revision or _is_current(previous, provenance, settings, repository)
+    ):
         return None
-    if not basis.pipeline:
+    if not provenance.pipeline:
         raise StoreError(f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.')
     job = InductionJob(
         snapshot=snapshot,
         quoter=Quoter(snapshot, settings.quote_meta),
         progress=progress,
         previous=previous,
-        same_settings=bool(previous and settings.same_shaping(previous.basis.settings)),
+        same_settings=bool(previous and settings.same_shaping(previous.provenance.settings)),
         full=settings.full,
     )
     induced = METHODS[settings.method].induce(job, settings)  # 3. senses
-    bench = Bench(Draft.unnumbered(basis, induced.parts), snapshot, settings.quote_meta)
-    taught = _retrain(home, bench, progress)  # 4. users' lessons, on the new text
+    teacher = Teacher(Draft.unnumbered(provenance, induced.parts), snapshot, settings.quote_meta)
+    taught = _retrain(home, teacher, progress)  # 4. users' lessons, on the new text
     with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)
         number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
         lineage = _lineage(ledger, previous, number, now)
         parts: Parts = {**assemble(induced, previous, lineage), **induced.parts}
-        model = Draft(ModelNotice(number, now, settings.method, 0, 0), basis, parts)
+        model = Draft(ModelNotice(number, now, settings.method, 0, 0), provenance, parts)
         # A lesson that was taught or changed during the rebuild is trained now.
-        model = with_lessons(model, ledger.lessons(), taught, bench.train)
+        model = with_lessons(model, ledger.lessons(), taught, teacher.train)
         notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
-        ledger.publish(notice, basis, parts, events=lineage.events, last_senses=lineage.last_senses)
+        ledger.publish(
+            notice, provenance, parts, events=lineage.events, last_senses=lineage.last_senses
+        )
     if lineage.words_lost:
         progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")
     return notice
@@ -122,9 +126,9 @@ def _age_out(store: Store, retention: timedelta) -> int:
     return aged
 
 
-def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
+def _provenance(snapshot: Snapshot, settings: RebuildSettings) -> Provenance:
     totals = snapshot.totals
-    return Basis(
+    return Provenance(
         pipeline=totals.pipeline or "",
         pipeline_folder=totals.pipeline_folder,
         settings=settings.shaping(),
@@ -138,18 +142,21 @@ def _basis(snapshot: Snapshot, settings: RebuildSettings) -> Basis:
 
 
 def _is_current(
-    previous: Inventory | None, basis: Basis, settings: RebuildSettings, shelf: Shelf
+    previous: Inventory | None,
+    provenance: Provenance,
+    settings: RebuildSettings,
+    repository: ModelRepository,
 ) -> bool:
     """A damaged newest model is no reason to rest."""
     return bool(
         previous
-        and settings.same_shaping(previous.basis.settings)
-        and replace(previous.basis, settings=basis.settings) == basis
-        and previous.notice.model == shelf.numbers()[-1]
+        and settings.same_shaping(previous.provenance.settings)
+        and replace(previous.provenance, settings=provenance.settings) == provenance
+        and previous.notice.model == repository.numbers()[-1]
     )
 
 
-def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]:
+def _retrain(home: Home, teacher: Teacher, progress: Progress) -> dict[str, Trained]:
     """Every taught word, by the digest of its lesson."""
     with Ledger(home) as ledger:
         lessons = ledger.lessons()
@@ -158,7 +165,7 @@ def _retrain(home: Home, bench: Bench, progress: Progress) -> dict[str, Trained]
         with progress.stage("Teaching", len(lessons)) as advance:
             for packed in lessons.values():
                 if (lesson := Lesson.unpack(packed)).seeds:
-                    trained[digest(packed)] = bench.train(lesson)
+                    trained[digest(packed)] = teacher.train(lesson)
                 advance(1)
     return trained
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from sensestream.core.errors import DamagedModelError
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
@@ -30,10 +30,10 @@ def remember(store: Store, settings: RebuildSettings) -> None:
 
 
 def _of_newest_model(home: Home) -> dict[str, Any]:
-    shelf = Shelf(home)
-    for number in reversed(shelf.numbers()):
+    repository = ModelRepository(home)
+    for number in reversed(repository.numbers()):
         with suppress(DamagedModelError):
-            settings = shelf.manifest(number).basis.settings
+            settings = repository.manifest(number).provenance.settings
             if settings.get("recent"):  # a model may record minutes as a bare m
                 settings["recent"] = re.sub(r"m$", "min", settings["recent"].strip())
             return settings

@@ -1,7 +1,7 @@
 """What the store and the newest model hold."""
 
 from sensestream.core.messages import ModelNotice, Status
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
@@ -10,10 +10,10 @@ from sensestream.core.store.store import Store
 
 def status_of(home: Home) -> Status:
     """Either may be missing, but not both."""
-    shelf = Shelf(home)
-    if not (numbers := shelf.numbers()):
+    repository = ModelRepository(home)
+    if not (numbers := repository.numbers()):
         Store.open(home.dir)  # says so, if it is missing too
-    return status_with(home, shelf.manifest(numbers[-1]).notice if numbers else None)
+    return status_with(home, repository.manifest(numbers[-1]).notice if numbers else None)
 
 
 def status_with(home: Home, notice: ModelNotice | None) -> Status:

@@ -12,26 +12,26 @@ from threadpoolctl import threadpool_limits
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Sense
 from sensestream.core.model.files import Draft
-from sensestream.core.model.format import Basis, ClassifierName, InducedArrays
+from sensestream.core.model.format import ClassifierName, InducedArrays, Provenance
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.purge import Purge
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.store import Store
-from sensestream.core.teaching.features import NEAR
+from sensestream.core.teaching.features import RULE_REACH
 from sensestream.core.teaching.lessons import OTHER, Lesson, Trained, digest
 from sensestream.core.teaching.overlay import trained_words, with_lessons
-from sensestream.core.teaching.revisions import Changes, Held
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.revisions import Changes, PackedLessons
+from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.words import SenseId
 
-Revision = Callable[[Bench, Held], Changes]
+Revision = Callable[[Teacher, PackedLessons], Changes]
 
 
 class Outcome(Struct):
@@ -75,9 +75,9 @@ def revise(
         model, now = prepared.model, datetime.now(UTC).replace(microsecond=0)
         notice = replace(model.manifest.notice, model=ledger.next_model(), time=now)
         parts = purge.models(ledger, model)
-        ledger.publish(notice, model.manifest.basis, parts, lessons=prepared.lessons)
+        ledger.publish(notice, model.manifest.provenance, parts, lessons=prepared.lessons)
     purge.store()
-    inventory = Inventory(Draft(notice, model.manifest.basis, parts))
+    inventory = Inventory(Draft(notice, model.manifest.provenance, parts))
     for outcome in prepared.outcomes:
         outcome.model, outcome.senses = notice.model, inventory.senses_of(outcome.word)
     return prepared.outcomes
@@ -86,17 +86,17 @@ def revise(
 @contextmanager
 def open_teacher(
     home: Home, *, number: int | None = None, pipeline: str | None = None
-) -> Iterator[Bench]:
+) -> Iterator[Teacher]:
     """On that model or the newest, or else on one of no words. There need be no store."""
-    shelf, quote_meta = Shelf(home), remembered_settings(home).quote_meta
-    files = shelf.newest_sound() if number is None else shelf.open(number)
+    repository, quote_meta = ModelRepository(home), remembered_settings(home).quote_meta
+    files = repository.newest_sound() if number is None else repository.open(number)
     viewing = Store.open(home.dir).snapshot() if Store.exists(home.dir) else nullcontext()
     with viewing as snapshot, threadpool_limits(1):
         model = files or _empty_model(snapshot.totals if snapshot else Totals(), pipeline)
-        own = model.manifest.basis.pipeline
+        own = model.manifest.provenance.pipeline
         if pipeline and pipeline_name(find_pipeline(pipeline)) != own:
             raise UsageError(f"--pipeline is {pipeline}, but {home.dir} was made with {own}.")
-        yield Bench(model, snapshot, quote_meta)
+        yield Teacher(model, snapshot, quote_meta)
 
 
 def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
@@ -104,26 +104,26 @@ def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
     if not name:
         found = find_pipeline(pipeline or DEFAULT_PIPELINE)
         name, folder = pipeline_name(found), str(found) if pipeline else None
-    return Draft.unnumbered(Basis(name, {}, pipeline_folder=folder), InducedArrays.empty())
+    return Draft.unnumbered(Provenance(name, {}, pipeline_folder=folder), InducedArrays.empty())
 
 
 def _prepare(
-    home: Home, revision: Revision, held: Held, pipeline: str | None, progress: Progress
+    home: Home, revision: Revision, held: PackedLessons, pipeline: str | None, progress: Progress
 ) -> _Prepared:
-    with open_teacher(home, pipeline=pipeline) as bench:
-        changes, ready = revision(bench, held), trained_words(bench.model)
+    with open_teacher(home, pipeline=pipeline) as teacher:
+        changes, ready = revision(teacher, held), trained_words(teacher.model)
         packed: dict[str, bytes | None] = dict.fromkeys(changes)
         outcomes = {word: Outcome(word, 0, [], replaced=word in held) for word in changes}
         with progress.stage("Teaching", len(changes)) as advance:
             for word, lesson in changes.items():
-                trained = _train(bench, lesson, progress) if lesson and lesson.seeds else None
+                trained = _train(teacher, lesson, progress) if lesson and lesson.seeds else None
                 packed[word] = data = lesson.pack() if lesson else None
                 if lesson and trained and data:
                     ready[digest(data)] = trained
                     _record(outcomes[word], lesson, trained)
                 advance(1)
         lessons = {word: data for word, data in {**held, **packed}.items() if data}
-        model = with_lessons(bench.model, lessons, ready, bench.train)
+        model = with_lessons(teacher.model, lessons, ready, teacher.train)
     return _Prepared(model, packed, list(outcomes.values()))
 
 
@@ -134,7 +134,7 @@ def _record(outcome: Outcome, lesson: Lesson, trained: Trained) -> None:
     outcome.residuals = list(trained.residuals)
 
 
-def _train(bench: Bench, lesson: Lesson, progress: Progress) -> Trained:
+def _train(teacher: Teacher, lesson: Lesson, progress: Progress) -> Trained:
     """Only now is a seed refused. Should its uses leave the store, later rebuilds go on."""
     ids = [str(SenseId.taught(lesson.word, name)) for name in lesson.senses]
     if len(set(ids)) < len(ids):
@@ -142,16 +142,16 @@ def _train(bench: Bench, lesson: Lesson, progress: Progress) -> Trained:
             f'needs a sense besides "{OTHER}"' if ids[0] == ids[-1] else "has two senses of one id"
         )
         raise lesson.seeds[0].fault(f'"{lesson.word}" {clash}: {", ".join(sorted(set(ids)))}.')
-    trained = bench.train(lesson)
+    trained = teacher.train(lesson)
     for seed in trained.unmatched:
         what = f'The collocate "{seed.text}"' if seed.kind == "collocate" else "The definition"
         uses = f'{trained.word.uses:,} uses of "{lesson.word}" from the store'
-        if bench.trainer.has_vector(seed, lesson.word):
+        if teacher.trainer.has_vector(seed, lesson.word):
             progress.warn(f"{seed.where}: {what} is near none of the {uses}; words like it count.")
         elif trained.word.uses:
             raise seed.fault(
-                f"{what} matches nothing: no noun, verb or adjective of it is within {NEAR} such "
-                f"words of any of the {uses}. Correct it, or learn text that has it."
+                f"{what} matches nothing: no noun, verb or adjective of it is within {RULE_REACH} "
+                f"such words of any of the {uses}. Correct it, or learn text that has it."
             )
         else:
             raise seed.fault(

@@ -18,7 +18,7 @@ _MARK = re.compile(r"#\s*(newdoc|newpar)\b(?:[\s_]*id\s*=(.*))?")
 _RANGE = re.compile(r"\d{1,9}-(\d{1,9})")
 _EMPTY_NODE = re.compile(r"\d+\.\d+")
 
-Block = list[tuple[int, str]]
+_Block = list[tuple[int, str]]
 
 
 class _BadLine(InputError):
@@ -27,7 +27,7 @@ class _BadLine(InputError):
 
 
 @dataclass
-class _Draft:
+class _OpenDocument:
     """A document that is being put together."""
 
     line: int
@@ -38,7 +38,7 @@ class _Draft:
     sentences: list[str] = field(default_factory=list)
     tokens: list[Token] = field(default_factory=list)
 
-    def add(self, block: Block, *, new_paragraph: bool) -> None:
+    def add(self, block: _Block, *, new_paragraph: bool) -> None:
         self.has_paragraphs |= new_paragraph
         if self.length > MAX_TEXT:
             return
@@ -60,24 +60,24 @@ class _Draft:
 
 def read_conllu(text: TextIO) -> Rows:
     """A document for each `# newdoc`; a line for each `# newpar` or, with none, each sentence."""
-    draft, number = _Draft(1), 1
+    document, number = _OpenDocument(1), 1
     for block in _blocks(text):
         marks = {found[1]: found[2] for _, line in block if (found := _MARK.match(line))}
-        full = not draft.marked and len(draft.sentences) == _SENTENCES_A_PART
+        full = not document.marked and len(document.sentences) == _SENTENCES_A_PART
         if "newdoc" in marks or full:
-            yield from draft.rows(number)
-            number += bool(draft.tokens)
+            yield from document.rows(number)
+            number += bool(document.tokens)
             id = (marks.get("newdoc") or "").strip()
-            draft = _Draft(block[0][0], id or None, marked="newdoc" in marks)
+            document = _OpenDocument(block[0][0], id or None, marked="newdoc" in marks)
         try:
-            draft.add(block, new_paragraph="newpar" in marks)
+            document.add(block, new_paragraph="newpar" in marks)
         except _BadLine as error:
             yield error.row
-    yield from draft.rows(number)
+    yield from document.rows(number)
 
 
-def _blocks(text: TextIO) -> Iterator[Block]:
-    block: Block = []
+def _blocks(text: TextIO) -> Iterator[_Block]:
+    block: _Block = []
     size = 0
     for number, line in enumerate(chain(lines(text), [""]), 1):
         if line := line.strip():
@@ -90,7 +90,7 @@ def _blocks(text: TextIO) -> Iterator[Block]:
             block, size = [], 0
 
 
-def _sentence(block: Block, offset: int, first: int) -> tuple[str, list[Token]]:
+def _sentence(block: _Block, offset: int, first: int) -> tuple[str, list[Token]]:
     """The text and tokens of a sentence that starts at this character and token of a document."""
     pieces: list[str] = []
     tokens: list[Token] = []

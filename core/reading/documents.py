@@ -19,10 +19,10 @@ from sensestream.core.reading.records import (
     Token,
 )
 from sensestream.core.reading.settings import ReadSettings
-from sensestream.core.reading.sources import File, Found, Source, find_files, total_bytes
+from sensestream.core.reading.sources import File, Files, Source, find_files, total_bytes
 from sensestream.core.reading.streams import (
     DAMAGE,
-    describe,
+    explain_damage,
     is_archive,
     members,
     open_bytes,
@@ -58,10 +58,10 @@ def read_documents(
 ) -> Iterator[Read[Document] | Rejected | Skipped]:
     """Read files, folders, globs, URLs and `-`. Only a missing source raises, and at once.
 
-    `on_bytes` is told of each stretch that is read, `total_bytes(sources)` in all. Folders in
+    `on_bytes` is told of each piece that is read, `total_bytes(sources)` in all. Folders in
     `ignore`, such as the store's own, are not entered.
     """
-    return _Reader(to_document, settings, on_bytes).read(find_files(sources, ignore))
+    return _FileReader(to_document, settings, on_bytes).read(find_files(sources, ignore))
 
 
 def read_contexts(
@@ -72,7 +72,7 @@ def read_contexts(
     ignore: Iterable[Source] = (),
 ) -> Iterator[Read[Context] | Rejected | Skipped]:
     """Like `read_documents`, but plain text is a context a line unless `unit` says otherwise."""
-    return _Reader(to_context, settings, on_bytes).read(find_files(sources, ignore))
+    return _FileReader(to_context, settings, on_bytes).read(find_files(sources, ignore))
 
 
 class _Meter:
@@ -94,12 +94,12 @@ class _Meter:
 
 
 @dataclass
-class _Reader(Generic[T]):
+class _FileReader(Generic[T]):
     convert: Callable[[Record, FieldSettings], T]
     settings: ReadSettings
     on_bytes: OnBytes | None
 
-    def read(self, files: Found) -> Iterator[Read[T] | Rejected | Skipped]:
+    def read(self, files: Files) -> Iterator[Read[T] | Rejected | Skipped]:
         for file in files:
             if isinstance(file, File):
                 meter = _Meter(file.size, self.on_bytes)
@@ -132,7 +132,7 @@ class _Reader(Generic[T]):
                 yield Skipped(file.name, error.kind)
             else:
                 progress = f" The last record that was read is at line {line}." if line else ""
-                yield Rejected(file.name, None, describe(error) + progress)
+                yield Rejected(file.name, None, explain_damage(error) + progress)
 
     def _record(self, file: File, row: Row | BadRow) -> Read[T] | Rejected:
         if isinstance(row, BadRow):

@@ -11,7 +11,7 @@ from sensestream.core.reading.plain import read_plain
 from sensestream.core.reading.records import Rows
 from sensestream.core.reading.settings import Format, ReadSettings
 from sensestream.core.reading.sources import File
-from sensestream.core.reading.streams import Bytes, decode
+from sensestream.core.reading.streams import Bytes, decode_text
 from sensestream.core.reading.tables import has_text_column, read_csv, read_parquet
 
 _SUFFIXES: dict[str, Format] = {
@@ -57,7 +57,7 @@ def read_rows(file: File, stream: Bytes, settings: ReadSettings, *, contexts: bo
     format = settings.format or _SUFFIXES.get(_suffix(file))
     if format == "parquet" or stream.peek().startswith(b"PAR1\x15"):
         return read_parquet(stream, settings)
-    text, preview = decode(stream, settings.encoding, "surrogateescape", newline="")
+    text, preview = decode_text(stream, settings.encoding, "surrogateescape", newline="")
     if len(_CONTROLS.findall(preview)) > 2 + len(preview) / 50:
         raise NotText("a binary file", "If it is text, name its encoding with --encoding.")
     match format or _format_of(preview, settings):

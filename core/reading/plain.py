@@ -91,7 +91,7 @@ def _find_wrapping(sample: list[str]) -> _Wrapping | None:
     width = lengths[max(1, (len(lengths) - 1) * 95 // 100)]  # a few lines may stick out
     cuts = [(line, after) for line, after in breaks if not _ends_sentence(line)]
     margin = width * (0.9 if len(cuts) >= 10 else 0.75)
-    full = sum(_room_needed(line, after) > margin for line, after in cuts)
+    full = sum(_width_needed(line, after) > margin for line, after in cuts)
     if width > _WIDEST or len(cuts) < len(breaks) / 3 or full < 0.7 * len(cuts):
         return None
     # Headlines and queries have no full stops either, but wrapped prose has some, and runs on.
@@ -104,13 +104,13 @@ def _find_wrapping(sample: list[str]) -> _Wrapping | None:
 
 
 def _continues(line: str, after: str, wrapping: _Wrapping) -> bool:
-    needed = _room_needed(line, after)
+    needed = _width_needed(line, after)
     if not _ends_sentence(line):  # only a heading or a list's item ends so
         return needed > 0.6 * wrapping.width or after.lstrip()[0].islower()
     return wrapping.blank_lines or needed > wrapping.width
 
 
-def _room_needed(line: str, after: str) -> int:
+def _width_needed(line: str, after: str) -> int:
     """The length of the line, had it taken the next one's first word."""
     return len(line) + 1 + len(after.split(maxsplit=1)[0])
 

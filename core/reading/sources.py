@@ -38,10 +38,10 @@ class File:
     """Named by the user, and not just met in a folder or an archive."""
 
 
-Found = Iterator[File | Skipped | Rejected]
+Files = Iterator[File | Skipped | Rejected]
 
 
-def find_files(sources: Iterable[Source], ignore: Iterable[Source] = ()) -> Found:
+def find_files(sources: Iterable[Source], ignore: Iterable[Source] = ()) -> Files:
     """Each file once, in a fixed order. Raises InputError at once if a source does not exist."""
     if isinstance(sources, str | os.PathLike):
         sources = [sources]
@@ -61,7 +61,7 @@ def is_hidden(path: str) -> bool:
     return any(part.startswith((".", "__MACOSX")) and part != ".." for part in parts)
 
 
-def _once(files: Found) -> Found:
+def _once(files: Files) -> Files:
     seen = set()
     for file in files:
         name = file.name if isinstance(file, File) else file.source
@@ -70,7 +70,7 @@ def _once(files: Found) -> Found:
             yield file
 
 
-def _find(source: str, left_out: set[Path]) -> Found:
+def _find(source: str, left_out: set[Path]) -> Files:
     if source == "-":
         return iter([File(STANDARD_INPUT, lambda: nullcontext(sys.stdin.buffer), None)])
     source = source.removeprefix("file://")
@@ -86,7 +86,7 @@ def _find(source: str, left_out: set[Path]) -> Found:
     return chain.from_iterable(_local(Path(match), left_out, chosen=False) for match in matches)
 
 
-def _local(path: Path, left_out: set[Path], *, chosen: bool) -> Found:
+def _local(path: Path, left_out: set[Path], *, chosen: bool) -> Files:
     """`left_out` grows by each folder that is entered, so that links cannot lead in a circle."""
     real = Path(os.path.realpath(path))
     name = os.fsencode(real).decode(errors="backslashreplace")

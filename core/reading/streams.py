@@ -152,7 +152,7 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
         raise InputError(f"It cannot be unpacked: {error}.") from None
 
 
-def decode(
+def decode_text(
     stream: Bytes, encoding: str | None, errors: str, newline: str | None
 ) -> tuple[TextIO, str]:
     """The stream as text, and a preview of how it starts. A guess could garble it in silence."""
@@ -174,7 +174,7 @@ def lines(text: TextIO) -> Iterator[str]:
 
 
 def fault(record: str) -> str | None:
-    """Why a stretch of a file cannot be a record, whatever its format."""
+    """Why a part of a file cannot be a record, whatever its format."""
     if len(record) > MAX_RECORD:
         return TOO_LONG
     if not record.isascii() and (found := _UNDECODED.search(record)):
@@ -183,7 +183,7 @@ def fault(record: str) -> str | None:
     return None
 
 
-def describe(error: Exception) -> str:
+def explain_damage(error: Exception) -> str:
     """One of `DAMAGE`, or an InputError, as a reason for the user."""
     if isinstance(error, InputError):
         return str(error)
@@ -205,6 +205,6 @@ def open_text(path: Source, encoding: str | None = None) -> Iterator[TextIO]:
         raise InputError(f'"{path}" is not one readable file.')
     try:
         with open_bytes(file) as stream:
-            yield decode(stream, encoding, "strict", newline=None)[0]
+            yield decode_text(stream, encoding, "strict", newline=None)[0]
     except DAMAGE as error:
-        raise InputError(f"{file.name}: {describe(error)}") from None
+        raise InputError(f"{file.name}: {explain_damage(error)}") from None

@@ -36,13 +36,13 @@ class Block(NamedTuple):
 _EMPTY = Block(np.empty(0, np.uint64), np.empty(0, np.uint64), np.empty(0, np.int32))
 
 
-def join(blocks: Sequence[Block]) -> Block:
+def concatenate_blocks(blocks: Sequence[Block]) -> Block:
     return Block(*(np.concatenate(columns) for columns in zip(_EMPTY, *blocks, strict=True)))
 
 
 def merge(blocks: Sequence[Block]) -> Block:
     """One block sorted by key, with each pair once and no zero count. O(n log n)."""
-    keys, items, counts = join(blocks)
+    keys, items, counts = concatenate_blocks(blocks)
     # One vectorised sort on the leading bits of both columns leaves almost nothing out of place.
     leading = keys >> _ITEM_BITS << _ITEM_BITS | items * _SCRAMBLE >> (np.uint64(64) - _ITEM_BITS)
     order = np.argsort(leading)

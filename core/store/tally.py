@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sensestream.core.arrays import Ids
-from sensestream.core.store.blocks import ENTRY_BYTES, Block, join, merge
+from sensestream.core.store.blocks import ENTRY_BYTES, Block, concatenate_blocks, merge
 
 SHARDS = 256
 INBOX_ENTRIES = 1_000_000
@@ -54,7 +54,7 @@ class Tally:
         """The same as the blocks lie, which is enough for sums."""
         yield from filter(None, [extra])
         for shard in range(SHARDS + 1):
-            yield join(list(self._blocks(shard)))
+            yield concatenate_blocks(list(self._blocks(shard)))
 
     def of_keys(self, keys: Ids) -> Block:
         """The pairs of a few keys, read from their shards and the inbox alone."""

@@ -10,7 +10,7 @@ from sensestream.core.messages import Annotation, Context
 from sensestream.core.reading.fields import FieldSettings, Record, document_id, salvage
 
 
-def identify(context: Context) -> None:
+def ensure_id(context: Context) -> None:
     """Give a context with no id that of its text as a document, which `forget` takes."""
     context.id = context.id or document_id(context.text)
 

@@ -85,7 +85,7 @@ class Finder:
             elif context.word is not None:
                 for first, last in self._written_as(passages, index, context.word, taught):
                     span = int(passages.tokens["start"][first]), int(passages.tokens["end"][last])
-                    word, row = self._identify(passages, context, first, last, [])
+                    word, row = self._word_at(passages, context, first, last, [])
                     yield Request(index, span, word, first, last, row)
 
     def _written_as(
@@ -125,10 +125,10 @@ class Finder:
                     np.argmax(leaves * (1 + (passages.classes[first : last + 1] > 0)))
                 )
                 lemmas = [passages.string("lemma", last), passages.string("form", last)]
-        word, row = self._identify(passages, context, first, last, lemmas)
+        word, row = self._word_at(passages, context, first, last, lemmas)
         return Request(index, span, word, first, last, row)
 
-    def _identify(
+    def _word_at(
         self, passages: Passages, context: Context, first: int, last: int, lemmas: list[str]
     ) -> tuple[str, int]:
         """The word as the tagger saw it if the model knows that, or else as a noun."""

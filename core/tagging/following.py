@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 from sensestream.core.errors import ModelError, UsageError
-from sensestream.core.logs import describe, fields, log
+from sensestream.core.logs import error_text, log, log_fields
 from sensestream.core.messages import Context, ModelNotice
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
@@ -19,7 +19,7 @@ LONGEST_PAUSE = 60.0
 """A refused model may be only half copied, so it is tried again, ever more rarely."""
 
 
-class Models:
+class ModelFollower:
     """Loads each new model beside the one in use, and then puts it in that one's place."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Models:
     ) -> None:
         self.tagger: Tagger | None = None
         """That of the model in use. Another thread may replace it at any time."""
-        self._shelf, self._settings = Shelf(home), settings
+        self._repository, self._settings = ModelRepository(home), settings
         self._on_load, self._on_refusal = on_load, on_refusal
         self._refused_at: dict[int, float] = {}
         self._retry_at: dict[int, float] = {}
@@ -49,12 +49,12 @@ class Models:
         """For a process that shows quotes: load the model again if it has lost some. One that
         was pruned can lose none, and so is given up."""
         with self._refreshing:
-            if (tagger := self.tagger) is None or not (numbers := self._shelf.numbers()):
+            if (tagger := self.tagger) is None or not (numbers := self._repository.numbers()):
                 return
             if tagger.number not in numbers:
                 self.tagger = None
                 log.error(f"Model {tagger.number} was pruned, and is no longer served.")
-            elif self._shelf.manifest(tagger.number) != tagger.inventory.arrays.manifest:
+            elif self._repository.manifest(tagger.number) != tagger.inventory.arrays.manifest:
                 self._load(tagger.number)
 
     def _refresh(self) -> None:
@@ -78,19 +78,19 @@ class Models:
 
     def _published(self) -> list[int]:
         try:
-            numbers = self._shelf.numbers()
+            numbers = self._repository.numbers()
         except (ModelError, OSError) as error:
             if self.tagger is None:
                 raise
             if not self._listing_failed:
-                log.warning(f"Cannot look for new models. {describe(error)}")
+                log.warning(f"Cannot look for new models. {error_text(error)}")
             self._listing_failed = True
             return []
         self._listing_failed = False
         return numbers
 
     def _load(self, number: int) -> None:
-        inventory = Inventory(self._shelf.open(number, verify=True))
+        inventory = Inventory(self._repository.open(number, verify=True))
         parser = self.tagger.parser if self.tagger else None
         tagger = Tagger(inventory, self._settings, parser)
         if parser is None:  # compile now, not while the first context waits
@@ -99,12 +99,14 @@ class Models:
         self._on_load(inventory.notice)
         useful = inventory.notice.senses
         news = f"Tagging with model {number}." if useful else f"Model {number} has no senses."
-        log.info(news, extra=fields(model=number))
+        log.info(news, extra=log_fields(model=number))
 
     def _refuse(self, number: int, error: Exception) -> None:
         now = time.monotonic()
         if number not in self._refused_at:
             self._refused_at[number] = now
             self._on_refusal()
-            log.error(f"Refused model {number}. {describe(error)}", extra=fields(model=number))
+            log.error(
+                f"Refused model {number}. {error_text(error)}", extra=log_fields(model=number)
+            )
         self._retry_at[number] = now + min(now - self._refused_at[number], LONGEST_PAUSE)

@@ -41,7 +41,9 @@ class Tagger:
         parser: "Parser | None" = None,
     ) -> None:
         self.inventory, self.settings = inventory, settings or TagSettings()
-        self._parser = parser if parser and parser.pipeline == inventory.basis.pipeline else None
+        self._parser = (
+            parser if parser and parser.pipeline == inventory.provenance.pipeline else None
+        )
         self.finder = Finder(inventory)
         self._classifier = _classifier(inventory, self.settings)
         self._shares = inventory.priors
@@ -62,8 +64,8 @@ class Tagger:
         if self._parser is None:
             from sensestream.core.text.parser import Parser
 
-            basis = self.inventory.basis
-            self._parser = Parser(where_is(basis.pipeline, basis.pipeline_folder))
+            provenance = self.inventory.provenance
+            self._parser = Parser(where_is(provenance.pipeline, provenance.pipeline_folder))
         return self._parser
 
     def tag_many(self, contexts: Sequence[Context], *, threads: int = 1) -> list[Annotation]:

@@ -10,7 +10,7 @@ from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.classifier import Classifier, Verdicts
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.teaching.decision_list import DecisionList
-from sensestream.core.teaching.features import gather
+from sensestream.core.teaching.features import evidence_at
 from sensestream.core.teaching.ridge import Ridge
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
@@ -39,7 +39,7 @@ class TaughtClassifier:
         self, passages: Passages, targets: Targets, at: Ints, bounds: Ints, verdicts: Verdicts
     ) -> None:
         own, spelt = self._inventory.ids[targets.rows], verdicts.clues is not None
-        evidence = gather(passages, targets.first, targets.last, own, self._space, spelt=spelt)
+        evidence = evidence_at(passages, targets.first, targets.last, own, self._space, spelt=spelt)
         for row in np.unique(targets.rows).tolist():
             classifier, order = self._load(row)
             shown, places = evidence.only(targets.rows == row), at[targets.rows == row]

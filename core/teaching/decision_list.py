@@ -6,7 +6,7 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.features import NEAR, Evidence
+from sensestream.core.teaching.features import RULE_REACH, Evidence
 
 _SMOOTHING = 0.1
 _DOUBT = 0.1
@@ -27,7 +27,9 @@ class Tests(NamedTuple):
     @classmethod
     def of(cls, evidence: Evidence, among: Mask | None = None) -> Self:
         features = evidence.features
-        at = np.flatnonzero((features["distance"] <= NEAR) & (True if among is None else among))
+        at = np.flatnonzero(
+            (features["distance"] <= RULE_REACH) & (True if among is None else among)
+        )
         ids, places, columns = np.unique(features["id"][at], True, True)
         return cls(ids, at[places], features["use"][at], columns)
 
@@ -69,7 +71,7 @@ class DecisionList(NamedTuple):
 
     def judge(self, evidence: Evidence, space: Space | None) -> tuple[Floats, Mask]:
         """Each use's probabilities, and whether any rule but the default fired."""
-        near = evidence.features[evidence.features["distance"] <= NEAR]
+        near = evidence.features[evidence.features["distance"] <= RULE_REACH]
         ranks = self.fired(near["id"], near["use"], len(evidence))
         return self.probabilities[ranks], ranks < len(self.ids)
 
@@ -77,7 +79,7 @@ class DecisionList(NamedTuple):
         self, evidence: Evidence, probabilities: Floats, space: Space | None
     ) -> list[list[str]]:
         """The rule that fired for each use."""
-        at = np.flatnonzero(evidence.features["distance"] <= NEAR)
+        at = np.flatnonzero(evidence.features["distance"] <= RULE_REACH)
         ids, uses = evidence.features["id"][at], evidence.features["use"][at]
         ranks = self.fired(ids, uses, len(evidence))
         deciding = at[(self._ranks_of(ids) == ranks[uses]) & (ranks[uses] < len(self.ids))]

@@ -67,7 +67,9 @@ class Design:
         return self.sparse @ sparse + self.dense @ dense  # type: ignore[no-any-return]
 
 
-def lay_out(evidence: Evidence, ids: Ids, attraction: Attraction, space: Space | None) -> Design:
+def design_matrix(
+    evidence: Evidence, ids: Ids, attraction: Attraction, space: Space | None
+) -> Design:
     """`ids` are the features that get a column, sorted. O(features * width)."""
     features, n = evidence.features, len(evidence)
     strengths, topics = weigh(evidence, attraction, space)

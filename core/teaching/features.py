@@ -14,14 +14,14 @@ from sensestream.core.methods.grounded.contexts import (
     contexts_of,
 )
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.vectors import describe
+from sensestream.core.methods.grounded.vectors import embed
 from sensestream.core.text.collapse import Edges, collapse, relation_names
 from sensestream.core.text.features import Dependencies, dependency_features, general_forms
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.packing import CAPITALISED, SENTENCE_START, UPPER_CASE, WORDLIKE
 from sensestream.core.text.passages import CLASS_BITS, Passages, lemma_ids
 
-NEAR = 10
+RULE_REACH = 10
 """Content words each side that a rule can test. The regression sees further, more faintly."""
 
 _REACH = 3
@@ -78,7 +78,7 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def near(self, reach: int = NEAR) -> Array:
+    def near(self, reach: int = RULE_REACH) -> Array:
         """The features that are a content word so close. Their first part is its lemma."""
         features = self.features
         return features[(features["kind"] == NEARBY) & (features["distance"] <= reach)]  # type: ignore[no-any-return]
@@ -105,7 +105,7 @@ class Evidence:
         return cls(features, np.concatenate([part.vectors for part in parts]), spellings)
 
 
-def gather(
+def evidence_at(
     passages: Passages, first: Ints, last: Ints, own: Ids, space: Space | None, *, spelt: bool
 ) -> Evidence:
     """The evidence of the runs from `first` to `last`, whose words have the ids `own`.
@@ -127,7 +127,7 @@ def gather(
             nearby,
         ]
     )
-    features["id"] = _identify(features)
+    features["id"] = _feature_ids(features)
     keys = features["id"] + features["use"].astype(np.uint64)
     features = features[np.sort(np.unique(keys, return_index=True)[1])]
     vectors: Floats = np.zeros((len(first), 0, 0), np.float32)
@@ -142,11 +142,11 @@ def gather(
     return Evidence(features, vectors, spellings)
 
 
-def imagine(lemmas: Sequence[str], own: Ids, space: Space | None) -> Evidence:
+def pseudo_use(lemmas: Sequence[str], own: Ids, space: Space | None) -> Evidence:
     """One use that shows nothing but these words beside it."""
     ids = lemma_ids(lemmas)
     features = _features(np.zeros(len(ids), np.int64), NEARBY, ids)
-    features["distance"], features["id"] = 1, _identify(features)
+    features["distance"], features["id"] = 1, _feature_ids(features)
     vectors: Floats = np.zeros((1, 0, 0), np.float32)
     if space:
         context, stream = np.zeros(1, CONTEXT), Stream(np.arange(len(ids)), ids)
@@ -262,7 +262,7 @@ def _vectors(space: Space, stream: Stream, contexts: Array, own: Ids, partners: 
         views.append(words(tokens >= 0, 0))
         views[-1]["left"] = np.searchsorted(stream.tokens, tokens) + 1
     lemmas, rows = space.lemma_index.find(stream.lemmas), space.lemma_index.find(own)
-    return np.stack([describe(space, lemmas, view, rows).vectors for view in views], axis=1)
+    return np.stack([embed(space, lemmas, view, rows).vectors for view in views], axis=1)
 
 
 def _spellings(passages: Passages, tokens: Ints, nearby: Ints) -> dict[int, str]:
@@ -274,7 +274,7 @@ def _spellings(passages: Passages, tokens: Ints, nearby: Ints) -> dict[int, str]
     return spellings
 
 
-def _identify(features: Array) -> Ids:
+def _feature_ids(features: Array) -> Ids:
     return _mix_parts(features["kind"].copy(), features["parts"].copy())
 
 

@@ -28,18 +28,18 @@ _LEAST_VOTES, _MAJORITY = 4, 0.8
 _SHAPE = 'Give each sense a table: [apple.fruit], then collocates = ["pie", "tree"].'
 
 
-class Entry(NamedTuple):
+class WordSeed(NamedTuple):
     seed: Seed
     lemma: str | None
     word_class: int | None
 
 
-class _Word(msgspec.Struct):
+class _WordTable(msgspec.Struct):
     pos: Pos | None = None
     aliases: list[str] | str = []
 
 
-class _Sense(msgspec.Struct, forbid_unknown_fields=True):
+class _SenseTable(msgspec.Struct, forbid_unknown_fields=True):
     collocates: list[str] | str = []
     definition: list[str] | str = []
     examples: list[str] | str = []
@@ -47,7 +47,7 @@ class _Sense(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass
 class Material:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[WordSeed] = field(default_factory=list)
     aliases: dict[str, list[str]] = field(default_factory=dict)
     """By lemma."""
 
@@ -92,7 +92,9 @@ class Material:
             raise seed.fault("The use has no sense.")
         if not (lemma or context.span):
             raise seed.fault('There is no "span" or "word" to say which word is meant.')
-        self.entries.append(Entry(seed, lemma, CLASSES[context.pos] if context.pos else word_class))
+        self.entries.append(
+            WordSeed(seed, lemma, CLASSES[context.pos] if context.pos else word_class)
+        )
 
     def add_table(self, words: Mapping[str, Any], source: str, text: str = "") -> None:
         """Seeds in the shape of the TOML file. Its `text` is for the line numbers."""
@@ -101,18 +103,18 @@ class Material:
             place = lines.after(word)
             if not isinstance(table, Mapping):
                 raise InputError(f'{place}: "{word}" is not a table. {_SHAPE}')
-            own, (lemma, named) = _convert(table, _Word, place), split_suffix(word)
+            own, (lemma, named) = _convert(table, _WordTable, place), split_suffix(word)
             self.aliases.setdefault(lemma, []).extend(_listed(own.aliases))
             seeds = [
                 seed
                 for name, sense in table.items()
-                if name not in _Word.__struct_fields__
+                if name not in _WordTable.__struct_fields__
                 for seed in _seeds(name, sense, lines)
             ]
             if not (lemma and (seeds or own.aliases)):
                 raise InputError(f'{place}: "{word}" has no senses. {_SHAPE}')
             word_class = CLASSES[own.pos] if own.pos else named
-            self.entries += [Entry(seed, lemma, word_class) for seed in seeds]
+            self.entries += [WordSeed(seed, lemma, word_class) for seed in seeds]
 
     def trace(self, snapshot: Snapshot | None) -> int:
         """Keep an example's `document` only if the store has it there. Returns how many examples
@@ -194,7 +196,7 @@ def _seeds(name: str, table: Any, lines: _Lines) -> Iterator[Seed]:
     place = lines.after(name)
     if not isinstance(table, Mapping):
         raise InputError(f'{place}: "{name}" is not a table. {_SHAPE}')
-    sense = _convert(table, _Sense, place)
+    sense = _convert(table, _SenseTable, place)
     given: list[tuple[Any, str]] = [("collocate", text) for text in _listed(sense.collocates)]
     given += [("definition", text) for text in _listed(sense.definition)]
     given += [("example", text) for text in _listed(sense.examples)]
@@ -204,7 +206,7 @@ def _seeds(name: str, table: Any, lines: _Lines) -> Iterator[Seed]:
         yield Seed(kind, [tidy(name)], Context(text).text, lines.of(text))
 
 
-def _seen(entry: Entry, passages: Passages, index: int) -> tuple[str, int]:
+def _seen(entry: WordSeed, passages: Passages, index: int) -> tuple[str, int]:
     """An example's lemma, and its class by the tagger; 0 where that is not known or needed."""
     seed = entry.seed
     if seed.kind != "example" or (entry.lemma and entry.word_class):

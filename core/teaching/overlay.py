@@ -37,10 +37,10 @@ def with_lessons(
             rules=[trained.rules for trained in words],
             weights=[trained.weights for trained in words],
         )
-    notice, basis = model.manifest.notice, model.manifest.basis
-    sizes = Inventory(Draft(notice, basis, parts)).sizes
+    notice, provenance = model.manifest.notice, model.manifest.provenance
+    sizes = Inventory(Draft(notice, provenance, parts)).sizes
     return Draft(
-        replace(notice, words=int((sizes > 0).sum()), senses=int(sizes.sum())), basis, parts
+        replace(notice, words=int((sizes > 0).sum()), senses=int(sizes.sum())), provenance, parts
     )
 
 

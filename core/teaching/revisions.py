@@ -11,10 +11,10 @@ from sensestream.core.teaching.lessons import OTHER, Lesson, tidy
 from sensestream.core.teaching.material import Material
 from sensestream.core.teaching.seeds import choose_seeds
 from sensestream.core.teaching.settings import TeachSettings
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.words import SenseId, Word
 
-Held = Mapping[str, bytes]
+PackedLessons = Mapping[str, bytes]
 """The ledger's lessons, packed."""
 Changes = dict[str, Lesson | None]
 """By word; None withdraws a lesson."""
@@ -23,15 +23,15 @@ Changes = dict[str, Lesson | None]
 def from_material(
     material: Material,
     settings: TeachSettings,
-    bench: Bench,
-    held: Held,
+    teacher: Teacher,
+    held: PackedLessons,
     *,
     add: bool,
     progress: Progress,
 ) -> Changes:
-    if erased := material.trace(bench.snapshot):
+    if erased := material.trace(teacher.snapshot):
         progress.warn(f"Left out {erased:,} of the examples, as their documents were erased.")
-    bench.parse(material.seeds)
+    teacher.parse(material.seeds)
     changes: Changes = {}
     for lesson in material.lessons():
         if add and lesson.word in held:
@@ -47,20 +47,22 @@ def from_material(
     return changes
 
 
-def from_statistics(typed: str, senses: int, settings: TeachSettings, bench: Bench) -> Changes:
+def from_statistics(typed: str, senses: int, settings: TeachSettings, teacher: Teacher) -> Changes:
     word = Word.parse(typed)
     if senses < 2 or not word.lemma:
         raise UsageError(f'--auto needs a word and 2 senses or more, not "{typed}" and {senses}.')
     lesson = Lesson(str(word), settings=settings)
     lesson.seeds = choose_seeds(
-        lesson.word, bench.trainer.stored(lesson), bench.trainer.space, senses
+        lesson.word, teacher.trainer.stored(lesson), teacher.trainer.space, senses
     )
     return {lesson.word: lesson}
 
 
-def rename(groups: Sequence[tuple[Sequence[str], str | None]], bench: Bench, held: Held) -> Changes:
+def rename(
+    groups: Sequence[tuple[Sequence[str], str | None]], teacher: Teacher, held: PackedLessons
+) -> Changes:
     """Show each group of sense ids as one sense, under this name or else under its first id."""
-    inventory, lessons = Inventory(bench.model), dict[str, Lesson]()
+    inventory, lessons = Inventory(teacher.model), dict[str, Lesson]()
     moves: dict[str, dict[str, str]] = {}
     for typed, name in groups:
         words, ids = zip(*(_current(inventory, id) for id in typed), strict=True)
@@ -114,7 +116,7 @@ def _name_induced(lesson: Lesson, moves: Mapping[str, str], inventory: Inventory
     lesson.names = names
 
 
-def withdraw(words: Sequence[str], held: Held) -> Changes:
+def withdraw(words: Sequence[str], held: PackedLessons) -> Changes:
     changes: Changes = {}
     for typed in words:
         spelt = map(str, Word.readings(typed))

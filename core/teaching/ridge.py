@@ -10,7 +10,7 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.classifier import choose_clues
-from sensestream.core.teaching.design import Attraction, Design, lay_out, softmax, weigh
+from sensestream.core.teaching.design import Attraction, Design, design_matrix, softmax, weigh
 from sensestream.core.teaching.features import FAMILIES, Evidence
 
 _PENALTY, _INTERCEPT = 8.0, 5.0
@@ -59,7 +59,9 @@ class Ridge(NamedTuple):
         """Each use's probabilities, and whether it showed anything known."""
         columns = find(self.ids, evidence.features["id"])
         shown = np.unique(columns[columns >= 0])
-        design = lay_out(evidence, self.ids[shown], Attraction(self.lemmas, self.gains), space)
+        design = design_matrix(
+            evidence, self.ids[shown], Attraction(self.lemmas, self.gains), space
+        )
         scores = design.products(self.sparse[shown].astype(np.float32), self.dense) + self.biases
         informed = np.zeros(len(evidence), np.bool_)
         informed[evidence.features["use"][(columns >= 0) & _TELLING[evidence.features["kind"]]]] = 1

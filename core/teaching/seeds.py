@@ -7,10 +7,10 @@ import numpy as np
 from sensestream.core.arrays import Array, Floats, Ids, Mask, unit
 from sensestream.core.errors import InputError
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.design import Attraction, lay_out
-from sensestream.core.teaching.features import NEAR, Evidence, imagine
+from sensestream.core.teaching.design import Attraction, design_matrix
+from sensestream.core.teaching.features import RULE_REACH, Evidence, pseudo_use
 from sensestream.core.teaching.lessons import AUTO, Lesson, Seed
-from sensestream.core.teaching.uses import Uses, examples_of, word_id
+from sensestream.core.teaching.uses import TrainingUses, examples_of, word_id
 from sensestream.core.text.passages import Passages, lemma_ids
 from sensestream.core.text.words import Word
 
@@ -23,13 +23,13 @@ _CANDIDATES, _LEAST_DOCUMENTS, _LEAST_GAIN, _COLLOCATES_A_SENSE = 60, 3, 2, 3
 
 @dataclass
 class Seeded:
-    """The examples, then an imagined use for each sense with keywords, then the store's uses."""
+    """The examples, then a pseudo-use for each sense with keywords, then the store's uses."""
 
     evidence: Evidence
     labels: Floats
     """(uses, senses). A row sums to the use's weight."""
-    examples: Uses
-    stored: Uses
+    examples: TrainingUses
+    stored: TrainingUses
     attraction: Attraction
     unmatched: list[Seed]
     """The collocates and definitions that are near no use."""
@@ -39,14 +39,14 @@ class Seeded:
         return slice(len(self.labels) - len(self.stored), len(self.labels))
 
 
-def sow(lesson: Lesson, stored: Uses, space: Space | None) -> Seeded:
+def label_seeds(lesson: Lesson, stored: TrainingUses, space: Space | None) -> Seeded:
     senses, own = lesson.senses, word_id(lesson.word)
     given = [seed for seed in lesson.seeds if seed.kind == "example"]
     examples = examples_of(lesson.word, lesson.aliases, given, space)
     fits = np.array([[sense in seed.senses for sense in senses] for seed in given], np.float32)
     fits = fits.reshape(-1, len(senses))
     real = Evidence.join([examples.evidence, stored.evidence])
-    attraction, near = Attraction.of(real, space), real.near(NEAR)
+    attraction, near = Attraction.of(real, space), real.near(RULE_REACH)
     keyed = [(seed, terms_of(seed, lesson.word)) for seed in lesson.seeds if seed.kind != "example"]
     keywords: list[dict[str, None]] = [{} for _ in senses]
     matched, unmatched = np.zeros((len(real), len(senses)), np.bool_), []
@@ -67,9 +67,9 @@ def sow(lesson: Lesson, stored: Uses, space: Space | None) -> Seeded:
     clear = matched[len(examples) :] & (matched[len(examples) :].sum(axis=1) == 1)[:, None]
     unnamed = clear & ~stored.places["named"][:, None]
     clear = np.where(unnamed.any(axis=0), unnamed, clear)
-    imagined = [sense for sense, words in enumerate(keywords) if words]
-    parts = [imagine(list(keywords[sense]), own, space) for sense in imagined]
-    labels = [fits / fits.sum(axis=1, keepdims=True), _WORTH * np.eye(len(senses))[imagined]]
+    with_keywords = [sense for sense, words in enumerate(keywords) if words]
+    parts = [pseudo_use(list(keywords[sense]), own, space) for sense in with_keywords]
+    labels = [fits / fits.sum(axis=1, keepdims=True), _WORTH * np.eye(len(senses))[with_keywords]]
     labels += [_WORTH * clear / (clear.sum(axis=0) + _WORTH)]
     evidence = Evidence.join([examples.evidence, *parts, stored.evidence])
     return Seeded(
@@ -93,14 +93,14 @@ def _showing(near: Array, lemmas: Ids, n: int) -> Mask:
     return np.bincount(near["use"][np.isin(near["parts"][:, 0], lemmas)], minlength=n) > 0
 
 
-def choose_seeds(word: str, stored: Uses, space: Space | None, senses: int) -> list[Seed]:
+def choose_seeds(word: str, stored: TrainingUses, space: Space | None, senses: int) -> list[Seed]:
     """Collocates that are strongly drawn to the word, and whose uses are least like one another's.
 
     Each sense is named after its first.
     """
     unnamed = ~stored.places["named"]
     evidence, documents = stored.evidence.only(unnamed), stored.places["document"][unnamed]
-    attraction, near = Attraction.of(evidence, space), evidence.near(NEAR)
+    attraction, near = Attraction.of(evidence, space), evidence.near(RULE_REACH)
     pairs = np.column_stack([near["parts"][:, 0], documents[near["use"]].astype(np.uint64)])
     lemmas, counts = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
     gains = attraction.gains_of(lemmas)
@@ -114,7 +114,7 @@ def choose_seeds(word: str, stored: Uses, space: Space | None, senses: int) -> l
             "collocates. Learn more text, or give seeds in a file."
         )
     lemmas, salience = lemmas[best], salience[best]
-    design = lay_out(evidence, np.unique(near["id"]), attraction, space)
+    design = design_matrix(evidence, np.unique(near["id"]), attraction, space)
     members = np.column_stack([_showing(near, lemma[None], len(evidence)) for lemma in lemmas])
     centred = (members / members.sum(axis=0) - 1 / len(members)).astype(np.float32)
     directions = unit(design.sums(centred)[1 if space else 0].T)

@@ -18,7 +18,7 @@ _ENOUGH_STORED = 20
 """With fewer uses in the store, the examples count in the shares too."""
 
 
-def portray(
+def summarise_senses(
     lesson: Lesson,
     seeded: Seeded,
     probabilities: Floats,

@@ -16,16 +16,16 @@ if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser
 
 
-class Bench:
+class Teacher:
     def __init__(
         self, model: ModelArrays, snapshot: Snapshot | None, quote_meta: Sequence[str]
     ) -> None:
-        self.model, self.basis = model, model.manifest.basis
+        self.model, self.provenance = model, model.manifest.provenance
         self.snapshot = snapshot
         usable = (
             snapshot
             and snapshot.totals.documents
-            and snapshot.totals.pipeline == self.basis.pipeline
+            and snapshot.totals.pipeline == self.provenance.pipeline
         )
         self.trainer = Trainer(Space.find(model), snapshot if usable else None, quote_meta)
 
@@ -33,11 +33,11 @@ class Bench:
     def parser(self) -> "Parser":
         from sensestream.core.text.parser import Parser
 
-        return Parser(where_is(self.basis.pipeline, self.basis.pipeline_folder))
+        return Parser(where_is(self.provenance.pipeline, self.provenance.pipeline_folder))
 
     def parse(self, seeds: Iterable[Seed]) -> None:
         """Give each seed its parse by this model's pipeline, unless it has that."""
-        pipeline = self.basis.pipeline
+        pipeline = self.provenance.pipeline
         waiting = [seed for seed in seeds if seed.pipeline != pipeline and seed.where != AUTO]
         texts = [seed.text for seed in waiting]
         parses = self.parser.parse(texts, threads=usable_cores()) if texts else []

@@ -12,13 +12,13 @@ from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.teaching import yarowsky
 from sensestream.core.teaching.decision_list import DecisionList, Tests
-from sensestream.core.teaching.design import Design, lay_out
+from sensestream.core.teaching.design import Design, design_matrix
 from sensestream.core.teaching.features import CASE, FAMILIES, Evidence
 from sensestream.core.teaching.lessons import Lesson, Seed, Trained
 from sensestream.core.teaching.ridge import Ridge
-from sensestream.core.teaching.seeds import Seeded, sow, terms_of
-from sensestream.core.teaching.summaries import portray
-from sensestream.core.teaching.uses import Uses, stored_uses, strangers, word_id
+from sensestream.core.teaching.seeds import Seeded, label_seeds, terms_of
+from sensestream.core.teaching.summaries import summarise_senses
+from sensestream.core.teaching.uses import TrainingUses, stored_uses, uses_of_other_words, word_id
 from sensestream.core.text.passages import lemma_ids
 from sensestream.core.text.words import SenseId
 
@@ -37,9 +37,9 @@ class Trainer:
     ) -> None:
         self.space, self._snapshot = space, snapshot
         self._quoter = Quoter(snapshot, quote_meta) if snapshot else None
-        self._last: tuple[list[str], Uses] | None = None
+        self._last: tuple[list[str], TrainingUses] | None = None
 
-    def stored(self, lesson: Lesson) -> Uses:
+    def stored(self, lesson: Lesson) -> TrainingUses:
         forms = [lesson.word, *lesson.aliases]
         if not self._last or self._last[0] != forms:
             self._last = forms, stored_uses(self._snapshot, lesson.word, lesson.aliases, self.space)
@@ -51,11 +51,11 @@ class Trainer:
         return bool(self.space and (self.space.lemma_index.find(ids) >= 0).any())
 
     def train(self, lesson: Lesson) -> Trained:
-        settings, seeded = lesson.settings, sow(lesson, self.stored(lesson), self.space)
+        settings, seeded = lesson.settings, label_seeds(lesson, self.stored(lesson), self.space)
         alone = not seeded.labels[:, -1].any()  # no seed speaks for `other`
         evidence, seeds, open, documents = self._arrange(lesson, seeded, alone=alone)
         ids = np.unique(evidence.features["id"])
-        design = lay_out(evidence, ids, seeded.attraction, self.space)
+        design = design_matrix(evidence, ids, seeded.attraction, self.space)
         if alone and open.sum() >= _ENOUGH_FOR_OTHER:
             _seed_other(design, seeds, open)
         contrasted = bool(seeds[:, -1].any())
@@ -100,7 +100,7 @@ class Trainer:
         dropped = (kinds == CASE) & (uses >= seeded.in_store.start) & (uses % 2 == 1)
         evidence = Evidence(evidence.features[~dropped], evidence.vectors, evidence.spellings)
         if alone and open.sum() < _ENOUGH_FOR_OTHER and self._snapshot and self.space:
-            others = strangers(self._snapshot, lesson.word, self.space)
+            others = uses_of_other_words(self._snapshot, lesson.word, self.space)
             evidence = Evidence.join([evidence, others.evidence])
             evidence.features = evidence.features[~_OF_THE_WORD[evidence.features["kind"]]]
             seeds = np.pad(seeds, ((0, len(others)), (0, 0)))
@@ -117,7 +117,7 @@ class Trainer:
         tests: list[str],
     ) -> Trained:
         probabilities = classifier.judge(seeded.evidence, self.space)[0]
-        senses = portray(lesson, seeded, probabilities, self._quoter)
+        senses = summarise_senses(lesson, seeded, probabilities, self._quoter)
         order = sorted(range(len(senses)), key=lambda sense: -senses[sense].share)
         if isinstance(classifier, Ridge):
             examples = seeded.labels[: len(seeded.examples)].sum(axis=0)

@@ -9,7 +9,7 @@ from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.teaching.features import Evidence, gather
+from sensestream.core.teaching.features import Evidence, evidence_at
 from sensestream.core.teaching.lessons import Seed
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings, mix_all
@@ -19,7 +19,7 @@ from sensestream.core.text.targets import tokens_at
 from sensestream.core.text.words import NOUN, Word
 
 _MOST_USES, _MOST_TOKENS, _MOST_A_DOCUMENT = 2000, 6_000_000, 8
-_STRANGERS, _STRANGERS_DOCUMENTS = 200, 300
+_OTHER_USES, _OTHER_DOCUMENTS = 200, 300
 (_OF,) = hash_strings(["of"])
 
 PLACE = np.dtype([("document", "<i8"), ("span", "<i8", 2), ("sentence", "<i8", 2), ("named", "?")])
@@ -27,7 +27,7 @@ PLACE = np.dtype([("document", "<i8"), ("span", "<i8", 2), ("sentence", "<i8", 2
 
 
 @dataclass
-class Uses:
+class TrainingUses:
     evidence: Evidence
     places: Array
     """A PLACE for each."""
@@ -38,17 +38,17 @@ class Uses:
     @classmethod
     def at(
         cls, passages: Passages, first: Ints, last: Ints, word: str, space: Space | None
-    ) -> "Uses":
+    ) -> "TrainingUses":
         places = np.zeros(len(first), PLACE)
         places["document"] = passages.documents[last]
         places["named"] = _named(passages, first, last)
         places["span"] = passages.spans(first, last)
         places["sentence"] = passages.sentence_spans(first, last)
         own = word_id(word).repeat(len(first))
-        return cls(gather(passages, first, last, own, space, spelt=True), places)
+        return cls(evidence_at(passages, first, last, own, space, spelt=True), places)
 
     @classmethod
-    def join(cls, parts: Sequence["Uses"]) -> "Uses":
+    def join(cls, parts: Sequence["TrainingUses"]) -> "TrainingUses":
         evidence = Evidence.join([part.evidence for part in parts])
         return cls(evidence, np.concatenate([part.places for part in parts]))
 
@@ -68,7 +68,7 @@ def _named(passages: Passages, first: Ints, last: Ints) -> Mask:
 
 def examples_of(
     word: str, aliases: Sequence[str], examples: Sequence[Seed], space: Space | None
-) -> Uses:
+) -> TrainingUses:
     """A use for each example: at its span, or else where the word first stands."""
     passages = Passages.unpack([example.parse for example in examples])
     matches = Forms([(word, aliases)]).find(passages)
@@ -85,7 +85,7 @@ def examples_of(
         else:
             check_span(example, passages, first, last, whole=True)
         runs[:, index] = first, last
-    return Uses.at(passages, runs[0], runs[1], word, space)
+    return TrainingUses.at(passages, runs[0], runs[1], word, space)
 
 
 def check_span(example: Seed, passages: Passages, first: int, last: int, *, whole: bool) -> None:
@@ -105,7 +105,7 @@ def check_span(example: Seed, passages: Passages, first: int, last: int, *, whol
 
 def stored_uses(
     snapshot: Snapshot | None, word: str, aliases: Sequence[str], space: Space | None
-) -> Uses:
+) -> TrainingUses:
     """Up to 2,000 uses, from documents drawn by hash. Only those documents are read."""
     forms = Forms([(word, aliases)])
 
@@ -118,18 +118,18 @@ def stored_uses(
     return _read(snapshot, numbers[np.argsort(mix_all(numbers, np.uint64(1)))], runs, word, space)
 
 
-def strangers(snapshot: Snapshot, word: str, space: Space | None) -> Uses:
+def uses_of_other_words(snapshot: Snapshot, word: str, space: Space | None) -> TrainingUses:
     """Uses of other words of the same class, to stand for `other` where the word is too rare."""
     (own,) = word_id(word)
 
     def runs(passages: Passages) -> tuple[Ints, Ints]:
         alike = (passages.classes == Word.parse(word).word_class) & (passages.words != own)
         tokens = np.random.default_rng(0).permutation(np.flatnonzero(alike))
-        tokens = tokens[: _STRANGERS * len(passages.document_bounds) // len(numbers)]
+        tokens = tokens[: _OTHER_USES * len(passages.document_bounds) // len(numbers)]
         return tokens, tokens
 
     last = snapshot.totals.numbered
-    numbers = np.unique(np.linspace(1, last, _STRANGERS_DOCUMENTS).astype(np.uint64))
+    numbers = np.unique(np.linspace(1, last, _OTHER_DOCUMENTS).astype(np.uint64))
     return _read(snapshot, numbers, runs, word, space)
 
 
@@ -139,15 +139,17 @@ def _read(
     runs: Callable[[Passages], tuple[Ints, Ints]],
     word: str,
     space: Space | None,
-) -> Uses:
+) -> TrainingUses:
     none = np.empty(0, np.int64)
-    parts, tokens = [Uses.at(Passages.unpack([]), none, none, word, space)], 0
+    parts, tokens = [TrainingUses.at(Passages.unpack([]), none, none, word, space)], 0
     for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
         first, last = runs(batch.passages)
-        room = _MOST_USES - sum(map(len, parts))
-        parts.append(Uses.at(batch.passages, first[:room], last[:room], word, space))
+        capacity = _MOST_USES - sum(map(len, parts))
+        parts.append(
+            TrainingUses.at(batch.passages, first[:capacity], last[:capacity], word, space)
+        )
         parts[-1].places["document"] = batch.numbers[parts[-1].places["document"]]
         tokens += len(batch.passages)
-        if len(first) >= room or tokens >= _MOST_TOKENS:
+        if len(first) >= capacity or tokens >= _MOST_TOKENS:
             break
-    return Uses.join(parts)
+    return TrainingUses.join(parts)

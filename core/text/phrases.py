@@ -13,7 +13,7 @@ from sensestream.core.text.words import ADJ, NOUN
 
 
 class Runs(NamedTuple):
-    """Stretches of tokens, `last` included, with an id each."""
+    """Runs of tokens, `last` included, with an id each."""
 
     first: Ints
     last: Ints

@@ -22,7 +22,7 @@ from sensestream.core.text.words import fold, is_wordlike
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-Row = tuple[int, int, int, int, int, int, int, int, int]
+_TokenFields = tuple[int, int, int, int, int, int, int, int, int]
 
 
 def token_row(
@@ -35,7 +35,7 @@ def token_row(
     label: str = "",
     span: Span = (0, 0),
     head: int = 0,
-) -> Row:
+) -> _TokenFields:
     """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
     form = fold(text)
     lemma = fold(lemma) or form

@@ -17,7 +17,7 @@ _LINES_AT_ONCE = 1 << 18
 
 
 def thesaurus_lines(counts: Counts, settings: ThesaurusSettings) -> Iterator[memoryview]:
-    """Stretches of UTF-8 lines: word, neighbour, shared features / `features_per_word`.
+    """Blocks of UTF-8 lines: word, neighbour, shared features / `features_per_word`.
 
     As in JoSimText, a word is the first of its own neighbours.
     """

@@ -46,19 +46,21 @@ def salient_features(
         (block, score_pairs(block, totals, total, min_count, max_words_per_feature))
         for block in blocks
     )
-    room = np.where(wanted, np.minimum(totals // min_count, features_per_word), 0)
-    return best_features(scored, room)
+    capacity = np.where(wanted, np.minimum(totals // min_count, features_per_word), 0)
+    return best_features(scored, capacity)
 
 
-def best_features(scored: Iterable[tuple[Pairs, Floats]], room: Ints) -> Profiles:
+def best_features(scored: Iterable[tuple[Pairs, Floats]], capacity: Ints) -> Profiles:
     """Of the pairs that score 0 or more, as many of each word's best as it has room for."""
-    roots, sizes = bounds_of(room), np.zeros(len(room), np.int64)
+    roots, sizes = bounds_of(capacity), np.zeros(len(capacity), np.int64)
     heaps = Profiles(roots, np.empty(roots[-1], np.uint64), np.empty(roots[-1], np.float32))
     for block, scores in scored:
         kept = np.flatnonzero(scores >= 0)
         words = block.words[kept].astype(np.int32)
         _offer(block.features[kept], words, scores[kept], sizes, *heaps)
-    filled = np.repeat(np.tile([True, False], len(room)), np.c_[sizes, room - sizes].ravel())
+    filled = np.repeat(
+        np.tile([True, False], len(capacity)), np.c_[sizes, capacity - sizes].ravel()
+    )
     return Profiles(bounds_of(sizes), heaps.features[filled], heaps.scores[filled])
 
 
@@ -102,11 +104,11 @@ def _offer(
 ) -> None:
     for i in range(len(words)):
         word = words[i]
-        root, size, room = roots[word], sizes[word], roots[word + 1] - roots[word]
-        if size < room:
+        root, size, capacity = roots[word], sizes[word], roots[word + 1] - roots[word]
+        if size < capacity:
             scores[root + size], ids[root + size] = lmi[i], features[i]
             sizes[word] += 1
-            if size + 1 == room:
-                heapify(scores, ids, root, room)
-        elif room and worse(scores[root], ids[root], lmi[i], features[i]):
-            sink(scores, ids, root, room, np.int64(0), lmi[i], features[i])  # type: ignore[arg-type]
+            if size + 1 == capacity:
+                heapify(scores, ids, root, capacity)
+        elif capacity and worse(scores[root], ids[root], lmi[i], features[i]):
+            sink(scores, ids, root, capacity, np.int64(0), lmi[i], features[i])  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Ranks the senses of all words by how far their shares differ between two stretches of time."""
+"""Ranks the senses of all words by how far their shares differ between two time ranges."""
 
 from collections.abc import Iterator
 
@@ -18,11 +18,11 @@ from sensestream.core.tagging.finder import Finder
 from sensestream.core.text.targets import Targets
 from sensestream.core.usage.finding import Weigh
 from sensestream.core.usage.messages import Candidate
-from sensestream.core.usage.time_ranges import Stretch
+from sensestream.core.usage.time_ranges import TimeRange
 from sensestream.core.usage.timeline import Timeline
 
 _USES, _MOST_USES = 1500, 4_000_000
-"""About how many uses are drawn from each stretch: of one word, and of all."""
+"""About how many uses are drawn from each time range: of one word, and of all."""
 _LEAST_DOCUMENTS, _LEAST_RATIO, _MOST_P = 2, 1.5, 0.2
 
 _TAGGED = np.dtype(
@@ -36,17 +36,17 @@ def rank_changes(
     timeline: Timeline,
     inventory: Inventory,
     weigh: Weigh,
-    stretches: tuple[Stretch, Stretch],
+    ranges: tuple[TimeRange, TimeRange],
     *,
     row: int | None = None,
     progress: Progress = SILENT,
 ) -> list[Candidate]:
-    """Alerts first, then the rest, each by its p. One pass over the two stretches' documents.
+    """Alerts first, then the rest, each by its p. One pass over the two ranges' documents.
 
     As in a rebuild, documents are counted and not uses, and a sentence counts only in the
     earliest document that has it. `row` narrows the search to one word.
     """
-    sides = _documents(timeline, stretches)
+    sides = _documents(timeline, ranges)
     wanted = inventory.sizes > 1
     if row is not None:
         wanted &= np.arange(len(wanted)) == row
@@ -67,13 +67,13 @@ def rank_changes(
     return sorted(_candidates(tagged, searched, inventory), key=_merit)
 
 
-def _documents(timeline: Timeline, stretches: tuple[Stretch, Stretch]) -> list[Ints]:
-    before, after = stretches
+def _documents(timeline: Timeline, ranges: tuple[TimeRange, TimeRange]) -> list[Ints]:
+    before, after = ranges
     if before.end > after.start:
         raise UsageError("--before must end before --after starts, as in 2020..2024 and 2025.")
     if not len(timeline.times):
-        raise InputError("No document has a time, so there are no stretches to compare.")
-    sides = [timeline.numbers_in(stretch) for stretch in stretches]
+        raise InputError("No document has a time, so there are no time ranges to compare.")
+    sides = [timeline.numbers_in(time_range) for time_range in ranges]
     for flag, numbers in zip(("--before", "--after"), sides, strict=True):
         if not len(numbers):
             first, last = (from_ms(time).date() for time in timeline.times[[0, -1]])

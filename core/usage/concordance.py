@@ -13,7 +13,7 @@ from sensestream.core.messages import Example, Span
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import WORDLIKE
-from sensestream.core.usage.finding import Found, Weigh, find_uses
+from sensestream.core.usage.finding import FoundUses, Weigh, find_uses
 from sensestream.core.usage.messages import Concordance, Order, Use
 from sensestream.core.usage.subject import Lemma, Subject
 from sensestream.core.usage.timeline import UNDATED, Timeline
@@ -118,7 +118,7 @@ class Concordancer:
             start, end = end, 4 * end
         return [drawn[turn] for turn in sorted(drawn)[:size]]
 
-    def _hits(self, found: Found) -> Iterator[Hit]:
+    def _hits(self, found: FoundUses) -> Iterator[Hit]:
         passages, first, last = found[:3]
         opening, closing = passages.sentence_edges(first, last)
 

@@ -5,12 +5,12 @@ from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
 from sensestream.core.text.words import SenseId, Word
-from sensestream.core.usage.time_ranges import Moment, Stretch
+from sensestream.core.usage.time_ranges import Moment, TimeRange
 
 
 def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:
     """Oldest first. `word` may be a sense id: then, the events of that sense or that lead to it."""
-    start = Stretch.between(since, None).start
+    start = TimeRange.between(since, None).start
     name = sense = None
     if word is not None:
         id = SenseId.parse(word)

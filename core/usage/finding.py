@@ -18,7 +18,7 @@ Weigh = Callable[[Passages, Targets], tuple[Floats, Ints]]
 """The targets' probabilities, and each target's bounds in them."""
 
 
-class Found(NamedTuple):
+class FoundUses(NamedTuple):
     """The uses in some documents, as columns."""
 
     passages: Passages
@@ -31,12 +31,12 @@ class Found(NamedTuple):
     """Indexes into the subject's senses, or -1."""
     confidences: Floats
 
-    def among(self, chosen: Ints | Mask) -> "Found":
+    def among(self, chosen: Ints | Mask) -> "FoundUses":
         columns: tuple[Array, ...] = self[1:]
-        return Found(self.passages, *(column[chosen] for column in columns))
+        return FoundUses(self.passages, *(column[chosen] for column in columns))
 
 
-def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[Found]:
+def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[FoundUses]:
     """In the order of the subject's documents, which are read a batch at a time."""
     for batch in snapshot.batches(subject.documents.tolist()):
         first, last, earlier = _match(batch.passages, subject.pattern)
@@ -51,7 +51,7 @@ def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[Fo
             probabilities = weigh(passages, targets)[0].reshape(len(last), -1)
             senses, confidences = probabilities.argmax(axis=1), probabilities.max(axis=1)
         documents = batch.numbers.astype(np.int64)[owners]
-        found = Found(passages, *targets[:2], documents, earlier, senses, confidences)
+        found = FoundUses(passages, *targets[:2], documents, earlier, senses, confidences)
         yield found if subject.only is None else found.among(senses == subject.only)
 
 

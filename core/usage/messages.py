@@ -78,7 +78,7 @@ class History(Struct):
 
 
 class Candidate(Struct):
-    """A sense whose share differs between two stretches of time."""
+    """A sense whose share differs between two time ranges."""
 
     change: Literal["emerged", "faded", "rose", "fell"]
     """`rose` and `fell` are below the threshold of an alert."""

@@ -29,7 +29,7 @@ def what_shares_measure(inventory: Inventory, word: str) -> str:
 
 def too_little_text(inventory: Inventory) -> str:
     """Which words have enough uses, and about how much more text a hundred would take."""
-    counts, needed = inventory.counts, inventory.basis.settings["min_uses"]
+    counts, needed = inventory.counts, inventory.provenance.settings["min_uses"]
     known = np.flatnonzero(inventory.sizes)
     names = [inventory.name(row) for row in known[np.argsort(-counts[known])][:_LISTED]]
     said = f"Only these have enough: {', '.join(names)}." if names else "None has enough."
@@ -37,6 +37,6 @@ def too_little_text(inventory: Inventory) -> str:
     count = int(nouns[_GOAL - 1]) if len(nouns) >= _GOAL else 0.5
     advice = "The text repeats itself; what is needed is more varied text."
     if count < needed:
-        more = max(roughly(inventory.basis.tokens * (needed / count - 1)), 20_000)
+        more = max(roughly(inventory.provenance.tokens * (needed / count - 1)), 20_000)
         advice = f"For {_GOAL} words, learn about {more:,} more words of such text."
     return f"A word needs {needed} uses in different sentences to get senses. {said} {advice}"

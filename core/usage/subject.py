@@ -48,7 +48,7 @@ class Subject(NamedTuple):
         return self._replace(documents=self.documents[chosen], counts=self.counts[chosen])
 
 
-def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | None) -> Subject:
+def find_subject(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | None) -> Subject:
     """A word with no senses and no suffix is of the class that the store has it in most often."""
     sense = inventory.senses(typed)[0] if SenseId.parse(typed) else None
     words = [Word.parse(sense.word)] if sense else Word.readings(typed, pos)
@@ -58,8 +58,8 @@ def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | No
     *modifiers, last = words[0].lemma.split() or [""]
     heads = {own: word_ids([last], own.word_class) for own in (words[:1] if modifiers else words)}
     found = {own: snapshot.postings(head) for own, head in heads.items()}
-    commonest = max(found, key=lambda own: int(found[own][1].sum()))
-    word, (documents, counts) = str(commonest), found[commonest]
+    likeliest = max(found, key=lambda own: int(found[own][1].sum()))
+    word, (documents, counts) = str(likeliest), found[likeliest]
     row = inventory.row(word)
     senses = inventory.entry(row).outline() if inventory.has_senses(row) else []
     if not len(documents) and not senses:
@@ -72,7 +72,7 @@ def identify(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | No
         aliases = inventory.taught[row].taught.aliases
         written = documents_with(snapshot, word, aliases)
         return Subject(word, row, senses, only, Forms([(word, aliases)]), *written)
-    pattern = Lemma(heads[commonest][0], hash_strings(modifiers))
+    pattern = Lemma(heads[likeliest][0], hash_strings(modifiers))
     return Subject(word, row, senses, only, pattern, documents, counts)
 
 

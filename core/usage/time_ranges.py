@@ -1,4 +1,4 @@
-"""Stretches of time as people type them: 2025, 2025-03, 2024..2025-06, 30d.., ..2020."""
+"""Time ranges as people type them: 2025, 2025-03, 2024..2025-06, 30d.., ..2020."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -15,7 +15,7 @@ _CALENDAR = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 _AGO = re.compile(r"[\d.]+ ?[a-z]+")
 
 
-class Stretch(NamedTuple):
+class TimeRange(NamedTuple):
     """Milliseconds since 1970, `end` excluded."""
 
     start: int = EARLIEST
@@ -24,25 +24,27 @@ class Stretch(NamedTuple):
     @classmethod
     def between(
         cls, since: Moment, until: Moment, flags: tuple[str, str] = ("--since", "--until")
-    ) -> "Stretch":
+    ) -> "TimeRange":
         """Both ends are included whole: until 2025 is until that year is over."""
         start = _bounds(since, flags[0]).start if since else EARLIEST
         end = _bounds(until, flags[1]).end if until else LATEST
         if start >= end:
-            raise UsageError(f'The stretch from "{since}" to "{until}" ends before it starts.')
+            raise UsageError(f'The time range from "{since}" to "{until}" ends before it starts.')
         return cls(start, end)
 
     @classmethod
-    def parse(cls, text: str, flag: str) -> "Stretch":
+    def parse(cls, text: str, flag: str) -> "TimeRange":
         since, dots, until = (part.strip() for part in text.partition(".."))
         if not since and not until:
-            raise UsageError(f'{flag} is "{text}"; give a stretch such as 2025 or 2020..2024-06.')
+            raise UsageError(
+                f'{flag} is "{text}"; give a time range such as 2025 or 2020..2024-06.'
+            )
         if not dots and not _AGO.fullmatch(since):
             until = since
         return cls.between(since, until, (flag, flag))
 
 
-def _bounds(moment: str | datetime, flag: str) -> Stretch:
+def _bounds(moment: str | datetime, flag: str) -> TimeRange:
     try:
         if isinstance(moment, str):
             text = moment.strip()
@@ -57,10 +59,10 @@ def _bounds(moment: str | datetime, flag: str) -> Stretch:
             f'{flag} has "{moment}"; write a time like 2025, 2025-03, 2025-03-01 or '
             "2025-03-01T10:00Z, or like 30d for 30 days ago."
         ) from None
-    return Stretch(to_ms(moment), to_ms(moment) + 1)
+    return TimeRange(to_ms(moment), to_ms(moment) + 1)
 
 
-def _calendar(year: int, month: int | None = None, day: int | None = None) -> Stretch:
+def _calendar(year: int, month: int | None = None, day: int | None = None) -> TimeRange:
     start = datetime(year, 1 if month is None else month, 1 if day is None else day)
     if day is not None:
         end = start + timedelta(days=1)
@@ -68,4 +70,4 @@ def _calendar(year: int, month: int | None = None, day: int | None = None) -> St
         end = datetime(year + month // 12, month % 12 + 1, 1)
     else:
         end = datetime(year + 1, 1, 1)
-    return Stretch(to_ms(start), to_ms(end))
+    return TimeRange(to_ms(start), to_ms(end))

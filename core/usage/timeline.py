@@ -9,7 +9,7 @@ from sensestream.core.arrays import Ints, Mask
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import token_count
-from sensestream.core.usage.time_ranges import EARLIEST, Stretch
+from sensestream.core.usage.time_ranges import EARLIEST, TimeRange
 
 UNDATED = EARLIEST - 1
 _FEW = 10_000
@@ -44,13 +44,13 @@ class Timeline:
     def times_of(self, numbers: Ints) -> Ints:
         return self._by_number[numbers]
 
-    def within(self, numbers: Ints, stretch: Stretch) -> Mask:
+    def within(self, numbers: Ints, time_range: TimeRange) -> Mask:
         """An undated document is only within all of time."""
         times = self.times_of(numbers)
-        return (times >= stretch.start) & (times < stretch.end) | (stretch == Stretch())
+        return (times >= time_range.start) & (times < time_range.end) | (time_range == TimeRange())
 
-    def numbers_in(self, stretch: Stretch) -> Ints:
-        return self.numbers[slice(*np.searchsorted(self.times, stretch))]
+    def numbers_in(self, time_range: TimeRange) -> Ints:
+        return self.numbers[slice(*np.searchsorted(self.times, time_range))]
 
     def tokens_of(self, snapshot: Snapshot, numbers: Ints) -> Ints:
         """Each document is measured once, from the first bytes of its parse."""

@@ -22,9 +22,9 @@ def show_concordance(page: Concordance) -> None:
     sure = _column([confidence(use.confidence, senses=page.senses) for use in uses], 10)
     sources = _column([source_of(use) for use in uses], width // 8)
     for use, *cells in zip(uses, dates, senses, sure, sources, strict=True):
-        room = max(width - sum(cell_len(cell) + 1 for cell in cells if cell), _LEAST_CONTEXT)
+        columns = max(width - sum(cell_len(cell) + 1 for cell in cells if cell), _LEAST_CONTEXT)
         date, sense, certainty, source = map(Text, cells, ("dim", "cyan", "", "dim"))
-        parts = filter(None, [date, _in_context(use, room), sense, certainty, source])
+        parts = filter(None, [date, _in_context(use, columns), sense, certainty, source])
         out.print(Text(" ").join(parts), soft_wrap=True)
 
 
@@ -41,10 +41,10 @@ def _ending(text: str, width: int) -> str:
     return "…" + set_cell_size(text[::-1], max(width - 1, 0))[::-1]
 
 
-def _in_context(use: Use, room: int) -> Text:
-    text, (start, end), half = str(plain(use.text)), use.span, (room - len(use.word)) // 2
+def _in_context(use: Use, columns: int) -> Text:
+    text, (start, end), half = str(plain(use.text)), use.span, (columns - len(use.word)) // 2
     left = _ending(text[:start], half)
     line = Text.assemble(" " * (half - cell_len(left)), left, (text[start:end], "bold cyan"))
     line.append(text[end:])
-    line.truncate(room, overflow="ellipsis", pad=True)
+    line.truncate(columns, overflow="ellipsis", pad=True)
     return line

@@ -24,24 +24,26 @@ from sensestream.core.reading.fields import FieldSettings, to_context
 from sensestream.core.reading.lenient_json import JsonError, load_json
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.answers import enrich as enriched
-from sensestream.core.tagging.answers import error_forms, identify, refusal
+from sensestream.core.tagging.answers import ensure_id, error_forms, refusal
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.events import read_events
 from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
 from sensestream.web.guard import read_body
-from sensestream.web.replies import Json, Schemas
-from sensestream.web.service import MOST, Edition, Service, WordPage
+from sensestream.web.replies import JsonReply, Schemas
+from sensestream.web.service import MOST, Responder, Service, WordPage
 from sensestream.web.words import Entry, complete, entry
 
 _LONGEST = 500
 _FIELDS = FieldSettings()
 
-Word = Annotated[str, Query(max_length=_LONGEST, description="Such as bass, bank.v or a phrase.")]
+WordQuery = Annotated[
+    str, Query(max_length=_LONGEST, description="Such as bass, bank.v or a phrase.")
+]
 WordOrSense = Annotated[
     str, Query(max_length=_LONGEST, description="A word, or a sense's id: bass%232 for bass#2.")
 ]
-Part = Annotated[Pos | None, Query(description="Its part of speech. By default, noun.")]
+PosQuery = Annotated[Pos | None, Query(description="Its part of speech. By default, noun.")]
 Top = Annotated[int, Query(ge=1, le=MOST, description=f"How many; at most {MOST:,}.")]
 Skip = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
 Time = Annotated[
@@ -55,16 +57,16 @@ def add_routes(app: FastAPI, schemas: Schemas, service: Service, max_request: in
     _add_store(app, schemas, service)
 
 
-async def _reply_from(threads: Executor, work: Callable[[], Any]) -> Json:
-    return await asyncio.wrap_future(threads.submit(lambda: Json(work())))
+async def _reply_from(threads: Executor, work: Callable[[], Any]) -> JsonReply:
+    return await asyncio.wrap_future(threads.submit(lambda: JsonReply(work())))
 
 
-def _answer(body: bytes, edition: Edition, settings: TagSettings) -> Json:
-    def refuse(record: Any, error: str) -> Json:
+def _answer(body: bytes, responder: Responder, settings: TagSettings) -> JsonReply:
+    def refuse(record: Any, error: str) -> JsonReply:
         """The failure is an answer too, and keeps the context that was wrong."""
-        annotation = refusal(record, _FIELDS, edition.inventory.notice.model, error)
+        annotation = refusal(record, _FIELDS, responder.inventory.notice.model, error)
         forms = error_forms(annotation, record if settings.enrich else None)
-        return Json(msgspec.Raw(next(forms)), 400)
+        return JsonReply(msgspec.Raw(next(forms)), 400)
 
     try:
         sent = load_json(body)
@@ -80,11 +82,11 @@ def _answer(body: bytes, edition: Edition, settings: TagSettings) -> Json:
         except InputError as error:
             return refuse(record, f"At index {index}: " * several + str(error))
         if settings.enrich:
-            identify(contexts[-1])
-    answers: list[Any] = edition.tag(contexts, settings)
+            ensure_id(contexts[-1])
+    answers: list[Any] = responder.tag(contexts, settings)
     if settings.enrich:
         answers = list(map(enriched, records, answers))
-    return Json(answers if several else answers[0])
+    return JsonReply(answers if several else answers[0])
 
 
 def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: int) -> None:
@@ -100,43 +102,43 @@ def _add_tagging(app: FastAPI, schemas: Schemas, service: Service, max_request: 
         enrich: Annotated[
             bool, Query(description="Answer with the record that was sent, with its senses added.")
         ] = usual.enrich,
-    ) -> Json:
+    ) -> JsonReply:
         """Tag a context, or each of a list. Spans count code points."""
         body = await read_body(request, max_request)
         settings = replace(usual, explain=explain, min_confidence=min_confidence, enrich=enrich)
-        return await asyncio.wrap_future(thread.submit(_answer, body, service.edition, settings))
+        return await asyncio.wrap_future(thread.submit(_answer, body, service.responder, settings))
 
 
 def _add_words(app: FastAPI, schemas: Schemas, service: Service) -> None:
     # A look-up takes a few milliseconds at most, so those that are async spare a thread's cost.
     @app.get("/api/senses", **schemas.route(list[Sense]))
-    async def senses(word: WordOrSense, pos: Part = None) -> Json:
+    async def senses(word: WordOrSense, pos: PosQuery = None) -> JsonReply:
         """A word's senses, commonest first. A 404 says why it has none."""
-        return Json(service.edition.inventory.senses(word, pos))
+        return JsonReply(service.responder.inventory.senses(word, pos))
 
     @app.get("/api/similar", **schemas.route(list[Neighbour]))
-    async def similar(word: Word, pos: Part = None, top: Top = 20) -> Json:
+    async def similar(word: WordQuery, pos: PosQuery = None, top: Top = 20) -> JsonReply:
         """A word's nearest neighbours in the thesaurus."""
-        return Json(service.edition.inventory.similar(word, top, pos))
+        return JsonReply(service.responder.inventory.similar(word, top, pos))
 
     @app.get("/api/word", **schemas.route(WordPage))
-    async def word(word: Word, pos: Part = None) -> Json:
+    async def word(word: WordQuery, pos: PosQuery = None) -> JsonReply:
         """A word's senses and its ego network, laid out. With no senses, a note says why."""
-        return Json(service.edition.page(word, pos))
+        return JsonReply(service.responder.page(word, pos))
 
     @app.get("/api/words", **schemas.route(list[Entry]))
     async def words(
         prefix: Annotated[str, Query(max_length=_LONGEST, description="How they start.")],
         top: Top = 10,
-    ) -> Json:
+    ) -> JsonReply:
         """Completions: the words with senses first, and the commonest first."""
-        return Json(complete(service.edition.inventory, prefix, top))
+        return JsonReply(complete(service.responder.inventory, prefix, top))
 
     @app.get("/api/ambiguous", **schemas.route(list[Entry]))
-    def ambiguous(top: Top = 20) -> Json:
+    def ambiguous(top: Top = 20) -> JsonReply:
         """The common words whose uses are the most divided, among senses that are far apart."""
-        edition = service.edition
-        return Json([entry(edition.inventory, row) for row in edition.ambiguous[:top]])
+        responder = service.responder
+        return JsonReply([entry(responder.inventory, row) for row in responder.ambiguous[:top]])
 
 
 def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
@@ -145,12 +147,12 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
     def corpus() -> Corpus:
         if not Store.exists(service.home.dir):
             raise HTTPException(404, "This server has a model and no store, which holds the text.")
-        return service.edition.corpus
+        return service.responder.corpus
 
     @app.get("/api/uses", **schemas.route(Concordance))
     async def uses(
         word: WordOrSense,
-        pos: Part = None,
+        pos: PosQuery = None,
         since: Time = None,
         until: Time = None,
         sort: Order = "newest",
@@ -160,7 +162,7 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
         seed: Annotated[int, Query(ge=0, description="For another sample.")] = 0,
         top: Top = 50,
         offset: Skip = 0,
-    ) -> Json:
+    ) -> JsonReply:
         """A page of the concordance, also for a word too rare to have senses."""
         asked = word, since, until, sort, sample, top, offset
         return await _reply_from(threads, lambda: corpus().uses(*asked, pos=pos, seed=seed))
@@ -168,11 +170,11 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
     @app.get("/api/history", **schemas.route(History))
     async def history(
         word: WordOrSense,
-        pos: Part = None,
+        pos: PosQuery = None,
         period: Annotated[
             str | None, Query(max_length=_LONGEST, description="Such as week, month, year or 10d.")
         ] = None,
-    ) -> Json:
+    ) -> JsonReply:
         """Each sense's share of a word's uses, period by period."""
         return await _reply_from(threads, lambda: corpus().history(word, period, pos=pos))
 
@@ -185,12 +187,12 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
         since: Time = None,
         top: Top = 100,
         offset: Skip = 0,
-    ) -> Json:
+    ) -> JsonReply:
         """Sense events, newest first."""
         events = reversed(read_events(service.home, since, word))
-        return Json([event for event in events if kind in (None, event.event)][offset:][:top])
+        return JsonReply([event for event in events if kind in (None, event.event)][offset:][:top])
 
     @app.get("/api/status", **schemas.route(Status))
-    def status() -> Json:
+    def status() -> JsonReply:
         """What the store holds, and the model in use."""
-        return Json(service.status())
+        return JsonReply(service.status())

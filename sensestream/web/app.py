@@ -13,10 +13,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from sensestream.core.errors import InputError, SenseStreamError, UnknownWordError, UsageError
-from sensestream.core.logs import describe, log
+from sensestream.core.logs import error_text, log
 from sensestream.web.api import add_routes
 from sensestream.web.guard import Guard
-from sensestream.web.replies import Json, Schemas, failure
+from sensestream.web.replies import JsonReply, Schemas, failure
 from sensestream.web.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -35,7 +35,7 @@ def make_app(service: Service, names: Collection[str] | None, max_request: int) 
         openapi_url="/api/openapi.json",
         docs_url=None,  # FastAPI's own pages load scripts from the network
         redoc_url=None,
-        default_response_class=Json,
+        default_response_class=JsonReply,
         generate_unique_id_function=lambda route: route.name,
     )
     for kind in (HTTPException, RequestValidationError, SenseStreamError, Exception):
@@ -68,5 +68,5 @@ async def _explain(request: Request, error: Exception) -> Response:
             return failure(404, str(error))
         case SenseStreamError():
             return failure(503, str(error))
-    log.error(f"{request.url.path} failed. {describe(error)}")
+    log.error(f"{request.url.path} failed. {error_text(error)}")
     return failure(500, "The server failed. Its log says where.", {"Connection": "close"})

@@ -15,13 +15,13 @@ class Failure(msgspec.Struct):
     error: str
 
 
-class Json(JSONResponse):
+class JsonReply(JSONResponse):
     def render(self, content: Any) -> bytes:
         return msgspec.json.encode(content)
 
 
-def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> Json:
-    return Json(Failure(message), status, headers)
+def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> JsonReply:
+    return JsonReply(Failure(message), status, headers)
 
 
 class Schemas:

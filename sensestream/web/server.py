@@ -11,7 +11,7 @@ import uvicorn
 
 from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.logs import log, start_logging
-from sensestream.core.model.repository import LEASE_SECONDS, Shelf
+from sensestream.core.model.repository import LEASE_SECONDS, ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
@@ -21,8 +21,10 @@ from sensestream.web.settings import ServeSettings
 def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     """Returns when interrupted."""
     start_logging("serve")
-    if not (home.models or Store.exists(home.dir) or Shelf(home).numbers()):
-        Shelf(home).choose()  # raises: with no store no model is on its way, so --dir is wrong
+    if not (home.models or Store.exists(home.dir) or ModelRepository(home).numbers()):
+        ModelRepository(
+            home
+        ).choose()  # raises: with no store no model is on its way, so --dir is wrong
     with _listen(settings) as listener, _leased(home, tag.model):
         from sensestream.web.app import make_app  # seconds, so only once the port is ours
         from sensestream.web.service import Service
@@ -60,14 +62,14 @@ def _leased(home: Home, model: int | None) -> Iterator[None]:
     if model is None:
         yield
         return
-    shelf, ended = Shelf(home), threading.Event()
-    shelf.manifest(model)  # says so, if there is none
+    repository, ended = ModelRepository(home), threading.Event()
+    repository.manifest(model)  # says so, if there is none
 
     def renew() -> None:
         with ExitStack() as held:
             while True:
                 try:
-                    release = shelf.lease(model)
+                    release = repository.lease(model)
                     held.close()
                     held.callback(release)
                 except (ModelError, OSError) as error:

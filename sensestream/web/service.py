@@ -10,12 +10,12 @@ from itertools import islice
 import msgspec
 
 from sensestream.core.errors import ModelError, UnknownWordError
-from sensestream.core.export.ego import EgoNetwork, ego_network
+from sensestream.core.export.ego import EgoNetwork, draw_ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
 from sensestream.core.pipeline.status import status_with
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.core.tagging.following import Models
+from sensestream.core.tagging.following import ModelFollower
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.usage.notes import what_shares_measure, why_one
@@ -42,8 +42,8 @@ class WordPage(msgspec.Struct):
     """With several senses: what their shares are shares of."""
 
 
-class Edition:
-    """One model. A request keeps its edition to the end, whatever is published meanwhile."""
+class Responder:
+    """One model. A request keeps its responder to the end, whatever is published meanwhile."""
 
     def __init__(self, home: Home, tagger: Tagger) -> None:
         self.tagger, self.inventory = tagger, tagger.inventory
@@ -55,7 +55,7 @@ class Edition:
         return list(islice(most_ambiguous(self.inventory), MOST))
 
     def tag(self, contexts: Sequence[Context], settings: TagSettings) -> list[Annotation]:
-        """Call it from one thread only: all editions share a parser."""
+        """Call it from one thread only: all responders share a parser."""
         tagger = copy.copy(self.tagger)
         tagger.settings = settings
         return tagger.tag_many(contexts) if contexts else []
@@ -73,7 +73,7 @@ class Edition:
             return page
         # In a small model, a long list of neighbours is most of the vocabulary.
         size = min(max(inventory.notice.words // 10, _FEWEST_NODES), _MOST_NODES)
-        page.network = ego_network(inventory, word, size=size, pos=pos)
+        page.network = draw_ego_network(inventory, word, size=size, pos=pos)
         if len(page.senses) == 1 and page.senses[0].share == 1:
             page.note = why_one(inventory, page.word)
         else:
@@ -86,9 +86,9 @@ class Service:
 
     def __init__(self, home: Home, settings: TagSettings) -> None:
         self.home, self.settings = home, settings
-        self._models = Models(home, settings)
+        self._models = ModelFollower(home, settings)
         self._models.refresh()
-        self._edition: Edition | None = None
+        self._responder: Responder | None = None
 
     def follow(self) -> None:
         while True:
@@ -98,13 +98,13 @@ class Service:
                 self._models.follow_erasures()
 
     @property
-    def edition(self) -> Edition:
-        tagger, edition = self._models.tagger, self._edition
+    def responder(self) -> Responder:
+        tagger, responder = self._models.tagger, self._responder
         if tagger is None:
             raise ModelError('There is no usable model yet. "sensestream rebuild" makes one.')
-        if edition is None or edition.tagger is not tagger:
-            edition = self._edition = Edition(self.home, tagger)
-        return edition
+        if responder is None or responder.tagger is not tagger:
+            responder = self._responder = Responder(self.home, tagger)
+        return responder
 
     def status(self) -> Status:
         """Of the model in use, which is not the newest if that is damaged."""

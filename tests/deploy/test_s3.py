@@ -14,8 +14,8 @@ from sensestream import forget, rebuild
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
 from sensestream.core.model import locations as places
-from sensestream.core.model.format import Basis
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.format import Provenance
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home, cache_dir
 from tests.quotes import first_quote, holders
 from tests.services.deployment import until
@@ -44,12 +44,12 @@ def url(server):
 @pytest.fixture
 def shelf_at(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    return lambda url: Shelf(Home(tmp_path / "data", url))
+    return lambda url: ModelRepository(Home(tmp_path / "data", url))
 
 
-def publish(shelf, number):
+def publish(repository, number):
     notice = ModelNotice(number, datetime.now(UTC), "grounded", 0, 0)
-    shelf.publish(notice, Basis("none", {}), {"a": np.arange(number), "z": np.ones(99)})
+    repository.publish(notice, Provenance("none", {}), {"a": np.arange(number), "z": np.ones(99)})
 
 
 def own_cache(folder):
@@ -83,7 +83,7 @@ def test_disambiguator_with_no_shared_disk_loads_and_swaps(server, url, deployme
     second = answer()
     assert (second["model"], second["senses"]) == (2, first["senses"])
 
-    until(lambda: Shelf(Home(models=url)).numbers() == [2])
+    until(lambda: ModelRepository(Home(models=url)).numbers() == [2])
     server.server.process.send_signal(signal.SIGSTOP)
     try:
         assert answer()["model"] == 2, "tagging needs no S3"
@@ -96,48 +96,48 @@ def test_disambiguator_with_no_shared_disk_loads_and_swaps(server, url, deployme
 
 @pytest.mark.parametrize("form", ["{url}", "{url}/", "file://{folder}/new", "memory://{folder}"])
 def test_pruning_keeps_the_newest_and_the_pinned(form, url, shelf_at, tmp_path):
-    shelf = shelf_at(form.format(url=url, folder=tmp_path))
-    assert shelf.numbers() == []
+    repository = shelf_at(form.format(url=url, folder=tmp_path))
+    assert repository.numbers() == []
     for number in range(1, 5):
-        publish(shelf, number)
-    shelf.pin(2)
-    shelf.prune(1)
-    assert shelf.numbers() == [2, 4]
-    assert shelf.choose()["a"].tolist() == [0, 1, 2, 3]
+        publish(repository, number)
+    repository.pin(2)
+    repository.prune(1)
+    assert repository.numbers() == [2, 4]
+    assert repository.choose()["a"].tolist() == [0, 1, 2, 3]
     with pytest.raises(ModelError, match=r"No model 3 in .*, which has: 2, 4"):
-        shelf.choose(3)
+        repository.choose(3)
 
 
 def test_upload_cut_short_is_no_model_and_leaves_nothing_in_the_next(server, url, shelf_at):
-    shelf, files = shelf_at(url), server.client()
+    repository, files = shelf_at(url), server.client()
     files.pipe_file(f"{url}/000001/half.npy", b"half")
-    assert shelf.numbers() == []
-    publish(shelf, 1)
+    assert repository.numbers() == []
+    publish(repository, 1)
     names = [path.rpartition("/")[2] for path in files.find(url)]
     assert names == ["a.npy", "manifest.json", "z.npy"]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"something else"])
 def test_damaged_model_is_refused_by_its_url_and_loads_once_mended(content, server, url, shelf_at):
-    shelf, files, path = shelf_at(url), server.client(), f"{url}/000001/z.npy"
-    publish(shelf, 1)
+    repository, files, path = shelf_at(url), server.client(), f"{url}/000001/z.npy"
+    publish(repository, 1)
     sound = files.cat_file(path)
     files.rm(path) if content is None else files.pipe_file(path, content)
     with pytest.raises(DamagedModelError, match=f"The model in {url}/000001 is damaged"):
-        shelf.choose()
+        repository.choose()
     files.pipe_file(path, sound)
-    assert shelf.choose()["z"].sum() == 99
+    assert repository.choose()["z"].sum() == 99
 
 
 def test_cache_keeps_the_models_last_used(server, url, shelf_at):
-    shelf = shelf_at(url)
+    repository = shelf_at(url)
     for number in range(1, 5):
-        publish(shelf, number)
-    opened = {number: shelf.open(number) for number in (1, 2, 3, 1, 4)}
+        publish(repository, number)
+    opened = {number: repository.open(number) for number in (1, 2, 3, 1, 4)}
     assert [number for number, folder in opened.items() if folder.path.exists()] == [1, 3, 4]
     assert opened[2]["a"].tolist() == [0, 1], "a model in use outlives its copy"
     server.client().rm(f"{url}/000004/z.npy")
-    assert shelf.open(4)["z"].sum() == 99, "and none is downloaded twice"
+    assert repository.open(4)["z"].sum() == 99, "and none is downloaded twice"
 
 
 def deny(server, action, resource):
@@ -161,12 +161,12 @@ def refused(request, *arguments):
 def test_a_key_with_no_right_to_the_bare_prefix_starts(server, url, shelf_at):
     deny(server, "s3:GetObject", url)
     until(lambda: refused(server.client().find, url))
-    shelf = shelf_at(url)
-    assert shelf.numbers() == []
+    repository = shelf_at(url)
+    assert repository.numbers() == []
     for number in (1, 2):
-        publish(shelf, number)
-    shelf.prune(1)
-    assert shelf.numbers() == [2]
+        publish(repository, number)
+    repository.prune(1)
+    assert repository.numbers() == [2]
 
 
 def test_pruning_that_is_refused_fails_aloud(server, url, demo_copy, run):
@@ -185,7 +185,7 @@ def test_neither_the_bucket_nor_a_readers_cache_quotes_an_erased_document(
     monkeypatch.setenv("XDG_CACHE_HOME", publisher)
     rebuild(home)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "reader"))
-    reader, quote = Shelf(home), first_quote(home)
+    reader, quote = ModelRepository(home), first_quote(home)
     assert holders(tmp_path / "reader", quote.text.encode())
 
     monkeypatch.setenv("XDG_CACHE_HOME", publisher)

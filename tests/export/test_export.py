@@ -11,7 +11,7 @@ import pytest
 from sensestream import Annotation, Mention, Model, Sense
 from sensestream.core.export import inventories
 from sensestream.core.export.counts import write_counts
-from sensestream.core.export.ego import ego_network
+from sensestream.core.export.ego import draw_ego_network
 from sensestream.core.export.graphs import to_graphml, to_svg
 from sensestream.core.export.inline import inline
 from sensestream.core.export.layout import HEIGHT, WIDTH
@@ -62,7 +62,7 @@ def test_a_word_leads_its_own_thesaurus_entry(model):
 
 
 def test_an_ego_network_colours_related_words_and_keeps_nodes_apart(model):
-    network = ego_network(model.inventory, "bass")
+    network = draw_ego_network(model.inventory, "bass")
     senses = {node.word: node.sense for node in network.nodes}
     for sense in model.senses("bass"):
         assert {senses[related.word] for related in sense.related} == {sense.sense}
@@ -71,12 +71,12 @@ def test_an_ego_network_colours_related_words_and_keeps_nodes_apart(model):
     assert all(0 < node.x < 1 and 0 < node.y < 1 for node in network.nodes)
     for a, b in combinations(network.nodes, 2):
         assert abs(a.x - b.x) * WIDTH > 30 or abs(a.y - b.y) * HEIGHT > 25
-    assert len(ego_network(model.inventory, "bass", size=1).nodes) == 1
+    assert len(draw_ego_network(model.inventory, "bass", size=1).nodes) == 1
 
 
 @pytest.mark.parametrize("writer", [to_svg, to_graphml])
 def test_markup_in_a_word_or_label_stays_text(model, writer):
-    network = ego_network(model.inventory, "bass")
+    network = draw_ego_network(model.inventory, "bass")
     network.word = network.nodes[0].word = network.senses[0].label = MARKUP
     elements = list(ElementTree.fromstring(writer(network)).iter())
     assert not [element for element in elements if "script" in element.tag]

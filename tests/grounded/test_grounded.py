@@ -46,7 +46,7 @@ def test_same_documents_in_any_order_give_the_same_first_model(demo_dir, tmp_pat
     learn(shuffled[:100], dir=tmp_path, rebuild=False)
     learn(shuffled[100:], dir=tmp_path)
     ours, theirs = (Model.open(dir).inventory.arrays.manifest for dir in (tmp_path, demo_dir))
-    assert ours.basis.digest == theirs.basis.digest
+    assert ours.provenance.digest == theirs.provenance.digest
     differing = {name for name, sum in ours.checksums.items() if sum != theirs.checksums[name]}
     assert differing == {"grounded.epoch"}  # which names its store
 

@@ -15,11 +15,11 @@ from sensestream.core.methods.grounded import lemma_vectors, regression
 from sensestream.core.methods.grounded.clustering import average_linkage
 from sensestream.core.methods.grounded.contexts import NO_LEMMA
 from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors
-from sensestream.core.methods.grounded.hypernyms import kinds
+from sensestream.core.methods.grounded.hypernyms import hypernym_pairs
 from sensestream.core.methods.grounded.kmeans import k_means
 from sensestream.core.methods.grounded.lemma_vectors import Text
-from sensestream.core.methods.grounded.sharpening import CUE_PRIOR, SPREAD, sharpen
-from sensestream.core.methods.grounded.vectors import Uses
+from sensestream.core.methods.grounded.sharpening import _PRIOR_USES, _PULL, sharpen
+from sensestream.core.methods.grounded.vectors import UseVectors
 from sensestream.core.tagging.discourse import share_discourse
 from sensestream.core.text.collapse import collapse
 from sensestream.core.text.passages import Passages
@@ -33,9 +33,11 @@ def rng():
 def random_uses(rng, labels):
     """Vectors near their label's axis, and three cues each, the first of them the label."""
     vectors = unit(np.eye(16)[labels] + 0.2 * rng.standard_normal((len(labels), 16))).astype("f4")
-    cues = np.column_stack([labels, rng.integers(3, 9, (len(labels), 2))]).astype("i4").ravel()
-    strengths = rng.uniform(0.3, 1, len(cues)).astype("f4")
-    return Uses(vectors, np.arange(len(labels) + 1) * 3, cues, strengths, cues)
+    collocates = (
+        np.column_stack([labels, rng.integers(3, 9, (len(labels), 2))]).astype("i4").ravel()
+    )
+    strengths = rng.uniform(0.3, 1, len(collocates)).astype("f4")
+    return UseVectors(vectors, np.arange(len(labels) + 1) * 3, collocates, strengths, collocates)
 
 
 def test_positive_pmi_follows_its_formula(rng):
@@ -74,10 +76,10 @@ def test_average_linkage_is_scipys(rng):
 
 def test_sharpening_adds_the_other_uses_that_share_a_cue(rng):
     uses = random_uses(rng, rng.integers(0, 3, 40))
-    shown = sparse.csr_array((uses.strengths, uses.cues, uses.bounds)).toarray()
-    kinship = shown / (shown.sum(axis=0) + CUE_PRIOR) @ shown.T
+    shown = sparse.csr_array((uses.strengths, uses.collocates, uses.bounds)).toarray()
+    kinship = shown / (shown.sum(axis=0) + _PRIOR_USES) @ shown.T
     np.fill_diagonal(kinship, 0)
-    moved = uses.vectors + SPREAD * kinship @ (uses.vectors - uses.vectors.mean(axis=0))
+    moved = uses.vectors + _PULL * kinship @ (uses.vectors - uses.vectors.mean(axis=0))
     assert sharpen(uses, 9) == pytest.approx(unit(moved), abs=1e-4)
 
 
@@ -85,10 +87,10 @@ def test_regression_learns_its_labels(rng):
     labels = rng.integers(0, 3, 200)
     uses = random_uses(rng, labels)
     weights = regression.fit(uses, np.eye(3, dtype="f4")[labels], 9, rng)
-    shown = sparse.csr_array((uses.strengths, uses.cues, uses.bounds))
-    scores = uses.vectors @ weights.dense.T + shown @ weights.cues + weights.biases
+    shown = sparse.csr_array((uses.strengths, uses.collocates, uses.bounds))
+    scores = uses.vectors @ weights.dense.T + shown @ weights.collocates + weights.biases
     assert (scores.argmax(axis=1) == labels).mean() > 0.97
-    assert weights.cues[:3].argmax(axis=1).tolist() == [0, 1, 2]
+    assert weights.collocates[:3].argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_fishers_test_is_scipys(rng):
@@ -123,7 +125,9 @@ def test_a_sure_mention_settles_an_unsure_one_in_its_own_text_only():
 )
 def test_patterns_say_what_is_a_kind_of_what(parser, text, pairs):
     passages = Passages.unpack(parser.parse([text]))
-    lower, upper = (passages.strings("lemma", side) for side in kinds(passages, collapse(passages)))
+    lower, upper = (
+        passages.strings("lemma", side) for side in hypernym_pairs(passages, collapse(passages))
+    )
     assert set(zip(lower, upper, strict=True)) == pairs
 
 
@@ -145,7 +149,7 @@ def test_lemmas_cooccur_within_five_places_of_a_passage(text, monkeypatch, at_on
 
 
 def test_long_documents_are_cut_into_even_stretches_in_the_order_of_rank(text, monkeypatch):
-    monkeypatch.setattr(lemma_vectors, "_STRETCH", 20)
+    monkeypatch.setattr(lemma_vectors, "_SEGMENT", 20)
     cuts = [(25, 37), (37, 50), (0, 12), (12, 25)]
     expected = [np.bincount(text.lemmas[a:b], minlength=9)[:9] for a, b in cuts]
-    assert pytest.approx(np.sqrt(expected)) == lemma_vectors.stretches(text, 9).toarray().T
+    assert pytest.approx(np.sqrt(expected)) == lemma_vectors.segments(text, 9).toarray().T

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from sensestream.core.methods.grounded import reservoir
-from sensestream.core.methods.grounded.reservoir import DRAW_BITS, PER_PHRASE, USE, Held, Reservoir
+from sensestream.core.methods.grounded.reservoir import (
+    DRAW_BITS,
+    PER_PHRASE,
+    USE,
+    DrawnUses,
+    Reservoir,
+)
 from sensestream.core.store.batches import DOCUMENT
 
 QUOTAS, CELLS, BATCH = np.array([20, 0, 7]), 12, 60
@@ -22,15 +28,15 @@ def batch(rng, number):
     context, starts = uses["context"], np.sort(rng.integers(0, 900, BATCH))
     context["before"], context["width"], context["after"] = rng.integers(0, 9, (3, BATCH))
     context["left"] = starts + context["before"]
-    return Held(uses, rng.integers(0, 60_000, 1000).astype("u2"), documents)
+    return DrawnUses(uses, rng.integers(0, 60_000, 1000).astype("u2"), documents)
 
 
-def spelt_out(held):
+def spelt_out(drawn):
     """(key, its document's rank, phrase, the words around it)"""
-    for use in held.uses:
+    for use in drawn.uses:
         left, width, before, after = (int(value) for value in use["context"].tolist()[:4])
-        words = held.stream[left - before : left + width + after].tolist()
-        yield int(use["key"]), int(held.documents["rank"][use["document"]]), use["phrase"], words
+        words = drawn.stream[left - before : left + width + after].tolist()
+        yield int(use["key"]), int(drawn.documents["rank"][use["document"]]), use["phrase"], words
 
 
 def lowest(uses):
@@ -48,18 +54,18 @@ def lowest(uses):
 @pytest.mark.parametrize("between_trims", [50, 10**6])
 def test_the_lowest_keys_keep_their_contexts_and_documents(monkeypatch, between_trims):
     monkeypatch.setattr(reservoir, "_LEAST_BETWEEN_TRIMS", between_trims)
-    rng, held, added = np.random.default_rng(0), Reservoir(QUOTAS, CELLS), []
+    rng, drawn, added = np.random.default_rng(0), Reservoir(QUOTAS, CELLS), []
     for number in range(30):
         new = batch(rng, number)
         added += spelt_out(new)
-        held.add(new)
-    assert list(spelt_out(held.finish())) == list(lowest(added))
+        drawn.add(new)
+    assert list(spelt_out(drawn.finish())) == list(lowest(added))
 
 
 def test_only_what_the_kept_uses_need_is_held():
-    rng, held = np.random.default_rng(0), Reservoir(QUOTAS, CELLS)
+    rng, drawn = np.random.default_rng(0), Reservoir(QUOTAS, CELLS)
     for number in range(200):
-        held.add(batch(rng, number))
-    kept = held.finish()
+        drawn.add(batch(rng, number))
+    kept = drawn.finish()
     assert len(kept.stream) <= sum(len(words) for *_, words in spelt_out(kept))
     assert len(kept.documents) <= len(kept.uses) == 4 * QUOTAS.sum()

@@ -27,8 +27,8 @@ from sensestream import (
 from sensestream.core.export.inventories import all_senses
 from sensestream.core.methods.grounded.method import Grounded
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.locations import Local
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.locations import LocalFolder
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.backup import back_up, restore
 from sensestream.core.store import scrubbing
 from sensestream.core.store.store import Store
@@ -43,7 +43,7 @@ SEEDS = {"mouse": {"pet": {"collocates": ["cat"]}, "device": {"collocates": ["ke
 def quotes(home):
     """Of every model, induced and taught, and of every event."""
     found = [e for event in Corpus.open(home).changes() for e in event.examples]
-    for number in Shelf(Home.of(home)).numbers():
+    for number in ModelRepository(Home.of(home)).numbers():
         inventory = Model.open(home, TagSettings(model=number)).inventory
         inventory.arrays.verify()
         for view in (inventory, inventory.induced):
@@ -64,7 +64,7 @@ def quotes(home):
 )
 def test_one_publish_of_any_kind_leaves_no_trace(demo_copy, publish):
     teach({"bank": {"river": {"collocates": ["river"]}}}, dir=demo_copy)
-    Shelf(Home(demo_copy)).pin(1)
+    ModelRepository(Home(demo_copy)).pin(1)
     gone = [first_quote(demo_copy, word) for word in ("cloud", "bank")]
     before, tags = quotes(demo_copy), Model.open(demo_copy).tag_many(TEXTS[:20])
     assert all({"data.mdb"} < set(holders(demo_copy, q.text.encode())) for q in gone)
@@ -93,7 +93,7 @@ def test_an_erasure_during_a_rebuild_is_not_quoted_by_it(demo_copy, monkeypatch)
 
 
 def test_a_crash_while_a_model_is_rewritten_leaves_it_whole(demo_copy, monkeypatch):
-    quote, write = first_quote(demo_copy), Local.write
+    quote, write = first_quote(demo_copy), LocalFolder.write
     forget([quote.document], dir=demo_copy)
 
     def crash(place, name, data):
@@ -101,7 +101,7 @@ def test_a_crash_while_a_model_is_rewritten_leaves_it_whole(demo_copy, monkeypat
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Local, "write", crash)
+        patch.setattr(LocalFolder, "write", crash)
         rebuild(demo_copy)
     assert quote in quotes(demo_copy)
     rebuild(demo_copy)

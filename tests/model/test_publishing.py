@@ -7,7 +7,7 @@ import pytest
 from sensestream import Document, Home, Model, RebuildSettings, forget, learn, name_senses, rebuild
 from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.pipeline.backup import back_up, restore
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
@@ -53,16 +53,16 @@ def test_unknown_formats_are_refused_by_name(demo_copy):
 
 @pytest.mark.parametrize("published", [False, True])
 def test_events_count_exactly_when_their_model_got_published(tmp_path, monkeypatch, published):
-    publish = Shelf.publish
+    publish = ModelRepository.publish
 
-    def crash(shelf, notice, basis, parts):
-        publish(shelf, notice, basis, parts)
+    def crash(repository, notice, provenance, parts):
+        publish(repository, notice, provenance, parts)
         if not published:
             (tmp_path / "models/000001/manifest.json").unlink()
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Shelf, "publish", crash)
+        patch.setattr(ModelRepository, "publish", crash)
         learn(DOCUMENTS, dir=tmp_path)
     assert rebuild(tmp_path).model == 1 + published
     with Ledger(Home(tmp_path)) as ledger:
@@ -75,12 +75,12 @@ def test_events_count_exactly_when_their_model_got_published(tmp_path, monkeypat
 
 
 def test_pruning_spares_the_newest_the_pinned_and_whatever_is_open(demo_copy):
-    shelf, settings = Shelf(Home(demo_copy)), RebuildSettings(keep_models=1)
-    shelf.pin(1)
+    repository, settings = ModelRepository(Home(demo_copy)), RebuildSettings(keep_models=1)
+    repository.pin(1)
     rebuild(demo_copy, settings)
     opened = Model.open(demo_copy)
     rebuild(demo_copy, settings)
-    assert shelf.numbers() == [1, 3]
+    assert repository.numbers() == [1, 3]
     assert opened.number == 2 and opened.tag("He plays bass.").senses
 
 

@@ -17,8 +17,8 @@ from sensestream.core.methods.paper.classifier import NaiveBayes
 from sensestream.core.methods.paper.clusters import Clusters
 from sensestream.core.methods.paper.settings import FEATURE_TYPES
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
-from sensestream.core.pipeline.learn import take_in
+from sensestream.core.model.repository import ModelRepository
+from sensestream.core.pipeline.learn import add_documents
 from sensestream.core.pipeline.rebuild import rebuild
 from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.reading.documents import read_documents
@@ -97,7 +97,7 @@ def store_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     sample = files("sensestream") / "sample" / "sample.jsonl"
     store = Store.open(folder, create=True)
-    take_in(store, read_documents([sample]), LearnSettings(workers=1))
+    add_documents(store, read_documents([sample]), LearnSettings(workers=1))
     yield folder
 
 
@@ -112,7 +112,7 @@ def text(store_dir):
 def model(store_dir, text, tmp_path_factory, request):
     home = Home(store_dir, models=str(tmp_path_factory.mktemp("models")))
     rebuild(home, replace(SETTINGS, weights=request.param))
-    inventory = Inventory(Shelf(home).choose())
+    inventory = Inventory(ModelRepository(home).choose())
     rows = find(inventory.stored.ids, text.passages.words)
     tokens = np.flatnonzero((rows >= 0) & (inventory.sizes[rows] > 1))
     tokens = tokens[:: len(tokens) // 40]
@@ -210,7 +210,7 @@ def test_senses_show_their_clusters_and_quote_their_word(model):
 
 def test_a_second_rebuild_keeps_the_senses_and_their_ids(model):
     rebuild(model.home, replace(SETTINGS, weights=model.weights))
-    later = Inventory(Shelf(model.home).choose())
+    later = Inventory(ModelRepository(model.home).choose())
     assert later.notice.model > model.inventory.notice.model
     assert list(later.stored.senses) == list(model.inventory.stored.senses)
 
@@ -220,7 +220,7 @@ def test_other_settings_give_another_thesaurus(store_dir, tmp_path, changed):
     home, sizes = Home(store_dir, models=str(tmp_path)), []
     for settings in SETTINGS, replace(SETTINGS, **changed):
         rebuild(home, settings)
-        sizes.append(len(Shelf(home).choose()["thesaurus.neighbours"]))
+        sizes.append(len(ModelRepository(home).choose()["thesaurus.neighbours"]))
     assert sizes[0] != sizes[1]
 
 

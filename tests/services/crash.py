@@ -15,7 +15,7 @@ from sensestream.core.store import tally
 MERGING = "sensestream.core.store.tally:Tally._take"
 UNCOMMITTED = "sensestream.workers.bookmark:Bookmark.save"
 HALF_PUBLISHED = "numpy:save"
-UNSETTLED = "sensestream.core.model.repository:Shelf.publish"
+UNSETTLED = "sensestream.core.model.repository:ModelRepository.publish"
 UNMARKED = "sensestream.workers.kafka.records:Sender.deliver"
 
 

@@ -134,8 +134,8 @@ class Deployment:
             self._sender.close()
         self._sender = None
 
-    def extent(self, topic):
-        return self.cluster.extent(topic)
+    def watermarks(self, topic):
+        return self.cluster.watermarks(topic)
 
     def admin(self, method, *arguments, **options):
         """Call a method of kafka-python's admin client."""
@@ -192,7 +192,7 @@ class Deployment:
 
     def expire(self, topic):
         """Have all that a topic holds leave it."""
-        name, end = self.topics.name(topic), self.extent(topic).end
+        name, end = self.topics.name(topic), self.watermarks(topic).end
         self.admin("delete_records", {TopicPartition(name, p): o for p, o in end.items()})
 
     def configuration(self, topic):
@@ -218,10 +218,10 @@ class Deployment:
             offset = sent.get().offset
         producer.commit_transaction() if commit else producer.abort_transaction()
         producer.close()
-        until(lambda: self.extent(topic).end[0] == offset + 2)  # its marker follows by itself
+        until(lambda: self.watermarks(topic).end[0] == offset + 2)  # its marker follows by itself
 
     def records(self, topic):
-        return list(read(self.cluster, topic, {}, self.extent(topic).end))
+        return list(read(self.cluster, topic, {}, self.watermarks(topic).end))
 
     def values(self, topic):
         return [json.loads(record.value) for record in self.records(topic) if record.value]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from threading import Event
 
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.workers.kafka.records import Message
@@ -62,7 +62,7 @@ class Traffic:
         )
 
 
-class Ordeal:
+class FaultRun:
     def __init__(self, deployment, texts, seed, burst):
         self.deployment, self.chance, self.burst = deployment, random.Random(seed), burst
         self.traffic = Traffic(deployment, texts, self.chance)
@@ -177,7 +177,7 @@ class Ordeal:
     def add_partitions(self):
         cluster = self.deployment.cluster
         for topic in ("documents", "features", "contexts"):
-            wanted = len(self.deployment.extent(topic).end) + 1
+            wanted = len(self.deployment.watermarks(topic).end) + 1
             self.deployment.admin("create_partitions", {cluster.topics.name(topic): wanted})
         self.deployment.reconnect()
         self.traffic.send(self.burst)
@@ -222,11 +222,15 @@ class Ordeal:
         assert not any("error" in answer for answer in answers.values())
         assert deployment.values("dead-letters") == []
 
-        shelf = Shelf(Home(deployment.dir))
-        until(lambda: shelf.manifest(shelf.numbers()[-1]).basis.digest == expected.digest)
-        for number in shelf.numbers():
-            shelf.open(number, verify=True)
-        used = {answer["model"] for answer in answers.values()} | set(shelf.numbers())
+        repository = ModelRepository(Home(deployment.dir))
+        until(
+            lambda: (
+                repository.manifest(repository.numbers()[-1]).provenance.digest == expected.digest
+            )
+        )
+        for number in repository.numbers():
+            repository.open(number, verify=True)
+        used = {answer["model"] for answer in answers.values()} | set(repository.numbers())
         until(lambda: used <= {notice["model"] for notice in deployment.values("models")})
         self.check_running()
         return found

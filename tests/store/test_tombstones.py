@@ -13,7 +13,7 @@ from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, erasure
 from sensestream.workers import envelope
-from sensestream.workers.kafka.records import Record
+from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.parse import ParseStage
 from sensestream.workers.runtime.metrics import ParseMetrics
 
@@ -27,7 +27,7 @@ def versions(parser):
 
     def versions(*messages, start=0, partition=0, topic_id="first"):
         records = [
-            Record("documents", partition, offset, time, key, value, topic_id=topic_id)
+            KafkaRecord("documents", partition, offset, time, key, value, topic_id=topic_id)
             for offset, (key, id, text, time) in enumerate(messages, start)
             for value in [text and json.dumps({"id": id, "text": text}).encode()]
         ]

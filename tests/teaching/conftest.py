@@ -2,20 +2,20 @@ import pytest
 
 from sensestream import Context, Home, TagSettings
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.tagging.tagger import Tagger
-from sensestream.core.teaching.teacher import Bench
+from sensestream.core.teaching.teacher import Teacher
 
 
 @pytest.fixture(autouse=True)
 def one_parser(monkeypatch, parser):
     """Loading the pipeline for every lesson would take most of the time."""
-    monkeypatch.setattr(Bench, "parser", parser)
+    monkeypatch.setattr(Teacher, "parser", parser)
 
 
 @pytest.fixture
 def newest():
-    return lambda dir: Inventory(Shelf(Home(dir)).choose())
+    return lambda dir: Inventory(ModelRepository(Home(dir)).choose())
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge as PlainRidge
 from sensestream.core.model.entries import RenamedEntry
 from sensestream.core.teaching import ridge, yarowsky
 from sensestream.core.teaching.design import Design
-from sensestream.core.teaching.features import gather
+from sensestream.core.teaching.features import evidence_at
 from sensestream.core.teaching.settings import TeachSettings
 from sensestream.core.teaching.uses import word_id
 from sensestream.core.text.hashing import hash_strings
@@ -18,7 +18,7 @@ from sensestream.core.text.passages import Passages
 def features(parser, text, *before):
     passages = Passages.unpack(parser.parse([*before, text]))
     at = np.flatnonzero(passages.forms == hash_strings(["apple"])[0])[-1:]
-    evidence = gather(passages, at, at, word_id("apple"), None, spelt=True)
+    evidence = evidence_at(passages, at, at, word_id("apple"), None, spelt=True)
     return set(evidence.names(np.arange(len(evidence.features))))
 
 

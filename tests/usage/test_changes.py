@@ -27,7 +27,9 @@ def test_history_counts_what_the_concordance_shows(corpus, young):
     assert history.period == "month"
     assert {key: own.count for key, own in counts.items() if own.count} == uses
     assert counts["2025-06", young].share == 0 < 0.5 < counts["2026-11", young].share
-    assert sum(period.tokens for period in history.periods) == corpus.model.inventory.basis.tokens
+    assert (
+        sum(period.tokens for period in history.periods) == corpus.model.inventory.provenance.tokens
+    )
     last = history.periods[-1]
     assert sum(own.per_million for own in last.senses) == pytest.approx(
         1e6 * last.uses / last.tokens, rel=1e-4

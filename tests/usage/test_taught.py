@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sensestream import Document, UnknownWordError, learn, teaching
-from sensestream.core.export.ego import ego_network
+from sensestream.core.export.ego import draw_ego_network
 from sensestream.core.export.inventories import all_senses
 from sensestream.corpus import Corpus
 
@@ -43,7 +43,7 @@ def test_a_taught_name_is_found_though_the_store_does_not_list_it(demo_copy, tmp
     assert found == {("code", "c##code", "C#"), ("note", "c##note", "C#")}
     assert [use.document for use in corpus.uses("c##note").uses] == ["note"]
     assert "c##note" in {sense.sense for sense in all_senses(corpus.model.inventory)}
-    assert ego_network(corpus.model.inventory, "C#").word == "c#"
+    assert draw_ego_network(corpus.model.inventory, "C#").word == "c#"
 
 
 def test_a_named_sense_has_the_same_uses(demo_copy):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sensestream.core.errors import UsageError
 from sensestream.core.store.versions import to_ms
 from sensestream.core.usage.periods import Step, period_bounds, usual_step
-from sensestream.core.usage.time_ranges import EARLIEST, LATEST, Stretch
+from sensestream.core.usage.time_ranges import EARLIEST, LATEST, TimeRange
 
 
 def ms(*parts):
@@ -30,11 +30,11 @@ def spread(days, count=500):
     ],
 )
 def test_a_stretch_includes_both_ends_whole(text, start, end):
-    assert Stretch.parse(text, "--after") == (start, end)
+    assert TimeRange.parse(text, "--after") == (start, end)
 
 
 def test_a_duration_counts_back_from_now():
-    start, end = Stretch.parse("30d", "--after")
+    start, end = TimeRange.parse("30d", "--after")
     assert abs(start - to_ms(datetime.now(UTC) - timedelta(30))) < 60_000
     assert end == LATEST
 
@@ -44,7 +44,7 @@ def test_a_duration_counts_back_from_now():
 )
 def test_a_wrong_stretch_is_refused(text):
     with pytest.raises(UsageError):
-        Stretch.parse(text, "--after")
+        TimeRange.parse(text, "--after")
 
 
 @pytest.mark.parametrize(

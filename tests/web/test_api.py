@@ -12,7 +12,7 @@ from sensestream.core.pipeline.status import status_of
 from sensestream.core.settings import Home
 from sensestream.corpus import Corpus
 from sensestream.teaching import teach
-from sensestream.web.service import Edition
+from sensestream.web.service import Responder
 from sensestream.web.words import complete
 
 BAND, LAKE = "She plays bass in a jazz band.", "We caught a bass near the reeds of the lake."
@@ -128,7 +128,7 @@ def test_a_taught_word_that_no_document_has_is_completed_and_has_a_page(demo_cop
     teach([lessons], dir=demo_copy)
     model = Model.open(demo_copy)
     (entry,) = complete(model.inventory, "flum", 10)
-    page = Edition(Home(demo_copy), model.tagger).page("flumpet", None)
+    page = Responder(Home(demo_copy), model.tagger).page("flumpet", None)
     assert {s.label for s in entry.senses} == {s.label for s in page.senses} == set(texts)
 
 

@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from sensestream import RebuildSettings, forget, rebuild
 from sensestream.core.model import repository as shelves
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
 from tests.web.serving import serving
 
 
 def publish(demo_dir, dir, number, damaged=False):
     """The demo's model under another number, moved onto the shelf whole."""
-    model, scratch = Shelf(Home(demo_dir)).choose(), dir.with_name("scratch")
+    model, scratch = ModelRepository(Home(demo_dir)).choose(), dir.with_name("scratch")
     copy = shutil.copytree(model.path, scratch / "models" / f"{number:06d}")
     notice = msgspec.structs.replace(model.manifest.notice, model=number)
     manifest = msgspec.structs.replace(model.manifest, notice=notice)
@@ -81,16 +81,16 @@ def test_a_served_old_model_loses_erased_quotes_and_is_kept_only_while_served(de
         assert api.get("/api/status").json()["model"] == 1
         assert server.stop() == 0
     rebuild(demo_copy, RebuildSettings(keep_models=1))
-    assert Shelf(Home(demo_copy)).numbers() == [3]
+    assert ModelRepository(Home(demo_copy)).numbers() == [3]
 
 
 def test_the_lease_of_a_server_that_was_killed_runs_out(demo_copy, monkeypatch):
-    shelf = Shelf(Home(demo_copy))
+    repository = ModelRepository(Home(demo_copy))
     with monkeypatch.context() as patch:
         patch.setattr(shelves, "LEASE_SECONDS", -1)
-        shelf.lease(1)
+        repository.lease(1)
     rebuild(demo_copy, RebuildSettings(keep_models=1))
-    assert shelf.numbers() == [2]
+    assert repository.numbers() == [2]
 
 
 def test_a_folder_with_neither_store_nor_model_is_an_error(run):

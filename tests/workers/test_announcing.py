@@ -29,13 +29,13 @@ def test_events_too_large_for_their_topic_are_cut_to_fit(modelled):
     with Ledger(Home(modelled.dir)) as ledger:
         for item in ledger.unsent():
             ledger.mark_sent(item.number)
-        model = ledger.shelf.choose()
+        model = ledger.repository.choose()
         notice, share = replace(model.manifest.notice, model=2), Prevalence(0.5, 9, 18)
         events = [
             SenseEvent("discovered", word, "bass#3", "fish", 2, notice.time, share, share, own)
             for word, own in examples.items()
         ]
-        ledger.publish(notice, model.manifest.basis, model.parts(), events=events)
+        ledger.publish(notice, model.manifest.provenance, model.parts(), events=events)
 
     worker = modelled.start("rebuild", "--max-message-bytes", 1_000_000).ready()
     worker.wait_for(lambda: worker.metric("sense_events_total") == 3)

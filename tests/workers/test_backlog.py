@@ -16,7 +16,7 @@ def test_documented_rights_show_the_backlog_and_their_lack_stops_nothing(deploym
     topics = deployment.topics
     deployment.send("documents", *({"text": "A bass."} for _ in range(7)))
     deployment.deliver([Message("features", b"key", b"counted")] * 3)
-    counted = deployment.extent("features").end
+    counted = deployment.watermarks("features").end
     deployment.cluster.commit(topics.group("count"), "features", counted)
     guest = Cluster(KafkaSettings(**login(deployment.broker, sasl_username=GUEST)), topics)
 

@@ -6,16 +6,16 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from sensestream.workers.settings import Topic
 from tests.services.deployment import Deployment
-from tests.services.faults import Ordeal
+from tests.services.faults import FaultRun
 from tests.services.kafka import ThreeBrokers, broker_or_skip
 from tests.workers.texts import TEXTS
 
 
 def test_counts_are_exact_and_contexts_answered_whatever_fails(tmp_path):
     with broker_or_skip(tmp_path / "broker") as broker, Deployment(broker, tmp_path) as deployment:
-        ordeal = Ordeal(deployment, TEXTS, seed=1, burst=20)
-        ordeal.endure(kills=4, upsets=1, aimed=2)
-        assert ordeal.verify().documents > 100
+        fault_run = FaultRun(deployment, TEXTS, seed=1, burst=20)
+        fault_run.endure(kills=4, upsets=1, aimed=2)
+        assert fault_run.verify().documents > 100
 
 
 def replication(deployment):
@@ -56,18 +56,18 @@ def test_three_brokers_may_start_late_be_killed_and_be_rolled(tmp_path):
         deployment.cluster.commit("any", "models", {0: 7})
         assert [offset_by_way_of(deployment, n.node, "any") for n in brokers.nodes] == [7, 7, 7]
 
-        ordeal = Ordeal(deployment, TEXTS, seed=1, burst=20)
-        for worker in ordeal.workers.values():
+        fault_run = FaultRun(deployment, TEXTS, seed=1, burst=20)
+        for worker in fault_run.workers.values():
             worker.ready()
         # A command, which is given just one of the brokers.
         follower = deployment.follow("annotations", "--brokers", first.address)
         follower.said('"id"')
-        ordeal.kill_leader()
-        ordeal.roll_brokers()
+        fault_run.kill_leader()
+        fault_run.roll_brokers()
 
         first.stop()
         with Deployment(brokers, tmp_path / "second", partitions=1) as second:
             assert replication(second) == ({3}, {"2"})
-        ordeal.traffic.send(20)
-        ordeal.verify()
-        follower.wait_for(lambda: all(f'"{id}"' in follower.log for id in ordeal.traffic.asked))
+        fault_run.traffic.send(20)
+        fault_run.verify()
+        follower.wait_for(lambda: all(f'"{id}"' in follower.log for id in fault_run.traffic.asked))

@@ -9,12 +9,13 @@ import pytest
 
 from sensestream.core.errors import UsageError
 from sensestream.core.reading.fields import FieldSettings, to_context
+from sensestream.core.store.layout import id_key
 from sensestream.core.store.versions import Stamp, Version
 from sensestream.core.text.parser import Parser
-from sensestream.workers.decoding import decode
+from sensestream.workers.decoding import decode_record
 from sensestream.workers.envelope import join, unwrap, wrap
 from sensestream.workers.kafka.letters import Unusable
-from sensestream.workers.kafka.records import Record
+from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.parse import ParseStage
 from sensestream.workers.runtime.metrics import ParseMetrics
 from sensestream.workers.schemas import schema
@@ -31,7 +32,7 @@ from tests.workers.texts import BASS, DOCUMENTS
 
 
 def record(value, offset=0):
-    return Record("topic", 0, offset, 1, None, value)
+    return KafkaRecord("topic", 0, offset, 1, None, value)
 
 
 def test_text_that_makes_the_parser_raise_costs_only_itself():
@@ -44,7 +45,7 @@ def test_text_that_makes_the_parser_raise_costs_only_itself():
     texts = ["One.", "Two.", "poison", "Four.", "Five."]
     records = [record(json.dumps({"id": t, "text": t}).encode(), n) for n, t in enumerate(texts)]
     messages, (rejection,) = ParseStage(Brittle(), FieldSettings(), ParseMetrics())(records)
-    assert [message.key for message in messages] == [b"One.", b"Two.", b"Four.", b"Five."]
+    assert [message.key for message in messages] == [id_key(t) for t in texts if t != "poison"]
     assert (rejection.record.offset, rejection.why.reason) == (2, "failed")
     assert "ValueError" in rejection.why.error and "poison" not in rejection.why.error
 
@@ -60,13 +61,13 @@ def test_long_version_travels_in_parts_and_is_checked_when_joined():
 
 @pytest.mark.parametrize("value", [b'\xef\xbb\xbf{"text": "a"}', b'{"text": "a", "x": NaN}'])
 def test_json_as_windows_and_python_write_it_is_read(value):
-    assert decode(record(value), to_context, FieldSettings())[0].text == "a"
+    assert decode_record(record(value), to_context, FieldSettings())[0].text == "a"
 
 
 def test_bad_context_in_its_own_shape_keeps_its_id():
     fields = FieldSettings(text_field=("post.body",), id_field="post.key")
     with pytest.raises(Unusable) as caught:
-        decode(record(b'{"post": {"key": 12, "body": {}}}'), to_context, fields)
+        decode_record(record(b'{"post": {"key": 12, "body": {}}}'), to_context, fields)
     assert caught.value.id == "12"
 
 

@@ -8,7 +8,7 @@ import pytest
 from sensestream.core.errors import UsageError
 from sensestream.core.store.versions import Stamp, erasure
 from sensestream.workers.envelope import wrap
-from sensestream.workers.runtime.health import Health, serve
+from sensestream.workers.runtime.health import Health, serve_health
 from sensestream.workers.runtime.metrics import Metrics
 from tests.services.deployment import Deployment, until
 from tests.workers.texts import BASS
@@ -120,7 +120,9 @@ def test_stuck_worker_turns_red_and_green_again(modelled):
 
 
 def test_workers_on_one_host_find_a_port_each_but_a_chosen_one_must_be_free():
-    first, second = (serve(Health(60), Metrics("parse"), "127.0.0.1", None) for _ in range(2))
+    first, second = (
+        serve_health(Health(60), Metrics("parse"), "127.0.0.1", None) for _ in range(2)
+    )
     assert 9600 <= first < second < 9700
     with pytest.raises(UsageError, match="--metrics-port"):
-        serve(Health(60), Metrics("parse"), "127.0.0.1", first)
+        serve_health(Health(60), Metrics("parse"), "127.0.0.1", first)

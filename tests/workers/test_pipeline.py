@@ -11,8 +11,9 @@ import jsonschema
 import psutil
 import pytest
 
-from sensestream.core.model.repository import Shelf
+from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
+from sensestream.core.store.layout import id_key
 from sensestream.core.store.store import Store
 from sensestream.workers.schemas import schema
 from sensestream.workers.settings import INPUTS
@@ -47,10 +48,15 @@ def running(broker, tmp_path_factory):
 def caught_up(deployment):
     """The number of the model of all that is counted, once it is in use."""
 
-    digest, shelf = deployment.counted().digest, Shelf(Home(deployment.dir))
+    digest, repository = deployment.counted().digest, ModelRepository(Home(deployment.dir))
     number = deployment.up.wait_for(
         lambda: next(
-            (n for n in shelf.numbers()[-1:] if shelf.manifest(n).basis.digest == digest), 0
+            (
+                n
+                for n in repository.numbers()[-1:]
+                if repository.manifest(n).provenance.digest == digest
+            ),
+            0,
         )
     )
     deployment.up.said(rf"Tagging with model {number}\.")
@@ -222,7 +228,7 @@ def test_odd_and_long_texts_are_ordinary(running):
     running.send("documents", *({"id": id, "text": text} for id, text in texts.items()))
     running.send("contexts", *({"id": id, "text": text} for id, text in texts.items()))
     assert running.counted().documents == before.documents + len(texts)
-    parts = [record for record in running.records("features") if record.key == b"parts"]
+    parts = [record for record in running.records("features") if record.key == id_key("parts")]
     assert len(parts) > 1 and all(len(part.value) < 1_000_000 for part in parts)
     answers = running.answers()
     assert not any("error" in answers[id] for id in ("empty", "token", "parts"))
@@ -257,7 +263,20 @@ def test_messages_fit_their_schema(running, topic):
         validator.validate(value)
 
 
+def test_produce_rejects_rows_that_share_an_id_unless_told_what_to_do(running):
+    before, file = running.counted().documents, running.folder / "rounded.csv"
+    file.write_text("id,text\n1.2E+15,The first boat.\n1.2E+15,The second boat.\n")
+    assert "line 2 too" in running.run("produce", "documents", file, status=1).stderr
+    assert running.counted().documents == before + 1
+    running.run("produce", "documents", file, "--replace")
+    assert running.counted().documents == before + 1
+    running.run("produce", "documents", file, "--id-field", "")
+    assert running.counted().documents == before + 3
+
+
 def test_up_restarts_a_dead_worker_and_takes_all_with_it(running):
+    """Last, since it ends the workers that the others share."""
+
     def workers():
         children = psutil.Process(running.up.process.pid).children()
         return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
@@ -270,14 +289,3 @@ def test_up_restarts_a_dead_worker_and_takes_all_with_it(running):
     left = workers()
     running.up.stop(signal.SIGKILL)
     until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in left), 30)
-
-
-def test_produce_rejects_rows_that_share_an_id_unless_told_what_to_do(running):
-    before, file = running.counted().documents, running.folder / "rounded.csv"
-    file.write_text("id,text\n1.2E+15,The first boat.\n1.2E+15,The second boat.\n")
-    assert "line 2 too" in running.run("produce", "documents", file, status=1).stderr
-    assert running.counted().documents == before + 1
-    running.run("produce", "documents", file, "--replace")
-    assert running.counted().documents == before + 1
-    running.run("produce", "documents", file, "--id-field", "")
-    assert running.counted().documents == before + 3

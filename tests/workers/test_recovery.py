@@ -141,11 +141,11 @@ def test_damaged_model_is_refused_and_the_last_good_one_serves(modelled):
 
 def test_event_outlives_a_crash_between_publishing_and_announcing(modelled):
     with Ledger(Home(modelled.dir)) as ledger:
-        first = ledger.shelf.choose()
+        first = ledger.repository.choose()
         notice = msgspec.structs.replace(first.manifest.notice, model=2)
         shares = Prevalence(0.0, 0, 40), Prevalence(0.5, 20, 40)
         event = SenseEvent("emerged", "bass", "bass#9", "tone", 2, notice.time, *shares, [])
-        ledger.publish(notice, first.manifest.basis, first.parts(), events=[event])
+        ledger.publish(notice, first.manifest.provenance, first.parts(), events=[event])
     assert modelled.start("rebuild", through=crash.crashing(crash.UNMARKED)).ended() < 0
     worker = modelled.start("rebuild")
     worker.wait_for(lambda: worker.metric("sense_events_total", event="emerged"))
@@ -192,7 +192,7 @@ def test_rewind_refuses_a_topic_or_group_that_the_workers_do_not_use(deployment)
     theirs.prepare(["documents"])
     with closing(Sender(theirs)) as sender:
         sender.deliver([Message("documents", None, b"{}")])
-    group, end = theirs.topics.group("parse"), theirs.extent("documents").end
+    group, end = theirs.topics.group("parse"), theirs.watermarks("documents").end
     theirs.commit(group, "documents", end)
 
     for wrong in ([], ["--documents-topic", "order"]):

@@ -27,7 +27,7 @@ def test_replay_keeps_to_our_topics_the_first_stamp_and_the_worker(broker, demo_
         deployment.send("documents", {"id": "corrected", "body": "A boat."})
         deployment.counted()
         deployment.answers()
-        theirs, answers = deployment.records("documents"), deployment.extent("annotations").end
+        theirs, answers = deployment.records("documents"), deployment.watermarks("annotations").end
 
         # The workers' groups know their topic, so the command need not be told.
         for name in ("DOCUMENTS", "CONTEXTS"):

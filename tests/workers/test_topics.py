@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 
+from sensestream.core.store.layout import id_key
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.settings import KafkaSettings, Topic
@@ -142,7 +143,7 @@ def test_compacted_table_written_in_transactions_is_read_to_its_end(broker, demo
             table.start(kind, "--compression", "zstd")
         table.drained("parse", "documents")
         assert table.answers()["row"]["senses"]
-        assert b"row" in {record.key for record in table.records("features")}
+        assert id_key("row") in {record.key for record in table.records("features")}
 
 
 def test_markers_leave_no_lag_and_are_not_missed_when_they_expire(deployment):

@@ -11,24 +11,28 @@ from sensestream.core.messages import Context, Document
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.connection import UnreachableError
 from sensestream.workers.kafka.records import OWN_SHAPE, Message, Sender
-from sensestream.workers.settings import Inlet, Kind, Topic
+from sensestream.workers.settings import InputTopic, Topic, WorkerKind
 
 
 class Feeder:
     """Sends documents or contexts to their topic, keyed by id, in bounded memory."""
 
-    def __init__(self, cluster: Cluster, topic: Inlet) -> None:
+    def __init__(self, cluster: Cluster, topic: InputTopic) -> None:
         cluster.prepare([topic])
         self.sent = 0
-        self._topic, self._room, self._sender = topic, cluster.room(topic), Sender(cluster)
+        self._topic, self._limit, self._sender = (
+            topic,
+            cluster.size_limit(topic),
+            Sender(cluster),
+        )
 
     def send(self, item: Document | Context) -> None:
         """Raises InputError if the topic cannot hold it."""
         key = None if item.id is None else item.id.encode()
         message = Message(self._topic, key, msgspec.json.encode(item), headers=[OWN_SHAPE])
-        if message.size > self._room:
+        if message.size > self._limit:
             raise InputError(
-                f"It takes {message.size:,} bytes as a message, and the topic holds {self._room:,}."
+                f"It takes {message.size:,} bytes as a message; the topic holds {self._limit:,}."
             )
         self._sender.send(message)
         self.sent += 1
@@ -40,12 +44,12 @@ class Feeder:
         self._sender.close()
 
 
-def backlog(cluster: Cluster, kind: Kind, topic: Topic) -> Iterator[int]:
+def backlog(cluster: Cluster, kind: WorkerKind, topic: Topic) -> Iterator[int]:
     """How many of the messages now on the topic a group has yet to finish, until that is none."""
-    extent, group = cluster.extent(topic), cluster.topics.group(kind)
+    watermarks, group = cluster.watermarks(topic), cluster.topics.group(kind)
     while True:
         with suppress(UnreachableError):
-            left = extent.left(cluster.committed(group, topic))
+            left = watermarks.left(cluster.committed(group, topic))
             yield left
             if not left:
                 return

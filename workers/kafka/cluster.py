@@ -42,7 +42,7 @@ RETRY_PAUSE = 0.5
 
 
 @dataclass(frozen=True)
-class Extent:
+class Watermarks:
     """What a topic holds. Its `id` changes when it is deleted and made again."""
 
     id: str
@@ -167,7 +167,7 @@ class Cluster:
         """Create the missing topics. Only one that is `needed` may fail us, and none is altered."""
         self.ask("create our topics", lambda admin: create_missing(admin, self.topics, needed))
 
-    def room(self, topic: Topic) -> int:
+    def size_limit(self, topic: Topic) -> int:
         """The most bytes of key and value that one message on this topic can hold."""
         name = self.topics.name(topic)
 
@@ -183,14 +183,14 @@ class Cluster:
         (found,) = self.ask(f"describe {name}", lambda admin: admin.describe_topics([name]))
         return not found["error_code"] and "READ" in (found["authorized_operations"] or ["READ"])
 
-    def identify(self, topic: Topic) -> str:
+    def topic_id(self, topic: Topic) -> str:
         name = self.topics.name(topic)
         return self.ask(f"describe {name}", lambda admin: _id(_describe(admin, name)))
 
-    def extent(self, topic: Topic) -> Extent:
+    def watermarks(self, topic: Topic) -> Watermarks:
         name = self.topics.name(topic)
 
-        def measure(admin: Any) -> Extent:
+        def measure(admin: Any) -> Watermarks:
             found = _describe(admin, name)
             partitions = [TopicPartition(name, p["partition_index"]) for p in found["partitions"]]
             first, end = (
@@ -199,7 +199,7 @@ class Cluster:
                 )
                 for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
             )
-            return Extent(_id(found), _by_partition(first), _by_partition(end))
+            return Watermarks(_id(found), _by_partition(first), _by_partition(end))
 
         return self.ask(f"read the offsets of {name}", measure)
 

@@ -14,7 +14,7 @@ from sensestream.workers.settings import MIN_MESSAGE_BYTES, Topic, TopicSettings
 REPLICAS = 3
 DAY_MS = 86_400_000
 ONE_PARTITION: set[Topic] = {"models", "sense-events", "dead-letters", "replays"}
-QUOTING: set[Topic] = {"sense-events", "dead-letters", "replays"}
+_QUOTING_TOPICS: set[Topic] = {"sense-events", "dead-letters", "replays"}
 """These repeat what documents say, and should not outlast them."""
 
 _FORBIDDEN = (errors.PolicyViolationError, errors.InvalidConfigurationError)
@@ -33,7 +33,7 @@ class _Plan:
     quotes_ms: int
 
     def of(self, topic: Topic) -> dict[str, Any]:
-        retention = self.quotes_ms if topic in QUOTING else self.topics.retention_ms
+        retention = self.quotes_ms if topic in _QUOTING_TOPICS else self.topics.retention_ms
         return {
             "num_partitions": 1 if topic in ONE_PARTITION else self.topics.partitions,
             "replication_factor": self.replicas,

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from sensestream.core.logs import fields, log
+from sensestream.core.logs import log, log_fields
 from sensestream.workers.kafka.cluster import Cluster, Offsets
 from sensestream.workers.kafka.reader import read
-from sensestream.workers.kafka.records import Message, Record
-from sensestream.workers.settings import Kind
+from sensestream.workers.kafka.records import KafkaRecord, Message
+from sensestream.workers.settings import WorkerKind
 
 Reason = Literal["binary", "not-utf8", "not-json", "invalid", "failed"]
 
@@ -34,7 +34,7 @@ class Unusable(Exception):
 
 
 class Rejection(NamedTuple):
-    record: Record
+    record: KafkaRecord
     why: Unusable
 
 
@@ -48,7 +48,7 @@ class DeadLetter(msgspec.Struct):
 
     reason: Reason
     error: str
-    worker: Kind
+    worker: WorkerKind
     topic: str
     partition: int
     offset: int
@@ -60,21 +60,21 @@ class DeadLetter(msgspec.Struct):
     """The message was too large to hold, so this is only its start."""
     topic_id: str = ""
 
-    def record(self) -> Record:
+    def record(self) -> KafkaRecord:
         stamp = (self.partition, self.offset, self.time_ms)
         headers = [(header.name, header.value) for header in self.headers]
-        return Record(self.topic, *stamp, self.key, self.value, headers, self.topic_id)
+        return KafkaRecord(self.topic, *stamp, self.key, self.value, headers, self.topic_id)
 
 
-def dead_letter(rejection: Rejection, worker: Kind, room: int) -> Message:
+def dead_letter(rejection: Rejection, worker: WorkerKind, size_limit: int) -> Message:
     record, why = rejection
     headers = [Header(name, value or b"") for name, value in record.headers]
     error = why.error.encode(errors="replace").decode()
     letter = DeadLetter(why.reason, error, worker, *record[:6], headers, topic_id=record.topic_id)
     value = msgspec.json.encode(letter)
-    if len(value) > room:
-        letter.key = record.key and record.key[: room // 8]
-        letter.value = record.value and record.value[: room // 8]
+    if len(value) > size_limit:
+        letter.key = record.key and record.key[: size_limit // 8]
+        letter.value = record.value and record.value[: size_limit // 8]
         letter.headers, letter.truncated = [], True
         value = msgspec.json.encode(letter)
     return Message("dead-letters", None, value)
@@ -112,5 +112,5 @@ class RejectionLog:
             f"The message at {topic}, partition {partition}, offset {offset} {ADVICE[reason]}"
             + (f", like {more} before it" if more else "")
             + '. See "sensestream dead-letters list".',
-            extra=fields(reason=reason, topic=topic, partition=partition, offset=offset),
+            extra=log_fields(reason=reason, topic=topic, partition=partition, offset=offset),
         )

@@ -8,7 +8,7 @@ from kafka import TopicPartition, errors
 
 from sensestream.workers.kafka.cluster import RETRY_PAUSE, Cluster, Offsets
 from sensestream.workers.kafka.connection import UnreachableError
-from sensestream.workers.kafka.records import Record
+from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.settings import Topic
 
 
@@ -16,7 +16,7 @@ class OutOfRange(Exception):
     """The next message to read is no longer in the topic."""
 
 
-class Reader:
+class TopicReader:
     def __init__(self, cluster: Cluster, topic: Topic) -> None:
         self._cluster, self._name = cluster, cluster.topics.name(topic)
         self._consumer = cluster.consumer()
@@ -28,13 +28,13 @@ class Reader:
             for partition, offset in offsets.items():
                 self._consumer.seek(TopicPartition(self._name, partition), offset)
 
-    def poll(self, seconds: float) -> list[Record]:
+    def poll(self, seconds: float) -> list[KafkaRecord]:
         with self._cluster.asking(f"read {self._name}"):
             try:
                 found = self._consumer.poll(timeout_ms=seconds * 1000, max_records=5000)
             except (errors.OffsetOutOfRangeError, errors.LogTruncationError):
                 raise OutOfRange from None
-        return [Record.of(record) for records in found.values() for record in records]
+        return [KafkaRecord.of(record) for records in found.values() for record in records]
 
     def position(self) -> Offsets:
         """Past the last message, and past any transaction markers after it."""
@@ -51,15 +51,15 @@ class Reader:
 
 def read(
     cluster: Cluster, topic: Topic, start: Offsets, end: Offsets | None = None
-) -> Generator[Record, None, None]:
+) -> Generator[KafkaRecord, None, None]:
     """The messages that the topic holds from `start` up to `end`, or else for ever."""
-    with closing(Reader(cluster, topic)) as reader:
+    with closing(TopicReader(cluster, topic)) as reader:
         position = start
         while True:
-            extent = cluster.extent(topic)
-            partitions = extent.first if end is None else end
-            position = {p: max(position.get(p, 0), extent.first.get(p, 0)) for p in partitions}
-            position = {p: o if o <= extent.end.get(p, o) else 0 for p, o in position.items()}
+            watermarks = cluster.watermarks(topic)
+            partitions = watermarks.first if end is None else end
+            position = {p: max(position.get(p, 0), watermarks.first.get(p, 0)) for p in partitions}
+            position = {p: o if o <= watermarks.end.get(p, o) else 0 for p, o in position.items()}
             reader.seek(position)
             try:
                 while end is not None or reader.partitions() <= position.keys():

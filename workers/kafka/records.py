@@ -18,7 +18,7 @@ IN_FLIGHT_BYTES = 16 << 20
 IN_FLIGHT_MESSAGES = 5000
 
 
-class Record(NamedTuple):
+class KafkaRecord(NamedTuple):
     """A message that was read. With no value it is a tombstone."""
 
     topic: str
@@ -32,7 +32,7 @@ class Record(NamedTuple):
     """Kafka's id of the topic, which changes when it is made again. Empty if unknown."""
 
     @classmethod
-    def of(cls, read: Any) -> "Record":
+    def of(cls, read: Any) -> "KafkaRecord":
         """From kafka-python's record."""
         where = (read.topic, read.partition, read.offset)
         return cls(*where, read.timestamp, read.key, read.value, read.headers)

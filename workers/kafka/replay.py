@@ -15,14 +15,14 @@ from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.connection import KafkaFailure
 from sensestream.workers.kafka.letters import DeadLetter, dead_letters
 from sensestream.workers.kafka.reader import read
-from sensestream.workers.kafka.records import Message, Record, Sender
-from sensestream.workers.settings import INPUTS, Kind
+from sensestream.workers.kafka.records import KafkaRecord, Message, Sender
+from sensestream.workers.settings import INPUTS, WorkerKind
 
 HEADER = "sensestream-replay"
 
 
 class _Origin(msgspec.Struct):
-    worker: Kind
+    worker: WorkerKind
     topic: str
     partition: int
     offset: int
@@ -30,7 +30,7 @@ class _Origin(msgspec.Struct):
     topic_id: str
 
 
-def original_of(replayed: Record, worker: Kind, topic: str) -> Record | None:
+def original_of(replayed: KafkaRecord, worker: WorkerKind, topic: str) -> KafkaRecord | None:
     """The message as it was first read, or None if it is for another worker or topic."""
     if not replayed.headers or replayed.headers[-1][0] != HEADER:
         return None
@@ -42,7 +42,7 @@ def original_of(replayed: Record, worker: Kind, topic: str) -> Record | None:
         return None
     stamp = (origin.partition, origin.offset, origin.time_ms)
     content = (replayed.key, replayed.value, replayed.headers[:-1])
-    return Record(topic, *stamp, *content, origin.topic_id)
+    return KafkaRecord(topic, *stamp, *content, origin.topic_id)
 
 
 @dataclass
@@ -56,8 +56,8 @@ class Replayed:
 
 def replay(cluster: Cluster, *, again: bool = False) -> Replayed:
     """Hand the waiting letters, or all `again`, to the kind of worker that set each aside."""
-    end, outcome = cluster.extent("dead-letters").end, Replayed()
-    waiting: dict[tuple[Kind, str], list[DeadLetter]] = defaultdict(list)
+    end, outcome = cluster.watermarks("dead-letters").end, Replayed()
+    waiting: dict[tuple[WorkerKind, str], list[DeadLetter]] = defaultdict(list)
     for letter in dead_letters(cluster, end, replayed=again):
         if letter.worker in INPUTS and (letter.key is not None or letter.value is not None):
             waiting[letter.worker, letter.topic].append(letter)
@@ -76,7 +76,7 @@ def replay(cluster: Cluster, *, again: bool = False) -> Replayed:
 
 
 def _messages(
-    cluster: Cluster, worker: Kind, topic: str, letters: list[DeadLetter], outcome: Replayed
+    cluster: Cluster, worker: WorkerKind, topic: str, letters: list[DeadLetter], outcome: Replayed
 ) -> Iterator[Message]:
     def lose(letter: DeadLetter, why: str) -> None:
         outcome.lost.append(f"{topic}, partition {letter.partition}, offset {letter.offset}: {why}")
@@ -89,19 +89,19 @@ def _messages(
         return
     source = cluster.with_topics(replace(cluster.topics, **{f"{role}_topic": topic}))  # type: ignore[arg-type]
     since = _Since(source, worker, letters)
-    room = cluster.room("features" if worker == "count" else "replays")
+    size_limit = cluster.size_limit("features" if worker == "count" else "replays")
     for letter in letters:
         if since.erased(letter):
             outcome.erased += 1
         elif (original := since.original(letter)) is None:
             lose(letter, "it was too large to keep whole, and has expired")
-        elif (message := _message(worker, original)).size > room:
+        elif (message := _message(worker, original)).size > size_limit:
             lose(letter, f"it is too large for {cluster.topics.name(message.topic)}")
         else:
             yield message
 
 
-def _message(worker: Kind, original: Record) -> Message:
+def _message(worker: WorkerKind, original: KafkaRecord) -> Message:
     if worker == "count":  # features are ours alone, and carry their own stamp
         return Message("features", original.key, original.value, headers=original.headers)
     origin = msgspec.json.encode(_Origin(worker, *original[:4], original.topic_id))
@@ -112,33 +112,33 @@ def _message(worker: Kind, original: Record) -> Message:
 class _Since:
     """What the letters' topic says has become of their messages. It is read once, from them on."""
 
-    def __init__(self, cluster: Cluster, worker: Kind, letters: list[DeadLetter]) -> None:
+    def __init__(self, cluster: Cluster, worker: WorkerKind, letters: list[DeadLetter]) -> None:
         self._cluster, self._topic = cluster, INPUTS[worker]
-        self._extent = extent = cluster.extent(self._topic)
+        self._watermarks = watermarks = cluster.watermarks(self._topic)
         self._held: dict[tuple[int, int], int] = {}
         """The timestamps that now stand at the letters' offsets."""
         self._tombstones: dict[tuple[int, bytes | None], int] = {}
         letters = [one for one in letters if self._same_log(one) and (one.key or one.truncated)]
         places = {(letter.partition, letter.offset) for letter in letters}
         keys, start = {letter.key for letter in letters}, dict(sorted(places, reverse=True))
-        for record in read(cluster, self._topic, start, {p: extent.end[p] for p in start}):
+        for record in read(cluster, self._topic, start, {p: watermarks.end[p] for p in start}):
             if (record.partition, record.offset) in places:
                 self._held[record.partition, record.offset] = record.time_ms
             if record.value is None and record.key and record.key in keys:
                 self._tombstones[record.partition, record.key] = record.offset
 
     def _same_log(self, letter: DeadLetter) -> bool:
-        end = self._extent.end.get(letter.partition, 0)
-        return letter.topic_id in ("", self._extent.id) and letter.offset < end
+        end = self._watermarks.end.get(letter.partition, 0)
+        return letter.topic_id in ("", self._watermarks.id) and letter.offset < end
 
     def erased(self, letter: DeadLetter) -> bool:
         if not letter.key or not self._same_log(letter):
             return False
         at, offset = letter.partition, letter.offset
-        compacted = offset >= self._extent.first[at] and (at, offset) not in self._held
+        compacted = offset >= self._watermarks.first[at] and (at, offset) not in self._held
         return compacted or self._tombstones.get((at, letter.key), -1) > offset
 
-    def original(self, letter: DeadLetter) -> Record | None:
+    def original(self, letter: DeadLetter) -> KafkaRecord | None:
         if not letter.truncated:
             return letter.record()
         at, offset = letter.partition, letter.offset

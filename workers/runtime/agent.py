@@ -11,19 +11,19 @@ from aiokafka.errors import KafkaError
 from faust.types import TP
 
 from sensestream.core.errors import SenseStreamError
-from sensestream.core.logs import describe, log
+from sensestream.core.logs import error_text, log
 from sensestream.workers.kafka.cluster import NO_ID, Cluster
 from sensestream.workers.kafka.connection import KafkaFailure, error_name
 from sensestream.workers.kafka.letters import Rejection, RejectionLog, Unusable, dead_letter
-from sensestream.workers.kafka.records import Message, Record
+from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.kafka.replay import original_of
-from sensestream.workers.runtime.driver import POSITION, Consumer, Producer, make_app
+from sensestream.workers.runtime.driver import POSITION, Consumer, Producer, make_faust_app
 from sensestream.workers.runtime.metrics import ConsumerMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import GroupWatch
 from sensestream.workers.settings import Topic
 
-Stage = Callable[[list[Record]], tuple[list[Message], list[Rejection]]]
+Stage = Callable[[list[KafkaRecord]], tuple[list[Message], list[Rejection]]]
 
 BATCH_BYTES = 256 << 10
 """Under a second of parsing."""
@@ -39,7 +39,7 @@ class _Arrival(NamedTuple):
     """The group's, when this was fetched."""
     partition: TP
     next_offset: int
-    record: Record | None
+    record: KafkaRecord | None
     """None if there is only an offset to pass."""
 
 
@@ -80,7 +80,7 @@ def _blame(error: Exception) -> Unusable | None:
         )
     if isinstance(error, SenseStreamError | OSError | MemoryError):
         return None
-    return Unusable("failed", describe(error))
+    return Unusable("failed", error_text(error))
 
 
 class _Agent:
@@ -88,8 +88,8 @@ class _Agent:
         self._watch, self._stage = watch, stage
         self._runtime, self._metrics, cluster = watch.runtime, watch.metrics, watch.cluster
         self._topics, self._name = cluster.topics, cluster.topics.name(watch.topic)
-        self._topic_id = "" if watch.extent.id == NO_ID else watch.extent.id
-        self._letter_room = self._runtime.patiently(lambda: cluster.room("dead-letters"))
+        self._topic_id = "" if watch.watermarks.id == NO_ID else watch.watermarks.id
+        self._letter_limit = self._runtime.patiently(lambda: cluster.size_limit("dead-letters"))
         self._subscription = [self._name]
         if self._runtime.patiently(lambda: cluster.may_read("replays")):
             self._subscription.append(self._topics.name("replays"))
@@ -113,8 +113,8 @@ class _Agent:
             with self._metrics.batch([record.time_ms for record in records]):
                 # 1. The brokers hold every result. Bad input is set aside, never raised.
                 rejected = await self._answer(records)
-                kind, room = self._metrics.kind, self._letter_room
-                await self._deliver([dead_letter(one, kind, room) for one in rejected])
+                kind, size_limit = self._metrics.kind, self._letter_limit
+                await self._deliver([dead_letter(one, kind, size_limit) for one in rejected])
             for rejection in rejected:
                 self._metrics.dead_letters[rejection.why.reason].inc()
                 self._rejections.note(rejection)
@@ -122,7 +122,7 @@ class _Agent:
         # 2. Only now may the offsets move, and only if the partitions are still ours.
         self._answered |= {a.partition: a.next_offset for a in self._current(arrivals)}
 
-    async def _answer(self, records: list[Record]) -> list[Rejection]:
+    async def _answer(self, records: list[KafkaRecord]) -> list[Rejection]:
         """If a message may be why that fails, find it by halving, and answer the rest."""
         try:
             loop = self._app.loop
@@ -143,7 +143,7 @@ class _Agent:
 
     async def run(self) -> None:
         group, servers = self._topics.group(self._metrics.kind), self._watch.cluster.servers
-        self._app = app = make_app(self._runtime.config, group, servers)
+        self._app = app = make_faust_app(self._runtime.config, group, servers)
         self._consumer = cast(Consumer, app.consumer)
         app.agent(app.topic(*self._subscription, acks=False))(self._receive)
         app.on_partitions_revoked.connect(self._hand_over)
@@ -177,7 +177,7 @@ class _Agent:
         if m.checksum is POSITION:
             return _Arrival(*source, m.offset, None)
         where = (m.topic, m.partition, m.offset)
-        record = Record(*where, m.timestamp, m.key, m.value, m.headers, self._topic_id)
+        record = KafkaRecord(*where, m.timestamp, m.key, m.value, m.headers, self._topic_id)
         if m.topic != self._name:
             original = original_of(record, self._metrics.kind, self._name)
             return _Arrival(*source, m.offset + 1, original)
@@ -211,7 +211,7 @@ class _Agent:
     def _caught_up(self) -> bool:
         if self._runtime.health.waiting or self._app.rebalancing:
             return False
-        end, reached = self._watch.extent.end, self._answered
+        end, reached = self._watch.watermarks.end, self._answered
         return all(reached.get(tp, 0) >= end.get(tp.partition, 0) for tp in self._partitions())
 
     async def _commit(self) -> None:

@@ -202,7 +202,7 @@ class _App(faust.App):
         return []  # DJANGO_SETTINGS_MODULE would have Faust start Django
 
 
-def make_app(config: Config, group: str, servers: Sequence[str]) -> faust.App:
+def make_faust_app(config: Config, group: str, servers: Sequence[str]) -> faust.App:
     session, options = config.group.session_timeout, security(config.kafka)
     credentials: Any = None
     if config.kafka.sasl_username is not None:

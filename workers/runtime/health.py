@@ -10,9 +10,14 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from sensestream.core.errors import UsageError
 from sensestream.workers.runtime.metrics import Metrics
-from sensestream.workers.settings import Kind
+from sensestream.workers.settings import WorkerKind
 
-FIRST_PORT: dict[Kind, int] = {"parse": 9600, "count": 9700, "rebuild": 9800, "disambiguate": 9900}
+FIRST_PORT: dict[WorkerKind, int] = {
+    "parse": 9600,
+    "count": 9700,
+    "rebuild": 9800,
+    "disambiguate": 9900,
+}
 
 
 class Health:
@@ -36,7 +41,7 @@ class Health:
         return self.why_not_live() or (self.waiting if self.connected else "Kafka does not answer")
 
 
-def serve(health: Health, metrics: Metrics, host: str, port: int | None) -> int:
+def serve_health(health: Health, metrics: Metrics, host: str, port: int | None) -> int:
     """Serve /metrics, /live and /ready from a thread, and return the port."""
     checks = {"/live": health.why_not_live, "/ready": health.why_not_ready}
     metrics.live.set_function(lambda: health.why_not_live() is None)

@@ -17,7 +17,7 @@ from prometheus_client import (
 
 from sensestream.core.messages import EventKind, ModelNotice
 from sensestream.workers.kafka.letters import Reason
-from sensestream.workers.settings import Kind
+from sensestream.workers.settings import WorkerKind
 
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 7200)
 CONFIDENCE = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
@@ -26,7 +26,7 @@ CONFIDENCE = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 class Metrics:
     """What every worker reports."""
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: WorkerKind) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.kind, self.registry = kind, CollectorRegistry()
         ProcessCollector(registry=self.registry)
@@ -72,7 +72,7 @@ class Metrics:
 class ConsumerMetrics(Metrics):
     """What the workers that read a topic report."""
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: WorkerKind) -> None:
         super().__init__(kind)
         self.messages = self._counter("messages_total", "Messages handled, repeats included.")
         self.lag = self._gauge("consumer_lag_messages", "Messages that the whole group has left.")

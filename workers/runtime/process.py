@@ -10,16 +10,16 @@ from collections.abc import Callable, Collection
 from typing import NoReturn, TypeVar
 
 from sensestream.core.errors import SenseStreamError, UsageError
-from sensestream.core.logs import describe, fields, log, start_logging
+from sensestream.core.logs import error_text, log, log_fields, start_logging
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.connection import UnreachableError
-from sensestream.workers.runtime.health import Health, serve
+from sensestream.workers.runtime.health import Health, serve_health
 from sensestream.workers.runtime.metrics import Metrics
 from sensestream.workers.settings import Config, Topic
 
 T = TypeVar("T")
 
-PATIENCE = 3.0
+_REQUEST_PATIENCE = 3.0
 """Seconds for which a request is tried before the worker says that it is waiting for Kafka."""
 
 
@@ -75,7 +75,7 @@ class Runtime:
         kafka, topics = self.config.kafka, self.config.topics
         return self._until(
             time.monotonic() + self.config.worker.connect_timeout,
-            lambda: Cluster(kafka, topics, patience=PATIENCE),
+            lambda: Cluster(kafka, topics, patience=_REQUEST_PATIENCE),
             quiet=not sys.stderr.isatty(),
         )
 
@@ -97,18 +97,18 @@ class Runtime:
     def start(self, metrics: Metrics, needed: Collection[Topic]) -> Cluster:
         """Serve the metrics, connect, and see that the topics are there."""
         settings = self.config.worker
-        port = serve(self.health, metrics, settings.metrics_host, settings.metrics_port)
+        port = serve_health(self.health, metrics, settings.metrics_host, settings.metrics_port)
         cluster = self.connect()
         self.patiently(lambda: cluster.prepare(needed))
         log.info(
             f"Connected to {self.config.kafka.brokers}. "
             f"Metrics are at http://{settings.metrics_host}:{port}/metrics.",
-            extra=fields(metrics_port=port),
+            extra=log_fields(metrics_port=port),
         )
         return cluster
 
 
-def run(runtime: Runtime, work: Callable[[Runtime], None]) -> NoReturn:
+def run_to_exit(runtime: Runtime, work: Callable[[Runtime], None]) -> NoReturn:
     """Be this worker until a signal or a failure ends the process."""
     settings = runtime.config.worker
     start_logging(runtime.name, as_json=settings.log_format == "json", clients=settings.log_clients)
@@ -120,7 +120,7 @@ def run(runtime: Runtime, work: Callable[[Runtime], None]) -> NoReturn:
     except Stopped:
         log.info("Stopped.")
     except Exception as error:
-        log.error(describe(error))
+        log.error(error_text(error))
         status = exit_status(error)
     # Every worker survives SIGKILL, so there is no call to wait for a rebuild or a lost broker.
     os._exit(status)

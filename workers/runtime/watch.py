@@ -5,19 +5,19 @@ from contextlib import suppress
 
 import msgspec
 
-from sensestream.core.logs import fields, log
+from sensestream.core.logs import log, log_fields
 from sensestream.core.messages import ModelNotice
-from sensestream.workers.kafka.cluster import Cluster, Extent, Offsets
+from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import KafkaFailure, UnreachableError
 from sensestream.workers.kafka.reader import read
 from sensestream.workers.runtime.metrics import ConsumerMetrics, Metrics
 from sensestream.workers.runtime.process import Runtime
-from sensestream.workers.settings import Kind, Topic
+from sensestream.workers.settings import Topic, WorkerKind
 
 INTERVAL = 2.0
 PROGRESS_EVERY = 30.0
 
-_OUTPUTS: dict[Kind, Topic] = {"parse": "features", "disambiguate": "annotations"}
+_OUTPUTS: dict[WorkerKind, Topic] = {"parse": "features", "disambiguate": "annotations"}
 
 
 class Watch:
@@ -27,7 +27,7 @@ class Watch:
         self.runtime, self.cluster = runtime, cluster
 
     def look(self) -> None:
-        self.cluster.extent("models")
+        self.cluster.watermarks("models")
 
     def run(self) -> None:
         health = self.runtime.health
@@ -46,24 +46,24 @@ class Watch:
 
 
 class TopicWatch(Watch):
-    """Keeps the extent of the topic that a worker reads, and its group's lag."""
+    """Keeps the watermarks of the topic that a worker reads, and its group's lag."""
 
     def __init__(
         self, runtime: Runtime, cluster: Cluster, topic: Topic, metrics: ConsumerMetrics
     ) -> None:
         super().__init__(runtime, cluster)
         self.topic, self.metrics = topic, metrics
-        self.extent = cluster.extent(topic)
+        self.watermarks = cluster.watermarks(topic)
         self._logged, self._log_due = 0, 0.0
 
-    def position(self, extent: Extent) -> Offsets:
+    def position(self, watermarks: Watermarks) -> Offsets:
         raise NotImplementedError
 
     def look(self) -> None:
-        extent = self.cluster.extent(self.topic)
-        lag = extent.left(self.position(extent))
+        watermarks = self.cluster.watermarks(self.topic)
+        lag = watermarks.left(self.position(watermarks))
         self.metrics.lag.set(lag)
-        self.extent = extent
+        self.watermarks = watermarks
         self._log_progress(lag)
 
     def _log_progress(self, lag: int) -> None:
@@ -74,7 +74,7 @@ class TopicWatch(Watch):
             log.info(
                 f"Handled {handled - self._logged:,} more messages of "
                 f"{self.cluster.topics.name(self.topic)}; {lag:,} are waiting.",
-                extra=fields(handled=handled - self._logged, lag=lag),
+                extra=log_fields(handled=handled - self._logged, lag=lag),
             )
             self._logged, self._log_due = handled, time.monotonic() + PROGRESS_EVERY
 
@@ -84,8 +84,8 @@ class GroupWatch(TopicWatch):
 
     _accounted: Offsets | None = None
 
-    def position(self, extent: Extent) -> Offsets:
-        if extent.id != self.extent.id:
+    def position(self, watermarks: Watermarks) -> Offsets:
+        if watermarks.id != self.watermarks.id:
             start = "--tag-from" if self.topic == "contexts" else "--from"
             raise KafkaFailure(
                 f"The topic {self.cluster.topics.name(self.topic)} was deleted and made again. "
@@ -93,15 +93,15 @@ class GroupWatch(TopicWatch):
                 "and send again whatever was still unread in the old one."
             )
         done = self.cluster.committed(self.cluster.topics.group(self.metrics.kind), self.topic)
-        known, self._accounted = self._accounted or {}, extent.first
+        known, self._accounted = self._accounted or {}, watermarks.first
         passed = {p: max(offset, known.get(p, 0)) for p, offset in done.items()}
-        self._report_missed(sum(max(0, extent.first.get(p, 0) - o) for p, o in passed.items()))
+        self._report_missed(sum(max(0, watermarks.first.get(p, 0) - o) for p, o in passed.items()))
         return done
 
     def same_topic(self) -> bool:
         """Offsets of a deleted topic, if committed, would skip the start of its successor."""
         try:
-            return self.cluster.identify(self.topic) == self.extent.id
+            return self.cluster.topic_id(self.topic) == self.watermarks.id
         except UnreachableError:
             return False
 
@@ -110,20 +110,22 @@ class GroupWatch(TopicWatch):
         cluster, kind = self.cluster, self.metrics.kind
         group, name = cluster.topics.group(kind), cluster.topics.name(self.topic)
         # In this order: a worker that starts beside us commits before it writes.
-        has_worked = any(cluster.extent(_OUTPUTS[kind]).end.values())
+        has_worked = any(cluster.watermarks(_OUTPUTS[kind]).end.values())
         if cluster.committed(group, self.topic):
             return
         if cluster.may_read("replays") and not cluster.committed(group, "replays"):
-            cluster.commit(group, "replays", cluster.extent("replays").end)  # those were for others
+            cluster.commit(
+                group, "replays", cluster.watermarks("replays").end
+            )  # those were for others
         latest = self.runtime.config.group.start_of(kind) == "latest"
-        start = self.extent.end if latest else self.extent.first
+        start = self.watermarks.end if latest else self.watermarks.first
         if cluster.commit(group, self.topic, start) and has_worked and any(start.values()):
             log.warning(
                 f"The group {group} has no offsets in {name}, though a {kind} worker has run "
                 f"before. It starts at the topic's {'end' if latest else 'beginning'}, and "
                 "cannot tell which earlier messages were read."
             )
-            self._report_missed(sum(self.extent.first.values()))
+            self._report_missed(sum(self.watermarks.first.values()))
 
     def _report_missed(self, missed: int) -> None:
         if missed:
@@ -140,7 +142,7 @@ def follow_announcements(cluster: Cluster, metrics: Metrics) -> None:
     while True:
         # The worker needs nothing from this topic, and may not even be allowed to read it.
         with suppress(KafkaFailure):
-            last = {p: max(0, end - 1) for p, end in cluster.extent("models").end.items()}
+            last = {p: max(0, end - 1) for p, end in cluster.watermarks("models").end.items()}
             newest = 0
             for record in read(cluster, "models", last):
                 with suppress(msgspec.DecodeError, UnicodeError, RecursionError):

@@ -6,9 +6,9 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ints
 from sensestream.core.methods.grounded.contexts import Stream, content_stream, contexts_of, slots_of
-from sensestream.core.methods.grounded.regression import CUE_UNIT
-from sensestream.core.methods.grounded.tables import Tables
-from sensestream.core.methods.grounded.vectors import NEAR, Uses
+from sensestream.core.methods.grounded.regression import WEIGHT_UNIT
+from sensestream.core.methods.grounded.tables import SenseTables
+from sensestream.core.methods.grounded.vectors import COLLOCATE_REACH, UseVectors
 from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.features import dependency_features
@@ -19,7 +19,7 @@ from sensestream.core.text.targets import Targets
 class _Seen(NamedTuple):
     """What surrounds some targets, for explaining their senses."""
 
-    uses: Uses
+    uses: UseVectors
     contexts: Array
     stream: Stream
     lemmas: Ints
@@ -29,7 +29,7 @@ class _Seen(NamedTuple):
 
 class GroundedClassifier:
     def __init__(self, inventory: Inventory) -> None:
-        self._tables = Tables.load(inventory.arrays)
+        self._tables = SenseTables.load(inventory.arrays)
         self._ids = inventory.stored.ids
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
@@ -39,7 +39,7 @@ class GroundedClassifier:
         dependencies = dependency_features(passages, wanted=wanted)
         contexts = contexts_of(passages, stream, dependencies, targets.first, targets.last)
         lemmas, own = index.find(stream.lemmas), index.find(self._ids[targets.rows] & ~CLASS_BITS)
-        uses = self._tables.describe(lemmas, contexts, targets.rows, own)
+        uses = self._tables.embed(lemmas, contexts, targets.rows, own)
         probabilities, best, bounds = self._tables.probabilities(uses, targets.rows)
         # Function words alone hint at no sense: evidence is a known content word in the passage.
         known = np.append(0, np.cumsum(lemmas >= 0))
@@ -67,16 +67,20 @@ class GroundedClassifier:
         context, table, space = contexts[use], self._tables.of(row), self._tables.space
         winner, rival = table.dense.rows(np.array(pair))
         left, right = int(context["left"]), int(context["left"] + context["width"])
-        before, after = (np.arange(min(NEAR, int(context[side]))) for side in ("before", "after"))
+        before, after = (
+            np.arange(min(COLLOCATE_REACH, int(context[side]))) for side in ("before", "after")
+        )
         places = np.append(left - 1 - before, right + after)
         weights = (np.append(before, after) + 1) ** -0.5 * (lemmas[places] >= 0)
         vectors = space.lemmas.rows(lemmas[places]) * weights[:, None]
         scale = space.balance[0] / max(float(np.linalg.norm(vectors.sum(axis=0))), 1e-9)
         dense = scale * vectors @ (winner - rival)
         pulls = dict(zip(stream.tokens[places].tolist(), dense.tolist(), strict=True))
-        cue_weights = CUE_UNIT * table.cue_weights.reshape(len(table.cues.keys), len(table.senses))
+        sparse_weights = WEIGHT_UNIT * table.sparse_weights.reshape(
+            len(table.collocates.keys), len(table.senses)
+        )
         for at in range(uses.bounds[use], uses.bounds[use + 1]):
-            place, weight = int(uses.places[at]), cue_weights[uses.cues[at]]
+            place, weight = int(uses.places[at]), sparse_weights[uses.collocates[at]]
             token = int(stream.tokens[place] if place >= 0 else fillers[use, -1 - place])
             if token >= 0:
                 pull = uses.strengths[at] * (weight[pair[0]] - weight[pair[1]])

@@ -19,8 +19,8 @@ from sensestream.core.methods.grounded.clustering import (
     substantial,
 )
 from sensestream.core.methods.grounded.contexts import NO_LEMMA, as_stream
-from sensestream.core.methods.grounded.inputs import Evidence
-from sensestream.core.methods.grounded.staleness import Carried
+from sensestream.core.methods.grounded.inputs import Inputs
+from sensestream.core.methods.grounded.staleness import PreviousModel
 from sensestream.core.text.passages import CLASS_BITS
 
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
@@ -28,7 +28,7 @@ _FIRMNESS = 1.3
 """Each classifier is a little less sure than what it learnt from; this makes up for it."""
 
 
-class Past(NamedTuple):
+class PreviousTags(NamedTuple):
     """What the previous model says of a word's sampled uses."""
 
     probabilities: Floats
@@ -36,7 +36,7 @@ class Past(NamedTuple):
     labels: Ints
     known: Mask
     """Whether that model was made from the use."""
-    vouched: Mask
+    reliable: Mask
     """Whether the use is known, or lies as near its sense as the known ones do."""
     binding: bool
     """Whether its senses are to stand, and not only their ids."""
@@ -56,48 +56,50 @@ class Past(NamedTuple):
 
     def overlap(self, labels: Ints, count: int) -> Floats:
         """(its senses, these `count`): the uses that each pair shares."""
-        cells = np.bincount(self.labels * count + labels, self.vouched, self.senses * count)
+        cells = np.bincount(self.labels * count + labels, self.reliable, self.senses * count)
         return cells.reshape(self.senses, count).astype(np.float32)
 
 
-class Memory:
-    def __init__(self, evidence: Evidence, carried: Carried, binding: Mask) -> None:
-        self._sample, self._carried, self._binding = evidence.sample, carried, binding
-        self._had_senses = carried.had_senses
-        index, basis = carried.tables.space.lemma_index, carried.inventory.basis
+class PreviousTagger:
+    def __init__(self, inputs: Inputs, previous: PreviousModel, binding: Mask) -> None:
+        self._sample, self._previous, self._binding = inputs.sample, previous, binding
+        self._had_senses = previous.had_senses
+        index, provenance = previous.tables.space.lemma_index, previous.inventory.provenance
         rows = np.full(NO_LEMMA + 1, NO_LEMMA, np.uint16)
-        rows[: len(evidence.space.lemma_ids)] = as_stream(index.find(evidence.space.lemma_ids))
-        self._stream = rows[evidence.sample.stream]
-        self._own = index.find(evidence.vocabulary.ids & ~CLASS_BITS)
-        self._known = evidence.sample.documents["number"] <= basis.numbered
-        self._known &= basis.origin == evidence.epoch.origin
+        rows[: len(inputs.space.lemma_ids)] = as_stream(index.find(inputs.space.lemma_ids))
+        self._stream = rows[inputs.sample.stream]
+        self._own = index.find(inputs.vocabulary.ids & ~CLASS_BITS)
+        self._known = inputs.sample.documents["number"] <= provenance.numbered
+        self._known &= provenance.origin == inputs.epoch.origin
 
-    def of(self, word: int) -> Past | None:
+    def of(self, word: int) -> PreviousTags | None:
         if not self._had_senses[word]:
             return None
-        records, tables = self._sample.of(word), self._carried.tables
-        rows = np.full(len(records), self._carried.rows[word])
+        records, tables = self._sample.of(word), self._previous.tables
+        rows = np.full(len(records), self._previous.rows[word])
         known = self._known[records["document"]]
-        uses = tables.describe(self._stream, records["context"], rows, int(self._own[word]))
+        uses = tables.embed(self._stream, records["context"], rows, int(self._own[word]))
         probabilities, labels, _ = tables.probabilities(uses, rows)
-        vouched = known | tables.fit(uses, rows, labels)
-        return Past(
-            probabilities.reshape(len(rows), -1), labels, known, vouched, bool(self._binding[word])
+        reliable = known | tables.fit(uses, rows, labels)
+        return PreviousTags(
+            probabilities.reshape(len(rows), -1), labels, known, reliable, bool(self._binding[word])
         )
 
 
-def reconcile(vectors: Floats, fresh: Ints, past: Past, hints: Hints, shift: float) -> Ints:
+def reconcile(
+    vectors: Floats, fresh: Ints, earlier: PreviousTags, hints: Hints, shift: float
+) -> Ints:
     """The previous senses, with those of the `fresh` ones that are news."""
-    settled = past.known & (np.arange(len(fresh)) < hints.recent)
-    old, new = membership(past.labels), membership(fresh)
-    shared = (old * np.where(settled, 1, 0.01 * past.vouched).astype(np.float32)) @ new.T
+    settled = earlier.known & (np.arange(len(fresh)) < hints.recent)
+    old, new = membership(earlier.labels), membership(fresh)
+    shared = (old * np.where(settled, 1, 0.01 * earlier.reliable).astype(np.float32)) @ new.T
     heirs = shared.argmax(axis=1)[shared.max(axis=1) > 0]
-    labels = past.labels.copy()
+    labels = earlier.labels.copy()
     for sense in np.setdiff1d(np.arange(len(new)), heirs).tolist():
         own = fresh == sense
         rest = unit((old * ~own) @ vectors) @ unit(new[sense] @ vectors)
         if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled[own].mean():
-            labels[own] = past.senses + sense
+            labels[own] = earlier.senses + sense
     kept = substantial(labels, hints, LEAST_SENSE / 2)
     if not kept[labels].all():
         centres = unit(membership(labels)[kept] @ vectors)

@@ -27,7 +27,7 @@ from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS
 
-WIDTH = 128
+_WIDTH = 128
 
 _MOST_LEMMAS, _MOST_SLOTS = 60_000, 120_000
 _MANY_USES = 250_000
@@ -42,7 +42,7 @@ _FOR_BALANCE = 8
 _WORDS_AT_ONCE, _USES_AT_ONCE = 100, 500_000
 
 
-def topic_lemmas(vocabulary: Vocabulary) -> tuple[Ids, Floats]:
+def context_lemmas(vocabulary: Vocabulary) -> tuple[Ids, Floats]:
     """The commonest content lemmas, and their shares of the text."""
     words = ~vocabulary.is_phrase
     ids, rows = np.unique(vocabulary.ids[words] & ~CLASS_BITS, return_inverse=True)
@@ -158,12 +158,12 @@ class _Scatter:
         """
         width, count = len(self._sum), self._count
         if not count:
-            return np.eye(width, min(WIDTH, width), dtype=np.float32)
+            return np.eye(width, min(_WIDTH, width), dtype=np.float32)
         shift = np.outer(self._sum, self._sum) / count
         total, between = self._total - shift, self._between - shift
         within = total - between
         ridge = caution * max(np.trace(within), 1e-3) / width * np.eye(width)
         values, directions = scipy.linalg.eigh(between + total * width / count, within + ridge)
-        kept = slice(None, -WIDTH - 1, -1)
+        kept = slice(None, -_WIDTH - 1, -1)
         lengths = np.maximum(values[kept], 0) ** 0.25 * np.sqrt(count)
         return np.asarray(directions[:, kept] * lengths, np.float32)

@@ -17,7 +17,7 @@ _KINDS = hash_strings(["kind", "type", "form", "sort", "species", "genus", "bree
 _AS, _SUCH, _OF, _COPULA = hash_strings(["as", "such", "of", "cop"])
 
 
-def kinds(passages: Passages, edges: Edges) -> tuple[Ints, Ints]:
+def hypernym_pairs(passages: Passages, edges: Edges) -> tuple[Ints, Ints]:
     """Pairs of tokens, the first a kind of the second: "fish such as bass", "bass and other
     fish", "bass is a (kind of) fish", "bass, a fish"."""
     columns = passages.heads, passages.ids("label"), passages.forms, passages.lemmas

@@ -5,16 +5,16 @@ import numpy as np
 from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
 from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.clustering import SHIFTS
-from sensestream.core.methods.grounded.continuity import Memory
-from sensestream.core.methods.grounded.inputs import Evidence, read_inputs
+from sensestream.core.methods.grounded.continuity import PreviousTagger
+from sensestream.core.methods.grounded.inputs import Inputs, read_inputs
 from sensestream.core.methods.grounded.naming import Namer
 from sensestream.core.methods.grounded.sampling import Sample
 from sensestream.core.methods.grounded.settings import GroundedSettings
 from sensestream.core.methods.grounded.space import PREFIX
-from sensestream.core.methods.grounded.staleness import MADE, RebuildState
-from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.methods.grounded.staleness import CLUSTERED_AT, RebuildState
+from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.methods.grounded.word import Findings, induce_word
-from sensestream.core.model.files import Folder
+from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.progress import Progress
 from sensestream.core.store.quoting import Quoter
@@ -35,91 +35,100 @@ _SMALL = 1_000_000
 def induce_grounded(job: InductionJob, settings: GroundedSettings) -> Induced:
     """Time is linear in the tokens of the store plus the uses that are drawn."""
     snapshot, progress = job.snapshot, job.progress
-    evidence = read_inputs(job, settings)  # 1. uses, and a space for them
-    vocabulary, carried = evidence.vocabulary, evidence.carried
+    inputs = read_inputs(job, settings)  # 1. uses, and a space for them
+    vocabulary, previous = inputs.vocabulary, inputs.previous
     with progress.stage("Building the thesaurus"):  # 2. neighbours
-        thesaurus = _thesaurus(snapshot, evidence)
-    made, bound = _made(evidence, job)
-    found = _cluster_words(evidence, thesaurus, bound, settings, progress)  # 3. senses
+        thesaurus = _thesaurus(snapshot, inputs)
+    clustered_at, bound = _clustered_at(inputs, job)
+    found = _cluster_words(inputs, thesaurus, bound, settings, progress)  # 3. senses
 
     kept, parts = {}, {row: findings.table for row, findings in found.items()}
     shares = {row: findings.shares for row, findings in found.items()}
-    if carried:
-        for row in np.flatnonzero(evidence.kept).tolist():
-            old = kept[row] = int(carried.rows[row])
-            parts[row], shares[row] = carried.tables.of(old), carried.inventory.entry(old).priors()
-    tables = Tables.join(evidence.space, parts, len(vocabulary))
+    if previous:
+        for row in np.flatnonzero(inputs.kept).tolist():
+            old = kept[row] = int(previous.rows[row])
+            parts[row], shares[row] = (
+                previous.tables.of(old),
+                previous.inventory.entry(old).priors(),
+            )
+    tables = SenseTables.join(inputs.space, parts, len(vocabulary))
 
     with progress.stage("Naming senses", len(found)) as advance:  # 4. labels and examples
         all_shares = np.concatenate([np.empty(0), *(shares[row] for row in sorted(shares))])
-        namer = Namer(vocabulary, thesaurus, tables, all_shares, evidence.sample.kinds)
-        places = _places_of_examples(evidence.sample, found)
-        del evidence.sample  # it is most of the memory, which the senses' text needs next
+        namer = Namer(vocabulary, thesaurus, tables, all_shares, inputs.sample.kinds)
+        places = _places_of_examples(inputs.sample, found)
+        del inputs.sample  # it is most of the memory, which the senses' text needs next
         quotes = _quote(job.quoter, places)
         words = {}
         for row in list(found):
-            words[row] = _describe(row, found.pop(row), evidence, namer, quotes)
+            words[row] = _describe(row, found.pop(row), inputs, namer, quotes)
             advance(1)
-    repeats, keepers = evidence.repeats
-    state = RebuildState.pack(made=made, epoch=evidence.epoch, repeats=repeats, keepers=keepers)
-    arrays: dict[str, Array | Folder] = {**evidence.space.parts(), **tables.parts(), **state}
-    if carried and evidence.space is carried.tables.space:
-        arrays |= carried.inventory.arrays.parts(PREFIX)
+    repeats, keepers = inputs.repeats
+    state = RebuildState.pack(
+        clustered_at=clustered_at, epoch=inputs.epoch, repeats=repeats, keepers=keepers
+    )
+    arrays: dict[str, Array | ModelFiles] = {**inputs.space.parts(), **tables.parts(), **state}
+    if previous and inputs.space is previous.tables.space:
+        arrays |= previous.inventory.arrays.parts(PREFIX)
     thesaurus = thesaurus._replace(scores=thesaurus.scores.astype(np.float16))
     return Induced(vocabulary, thesaurus, words, arrays, kept)
 
 
-def _thesaurus(snapshot: Snapshot, evidence: Evidence) -> Thesaurus:
-    named = np.array([bool(lemma) for lemma in evidence.vocabulary.lemmas], np.bool_)
+def _thesaurus(snapshot: Snapshot, inputs: Inputs) -> Thesaurus:
+    named = np.array([bool(lemma) for lemma in inputs.vocabulary.lemmas], np.bool_)
     least = 2 if snapshot.totals.tokens >= _SMALL else 1
     return thesaurus_of(
         snapshot,
-        evidence.vocabulary,
-        evidence.eligible & named,
+        inputs.vocabulary,
+        inputs.eligible & named,
         ThesaurusSettings(min_count=least, neighbours=_NEIGHBOURS),
-        extra=evidence.sample.phrase_features,
+        extra=inputs.sample.phrase_features,
         cosine=True,
     )
 
 
-def _made(evidence: Evidence, job: InductionJob) -> tuple[Array, Mask]:
-    """A MADE for each word, and whether its old senses bind it: new settings free it, as do
+def _clustered_at(inputs: Inputs, job: InductionJob) -> tuple[Array, Mask]:
+    """A CLUSTERED_AT for each word, and whether its old senses bind it: new settings free it, as do
     twice the uses."""
-    counts, carried = evidence.vocabulary.counts, evidence.carried
-    made, bound = np.zeros(len(counts), MADE), np.zeros(len(counts), np.bool_)
-    made["numbered"], made["count"], made["settled"] = job.snapshot.totals.numbered, counts, counts
-    if carried and job.same_settings:
-        old = carried.made
-        bound = carried.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
-        made["settled"][bound] = old["settled"][bound]
-        made[evidence.kept] = old[evidence.kept]
-    return made, bound
+    counts, previous = inputs.vocabulary.counts, inputs.previous
+    clustered_at, bound = np.zeros(len(counts), CLUSTERED_AT), np.zeros(len(counts), np.bool_)
+    clustered_at["numbered"], clustered_at["count"], clustered_at["settled"] = (
+        job.snapshot.totals.numbered,
+        counts,
+        counts,
+    )
+    if previous and job.same_settings:
+        old = previous.clustered_at
+        bound = previous.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
+        clustered_at["settled"][bound] = old["settled"][bound]
+        clustered_at[inputs.kept] = old[inputs.kept]
+    return clustered_at, bound
 
 
 def _cluster_words(
-    evidence: Evidence,
+    inputs: Inputs,
     thesaurus: Thesaurus,
     bound: Mask,
     settings: GroundedSettings,
     progress: Progress,
 ) -> dict[int, Findings]:
-    sample, space, ids = evidence.sample, evidence.space, evidence.vocabulary.ids
+    sample, space, ids = inputs.sample, inputs.space, inputs.vocabulary.ids
     lemma_rows, sizes = space.lemma_index.find(ids & ~CLASS_BITS), sample.sizes()
-    memory = Memory(evidence, evidence.carried, bound) if evidence.carried else None
+    tagger = PreviousTagger(inputs, inputs.previous, bound) if inputs.previous else None
     enough = (sample.totals.sum(axis=1) >= settings.min_uses) & (sizes > settings.min_uses // 4)
     found = {}
     with progress.stage("Finding senses", int(sizes[enough].sum())) as advance:
         for word in np.flatnonzero(enough).tolist():
             seeds = np.empty((0, space.width), np.float32)
             if settings.ego_seeds:
-                seeds = _ego_seeds(word, thesaurus, evidence, lemma_rows, settings.seed)
+                seeds = _ego_seeds(word, thesaurus, inputs, lemma_rows, settings.seed)
             found[word] = induce_word(
                 word,
                 sample=sample,
                 space=space,
                 lemma_row=int(lemma_rows[word]),
                 ego_seeds=seeds,
-                past=memory.of(word) if memory else None,
+                earlier=tagger.of(word) if tagger else None,
                 shift=SHIFTS[settings.granularity],
                 rng=np.random.default_rng([settings.seed, int(ids[word])]),
             )
@@ -128,14 +137,14 @@ def _cluster_words(
 
 
 def _ego_seeds(
-    word: int, thesaurus: Thesaurus, evidence: Evidence, lemma_rows: Ints, seed: int
+    word: int, thesaurus: Thesaurus, inputs: Inputs, lemma_rows: Ints, seed: int
 ) -> Floats:
     """The mean vector of each cluster of the word's ego network."""
     rows = lemma_rows[thesaurus.entry(word)[0]]
     labels = ego_clusters(thesaurus, word, size=_NEIGHBOURS, connectivity=_CONNECTIVITY, seed=seed)
     members = labels[rows >= 0] == np.arange(labels.max(initial=0) + 1)[:, None]
     members = members[members.sum(axis=1) >= _LEAST_SEED].astype(np.float32)
-    return unit(members @ unit(evidence.space.lemmas.rows(rows[rows >= 0])))
+    return unit(members @ unit(inputs.space.lemmas.rows(rows[rows >= 0])))
 
 
 def _places_of_examples(sample: Sample, found: dict[int, Findings]) -> Ints:
@@ -162,9 +171,9 @@ def _quote(quoter: Quoter, places: Ints) -> dict[int, Example]:
 
 
 def _describe(
-    row: int, findings: Findings, evidence: Evidence, namer: Namer, quotes: dict[int, Example]
+    row: int, findings: Findings, inputs: Inputs, namer: Namer, quotes: dict[int, Example]
 ) -> WordSenses:
-    word = evidence.vocabulary.names[row]
+    word = inputs.vocabulary.names[row]
 
     def quoted(rows: Ints) -> list[Example]:
         return [quotes[use] for use in rows.tolist() if use >= 0]
@@ -179,5 +188,5 @@ def _describe(
         for name, share, rows in named
     ]
     moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
-    since = None if evidence.since is None else from_ms(evidence.since)
-    return WordSenses(senses, findings.overlap, findings.spread, since, moved)
+    since = None if inputs.since is None else from_ms(inputs.since)
+    return WordSenses(senses, findings.overlap, findings.counts, since, moved)

@@ -7,16 +7,16 @@ import numpy as np
 
 from sensestream.core.arrays import Mask, commonest, shrink_quota
 from sensestream.core.change.trends import recent_since
-from sensestream.core.methods.grounded.embedding import learn_space, topic_lemmas
+from sensestream.core.methods.grounded.embedding import context_lemmas, learn_space
 from sensestream.core.methods.grounded.sampling import Sample, Sampler, Strata
 from sensestream.core.methods.grounded.settings import GroundedSettings
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.methods.grounded.staleness import (
-    Carried,
     Epoch,
+    PreviousModel,
     RebuildState,
-    bereft,
     grown,
+    in_removed_documents,
     surprising,
 )
 from sensestream.core.methods.grounded.survey import SURVEYED_TOKENS, Repeats, survey
@@ -34,7 +34,7 @@ _MOST_WORDS, _MOST_USES = 80_000, 12_000_000
 
 
 @dataclass(kw_only=True)
-class Evidence:
+class Inputs:
     vocabulary: Vocabulary
     eligible: Mask
     """The words that are frequent enough to have senses."""
@@ -43,23 +43,23 @@ class Evidence:
     space: Space
     repeats: Repeats
     since: int | None
-    """Where the recent stretch starts, if the documents make a history."""
+    """Where the recent period starts, if the documents make a history."""
     epoch: Epoch
-    carried: Carried | None
+    previous: PreviousModel | None
     kept: Mask
     """The words whose senses stand as they were."""
 
 
-def read_inputs(job: InductionJob, settings: GroundedSettings) -> Evidence:
-    reader = _Reader(job.snapshot, settings, job.progress)
+def read_inputs(job: InductionJob, settings: GroundedSettings) -> Inputs:
+    reader = _InputReader(job.snapshot, settings, job.progress)
     if job.previous and job.same_settings and not job.full:
         epoch = RebuildState(job.previous.arrays).epoch
-        if epoch.lasts_until(reader.epoch) and (evidence := reader.on_top_of(job.previous, epoch)):
-            return evidence
+        if epoch.lasts_until(reader.epoch) and (inputs := reader.on_top_of(job.previous, epoch)):
+            return inputs
     return reader.from_scratch(job.previous)
 
 
-class _Reader:
+class _InputReader:
     def __init__(self, snapshot: Snapshot, settings: GroundedSettings, progress: Progress) -> None:
         self._snapshot, self._settings, self._progress = snapshot, settings, progress
         times = snapshot.times()[0]
@@ -70,18 +70,18 @@ class _Reader:
         with progress.stage("Counting words"):
             self._words = count_words(snapshot)
 
-    def from_scratch(self, previous: Inventory | None) -> Evidence:
+    def from_scratch(self, inventory: Inventory | None) -> Inputs:
         batches = self._batches("Finding phrases and repeats")
         found = survey(batches, self._words, share=self._share, tokens=self._snapshot.totals.tokens)
         vocabulary = self._words
         if self._settings.phrases:
             vocabulary = vocabulary.with_phrases(found.phrases, found.phrase_counts)
         eligible = self._eligible(vocabulary)
-        lemma_ids, lemma_shares = topic_lemmas(vocabulary)
+        lemma_ids, lemma_shares = context_lemmas(vocabulary)
         sample = self._draw(vocabulary, eligible, Index(lemma_ids), found.repeats)
         with self._progress.stage("Learning vectors"):
             space = learn_space(sample, vocabulary, lemma_ids, lemma_shares, self._settings.seed)
-        return Evidence(
+        return Inputs(
             vocabulary=sample.vocabulary,
             eligible=eligible,
             sample=sample,
@@ -89,30 +89,30 @@ class _Reader:
             repeats=found.repeats,
             since=self._since,
             epoch=self.epoch,
-            carried=Carried.of(previous, vocabulary) if previous else None,
+            previous=PreviousModel.of(inventory, vocabulary) if inventory else None,
             kept=np.zeros(len(vocabulary), np.bool_),
         )
 
-    def on_top_of(self, previous: Inventory, epoch: Epoch) -> Evidence | None:
+    def on_top_of(self, inventory: Inventory, epoch: Epoch) -> Inputs | None:
         """None if a word has been erased altogether: any other word's senses may name it."""
-        stored, state = previous.stored, RebuildState(previous.arrays)
+        stored, state = inventory.stored, RebuildState(inventory.arrays)
         phrases = np.flatnonzero(stored.is_phrase)
-        spelt = [previous.name(row) for row in phrases.tolist()]
+        spelt = [inventory.name(row) for row in phrases.tolist()]
         vocabulary = self._words.with_phrases(stored.ids[phrases], stored.counts[phrases], spelt)
-        carried = Carried.of(previous, vocabulary)
-        if carried.had_senses.sum() < previous.notice.words:
+        previous = PreviousModel.of(inventory, vocabulary)
+        if previous.had_senses.sum() < inventory.notice.words:
             return None
-        space, eligible = carried.tables.space, self._eligible(vocabulary)
+        space, eligible = previous.tables.space, self._eligible(vocabulary)
         new = self._snapshot.batches(after=epoch.numbered)
         found = survey(new, self._words, share=1, tokens=self._snapshot.totals.tokens)
         repeats = Repeats(state.repeats, state.keepers).joined(found.repeats)
         strata = Strata((_NEW_USES, 0, 0))
-        sampler = Sampler(vocabulary, carried.had_senses, space.lemma_index, repeats, strata)
+        sampler = Sampler(vocabulary, previous.had_senses, space.lemma_index, repeats, strata)
         new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
-        stale = grown(carried, vocabulary) | surprising(carried, vocabulary, new_uses)
-        stale |= bereft(carried, vocabulary, self._snapshot)
+        stale = grown(previous, vocabulary) | surprising(previous, vocabulary, new_uses)
+        stale |= in_removed_documents(previous, vocabulary, self._snapshot)
         sample = self._draw(vocabulary, eligible & stale, space.lemma_index, repeats)
-        return Evidence(
+        return Inputs(
             vocabulary=sample.vocabulary,
             eligible=eligible,
             sample=sample,
@@ -120,8 +120,8 @@ class _Reader:
             repeats=repeats,
             since=self._since,
             epoch=epoch,
-            carried=carried,
-            kept=carried.had_senses & eligible & ~stale,
+            previous=previous,
+            kept=previous.had_senses & eligible & ~stale,
         )
 
     def _eligible(self, vocabulary: Vocabulary) -> Mask:

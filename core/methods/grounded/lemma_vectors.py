@@ -1,4 +1,4 @@
-"""What a lemma goes with: its neighbours in a passage, and the stretches of text that hold it."""
+"""What a lemma goes with: its neighbours in a passage, and the segments of text that hold it."""
 
 import math
 from itertools import pairwise
@@ -10,8 +10,8 @@ from scipy import sparse
 from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
 from sensestream.core.methods.grounded.factoring import Matrix, positive_pmi, row_vectors
 
-_WINDOW, _STRETCH = 5, 1000
-_STRETCH_WEIGHT, _LEAST_STRETCH_WEIGHT = 0.8, 0.4
+_WINDOW, _SEGMENT = 5, 1000
+_SEGMENT_WEIGHT, _LEAST_SEGMENT_WEIGHT = 0.8, 0.4
 _AMPLE = 12_000_000
 _LARGE = 1_000_000
 """In fewer content words than this, a pair seen once is too much of the evidence to drop."""
@@ -19,7 +19,7 @@ _PAIRS_AT_ONCE = 32_000_000
 
 
 class Text(NamedTuple):
-    """The content words of some documents, as rows of the topic lemmas or as NO_LEMMA."""
+    """The content words of some documents, as rows of the context lemmas or as NO_LEMMA."""
 
     lemmas: Array
     passages: Ints
@@ -35,10 +35,10 @@ class Text(NamedTuple):
 
 
 def lemma_vectors(text: Text, lemmas: int, width: int, rng: np.random.Generator) -> Floats:
-    """(lemmas, 2 * width). Neighbours tell what a word does, and stretches what it is about."""
+    """(lemmas, 2 * width). Neighbours tell what a word does, and segments what it is about."""
     near = row_vectors(positive_pmi(cooccurrence(text, lemmas)), width, rng)
-    far = row_vectors(positive_pmi(stretches(text, lemmas)), width, rng)
-    weight = max(_STRETCH_WEIGHT * text.trust, _LEAST_STRETCH_WEIGHT)
+    far = row_vectors(positive_pmi(segments(text, lemmas)), width, rng)
+    weight = max(_SEGMENT_WEIGHT * text.trust, _LEAST_SEGMENT_WEIGHT)
     return np.hstack([unit(near), weight * unit(far)])
 
 
@@ -59,32 +59,32 @@ def cooccurrence(text: Text, size: int) -> Matrix:
     return half + half.T
 
 
-def stretches(text: Text, size: int) -> Matrix:
-    """(lemmas, stretches): the roots of the counts. A long document is several stretches."""
+def segments(text: Text, size: int) -> Matrix:
+    """(lemmas, segments): the roots of the counts. A long document is several segments."""
     order = np.argsort(text.ranks, kind="stable")
     starts, lengths = bounds_of(text.documents)[order], text.documents[order]
-    parts = -(-lengths // _STRETCH)
+    parts = -(-lengths // _SEGMENT)
     steps = runs(np.zeros_like(parts), parts)
     starts, lengths, parts = np.repeat([starts, lengths, parts], parts, axis=1)
     starts, ends = (starts + lengths * (steps + end) // parts for end in (0, 1))
-    counts, lemmas, bounds = _count_stretches(text.lemmas, starts, ends, size)
+    counts, lemmas, bounds = _count_segments(text.lemmas, starts, ends, size)
     return sparse.csr_array((np.sqrt(counts), lemmas, bounds), (len(steps), size)).T
 
 
 @kernel
-def _count_stretches(
+def _count_segments(
     lemmas: Array, starts: Array, ends: Array, size: int
 ) -> tuple[Array, Array, Array]:
     counts, listed = np.zeros(len(lemmas), np.float32), np.empty(len(lemmas), np.int32)
     bounds, places, total = np.zeros(len(starts) + 1, np.int32), np.full(size, -1), 0
-    for stretch in range(len(starts)):
-        for lemma in lemmas[starts[stretch] : ends[stretch]]:
+    for segment in range(len(starts)):
+        for lemma in lemmas[starts[segment] : ends[segment]]:
             if lemma < size:
-                if places[lemma] < bounds[stretch]:
+                if places[lemma] < bounds[segment]:
                     places[lemma], listed[total] = total, lemma
                     total += 1
                 counts[places[lemma]] += 1
-        bounds[stretch + 1] = total
+        bounds[segment + 1] = total
     return counts[:total], listed[:total], bounds
 
 

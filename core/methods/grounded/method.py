@@ -30,6 +30,6 @@ class Grounded(Method[GroundedSettings, object]):
         return GroundedClassifier(inventory)
 
     def centres(self, inventory: "Inventory") -> "Floats":
-        from sensestream.core.methods.grounded.tables import Tables
+        from sensestream.core.methods.grounded.tables import SenseTables
 
-        return Tables.load(inventory.arrays).centres()
+        return SenseTables.load(inventory.arrays).centres()

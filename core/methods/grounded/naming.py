@@ -8,7 +8,7 @@ from sensestream.core.arrays import Array, Floats, Ints, kernel
 from sensestream.core.messages import Neighbour
 from sensestream.core.methods.grounded.factoring import Matrix
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.passages import CLASS_BITS
 from sensestream.core.thesaurus.similarity import Thesaurus
@@ -38,7 +38,7 @@ class Namer:
         self,
         vocabulary: Vocabulary,
         thesaurus: Thesaurus,
-        tables: Tables,
+        tables: SenseTables,
         shares: Floats,
         kinds: Matrix,
     ) -> None:
@@ -117,7 +117,7 @@ class _Kinds:
 
 
 def _words_of_lemmas(vocabulary: Vocabulary, space: Space) -> Ints:
-    """For each topic lemma and for -1: any word with it, then its noun, verb and adjective."""
+    """For each context lemma and for -1: any word with it, then its noun, verb and adjective."""
     table = np.full((len(space.lemma_ids) + 1, 4), -1)
     words = np.flatnonzero(~vocabulary.is_phrase)
     rows = space.lemma_index.find(vocabulary.ids[words] & ~CLASS_BITS)

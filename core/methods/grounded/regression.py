@@ -8,42 +8,44 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
-from sensestream.core.methods.grounded.vectors import Uses
+from sensestream.core.methods.grounded.vectors import UseVectors
 
-CUE_UNIT = 1 / 32
-"""Cue weights are stored as bytes of this size."""
+WEIGHT_UNIT = 1 / 32
+"""Sparse weights are stored as bytes of this size."""
 
 _EPOCHS = 2
-_DENSE_RATE, _CUE_RATE, _BIAS_RATE = 1.0, 0.25, 0.05
+_DENSE_RATE, _SPARSE_RATE, _BIAS_RATE = 1.0, 0.25, 0.05
 
 
 class Weights(NamedTuple):
     dense: Floats
     """(senses, width)"""
-    cues: Floats
-    """(cues, senses)"""
+    collocates: Floats
+    """(collocates, senses)"""
     biases: Floats
 
 
-def fit(uses: Uses, targets: Floats, cue_count: int, rng: np.random.Generator) -> Weights:
+def fit(
+    uses: UseVectors, targets: Floats, collocate_count: int, rng: np.random.Generator
+) -> Weights:
     """Learn each use's probabilities, (uses, senses), by stochastic gradient descent that is
     regularised by stopping early. O(uses * senses * width)."""
     counts, senses = targets.sum(axis=0) + 0.5, targets.shape[1]
     mean = uses.vectors.mean(axis=0)
     weights = Weights(
         np.zeros((senses, len(mean)), np.float32),
-        np.zeros((cue_count, senses), np.float32),
+        np.zeros((collocate_count, senses), np.float32),
         np.log(counts / counts.sum()).astype(np.float32),
     )
     order = np.concatenate([rng.permutation(len(targets)) for _ in range(_EPOCHS)])
-    rates = np.array([_DENSE_RATE, _CUE_RATE, _BIAS_RATE], np.float32)
+    rates = np.array([_DENSE_RATE, _SPARSE_RATE, _BIAS_RATE], np.float32)
     _descend(order, np.ascontiguousarray(targets), uses.vectors - mean, *uses[1:4], *weights, rates)
     weights.biases[:] -= weights.dense @ mean
     return weights
 
 
 @kernel
-def softmax(scores: Array) -> None:
+def softmax_in_place(scores: Array) -> None:
     top, total = scores[0], np.float32(0)
     for score in scores:
         top = max(top, score)
@@ -60,10 +62,10 @@ def _descend(
     targets: Array,
     vectors: Array,
     bounds: Array,
-    cues: Array,
+    collocates: Array,
     strengths: Array,
     dense: Array,
-    cue_weights: Array,
+    sparse_weights: Array,
     biases: Array,
     rates: Array,
 ) -> None:
@@ -76,8 +78,8 @@ def _descend(
             errors[sense] = score
         for at in range(bounds[use], bounds[use + 1]):
             for sense in range(len(biases)):
-                errors[sense] += strengths[at] * cue_weights[cues[at], sense]
-        softmax(errors)
+                errors[sense] += strengths[at] * sparse_weights[collocates[at], sense]
+        softmax_in_place(errors)
         for sense in range(len(biases)):
             error = (errors[sense] - targets[use, sense]) * np.float32(1 - step / len(order))
             if abs(error) > 1e-3:
@@ -85,4 +87,4 @@ def _descend(
                 for j in range(vectors.shape[1]):
                     dense[sense, j] -= rates[0] * error * vectors[use, j]
                 for at in range(bounds[use], bounds[use + 1]):
-                    cue_weights[cues[at], sense] -= rates[1] * error * strengths[at]
+                    sparse_weights[collocates[at], sense] -= rates[1] * error * strengths[at]

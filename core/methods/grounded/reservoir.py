@@ -29,7 +29,7 @@ _LEAST_BETWEEN_TRIMS = 2_000_000
 _KINDS = USE, np.dtype(np.uint16), DOCUMENT
 
 
-class Held(NamedTuple):
+class DrawnUses(NamedTuple):
     """Uses, with the stream and the documents that they point into."""
 
     uses: Array
@@ -50,10 +50,10 @@ class Reservoir:
         self.limits: Ids = np.full(cells, np.iinfo(np.uint64).max, np.uint64)
         """The highest key that each cell may still take."""
 
-    def add(self, new: Held) -> None:
+    def add(self, new: DrawnUses) -> None:
         """The uses are in the order of the stream. The arrays are spoilt."""
         new = _keep(new, np.ones(len(new.uses), np.bool_))
-        uses, streamed, documents = map(len, self._held())
+        uses, streamed, documents = map(len, self._drawn())
         new.uses["context"]["left"] += streamed
         new.uses["document"] += documents
         for buffer, array in zip(self._buffers, new, strict=True):
@@ -61,23 +61,23 @@ class Reservoir:
         if uses + len(new.uses) > self._trim_at:
             self._trim()
 
-    def finish(self) -> Held:
+    def finish(self) -> DrawnUses:
         """The uses come in the order of their keys."""
         self._trim()
-        held = self._held()
-        _permute(_bytes(held.uses), np.argsort(held.uses["key"]))
-        return held
+        drawn = self._drawn()
+        _permute(_bytes(drawn.uses), np.argsort(drawn.uses["key"]))
+        return drawn
 
-    def _held(self) -> Held:
-        return Held(*map(np.frombuffer, self._buffers, _KINDS))
+    def _drawn(self) -> DrawnUses:
+        return DrawnUses(*map(np.frombuffer, self._buffers, _KINDS))
 
     def _trim(self) -> None:
-        held = self._held()
-        columns = held.uses["key"], held.uses["phrase"], held.uses["document"]
-        ranks = held.documents["rank"].copy()
+        drawn = self._drawn()
+        columns = drawn.uses["key"], drawn.uses["phrase"], drawn.uses["document"]
+        ranks = drawn.documents["rank"].copy()
         kept = _lowest(np.argsort(columns[0]), *columns, ranks, self._quotas, self.limits)
-        sizes = [array.nbytes for array in _keep(held, kept)]
-        del held, columns  # a buffer cannot shrink while an array views it
+        sizes = [array.nbytes for array in _keep(drawn, kept)]
+        del drawn, columns  # a buffer cannot shrink while an array views it
         for buffer, size in zip(self._buffers, sizes, strict=True):
             del buffer[size:]
         count = int(kept.sum())
@@ -88,17 +88,17 @@ def _bytes(uses: Array) -> Array:
     return uses.view(np.uint8).reshape(-1, USE.itemsize)
 
 
-def _keep(held: Held, kept: Array) -> Held:
+def _keep(drawn: DrawnUses, kept: Array) -> DrawnUses:
     """Move these uses to the front, with what they point into."""
-    uses = held.uses[: _squeeze(_bytes(held.uses), kept)]
+    uses = drawn.uses[: _squeeze(_bytes(drawn.uses), kept)]
     contexts = (uses["context"][name] for name in ("left", "before", "width", "after"))
-    streamed = _squeeze_stream(held.stream, *contexts)
-    used = np.zeros(len(held.documents), np.bool_)
+    streamed = _squeeze_stream(drawn.stream, *contexts)
+    used = np.zeros(len(drawn.documents), np.bool_)
     used[uses["document"]] = True
     uses["document"] = np.cumsum(used, dtype=np.int32)[uses["document"]] - 1
-    documents = held.documents[: used.sum()]
-    documents[:] = held.documents[used]
-    return Held(uses, held.stream[:streamed], documents)
+    documents = drawn.documents[: used.sum()]
+    documents[:] = drawn.documents[used]
+    return DrawnUses(uses, drawn.stream[:streamed], documents)
 
 
 @kernel

@@ -19,9 +19,9 @@ from sensestream.core.methods.grounded.contexts import (
     contexts_of,
 )
 from sensestream.core.methods.grounded.factoring import Matrix
-from sensestream.core.methods.grounded.hypernyms import kinds
+from sensestream.core.methods.grounded.hypernyms import hypernym_pairs
 from sensestream.core.methods.grounded.lemma_vectors import Text
-from sensestream.core.methods.grounded.reservoir import DRAW_BITS, USE, Held, Reservoir
+from sensestream.core.methods.grounded.reservoir import DRAW_BITS, USE, DrawnUses, Reservoir
 from sensestream.core.methods.grounded.survey import Repeats
 from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_DOCUMENT, RECENT, STRATA
 from sensestream.core.store.batches import NO_TIME, Batch
@@ -65,7 +65,7 @@ class Sample:
     """The content words in each stratum."""
     documents: Array
     stream: Array
-    """What the contexts point into: rows of the topic lemmas, or NO_LEMMA."""
+    """What the contexts point into: rows of the context lemmas, or NO_LEMMA."""
     text: Text
     """The documents that are drawn for word vectors."""
     phrase_features: Block
@@ -90,14 +90,14 @@ class Sampler:
         self,
         vocabulary: Vocabulary,
         wanted: Mask,
-        topic_lemmas: Index,
+        context_lemmas: Index,
         repeats: Repeats,
         strata: Strata,
         *,
         share: float = 0,
     ) -> None:
         """Documents whose draw is under `share` also feed word vectors and phrases' features."""
-        self._vocabulary, self._topic_lemmas, self._strata = vocabulary, topic_lemmas, strata
+        self._vocabulary, self._context_lemmas, self._strata = vocabulary, context_lemmas, strata
         self._repeats, self._repeated, self._share = repeats, Index(repeats.sentences), share
         self._phrases = Index(vocabulary.ids[vocabulary.is_phrase])
         self._speller = Speller(vocabulary)
@@ -163,13 +163,13 @@ class Sampler:
         uses["document"] = passages.documents[last]
         uses["context"] = contexts_of(passages, stream, dependencies, first, last)
         surveyed = documents["draw"] < self._share
-        lemmas = as_stream(self._topic_lemmas.find(stream.lemmas))
+        lemmas = as_stream(self._context_lemmas.find(stream.lemmas))
         self._keep_text(passages, stream, lemmas, documents["rank"], surveyed)
         self._count_phrases(passages, dependencies, within, surveyed)
         rows = np.full(len(passages), -1, np.int32)
         rows[stream.tokens] = words[: len(stream.tokens)]
         self._count_kinds(passages, edges, rows, within, surveyed)
-        self._reservoir.add(Held(uses, lemmas, documents))
+        self._reservoir.add(DrawnUses(uses, lemmas, documents))
 
     def _originals(self, passages: Passages, sentences: Ids, documents: Array) -> Mask:
         """The tokens that are not in a copy of some other document's sentence."""
@@ -201,7 +201,7 @@ class Sampler:
     def _count_kinds(
         self, passages: Passages, edges: Edges, rows: Ints, within: Ints, surveyed: Mask
     ) -> None:
-        lower, upper = kinds(passages, edges)
+        lower, upper = hypernym_pairs(passages, edges)
         pairs = np.array([np.where(within[lower] >= 0, within[lower], rows[lower]), rows[upper]])
         pairs = pairs[:, (pairs >= 0).all(axis=0) & surveyed[passages.documents[lower]]]
         self._kinds.append(pairs)

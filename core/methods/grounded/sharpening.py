@@ -1,4 +1,4 @@
-"""Moves each use towards the other uses of its word that share its cues.
+"""Moves each use towards the other uses of its word that share its collocates.
 
 The space knows what "phone" goes with in general; this adds what it goes with beside "line".
 """
@@ -6,17 +6,19 @@ The space knows what "phone" goes with in general; this adds what it goes with b
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
-from sensestream.core.methods.grounded.vectors import Uses, scale_to
+from sensestream.core.methods.grounded.vectors import UseVectors, scale_to
 
-SPREAD = 0.4
-CUE_PRIOR = 6
-"""A cue is trusted as if this many more uses had shown it to mean nothing."""
+_PULL = 0.4
+_PRIOR_USES = 6
+"""A collocate is trusted as if this many more uses had shown it to mean nothing."""
 
 
-def sharpen(uses: Uses, cue_count: int) -> Floats:
-    """O(cues shown * width)."""
+def sharpen(uses: UseVectors, collocate_count: int) -> Floats:
+    """O(collocates shown * width)."""
     mean = uses.vectors.mean(axis=0)
-    return _spread(uses.vectors, mean, uses.bounds, uses.cues, uses.strengths, cue_count)
+    return _spread(
+        uses.vectors, mean, uses.bounds, uses.collocates, uses.strengths, collocate_count
+    )
 
 
 @kernel
@@ -24,31 +26,34 @@ def _spread(
     vectors: Array,
     mean: Array,
     bounds: Array,
-    cues: Array,
+    collocates: Array,
     strengths: Array,
-    cue_count: int,
+    collocate_count: int,
 ) -> Array:
     width = len(mean)
-    sums = np.zeros((cue_count, width), np.float32)
-    totals = np.full(cue_count, CUE_PRIOR, np.float32)
+    sums = np.zeros((collocate_count, width), np.float32)
+    totals = np.full(collocate_count, _PRIOR_USES, np.float32)
     for use in range(len(vectors)):
         for at in range(bounds[use], bounds[use + 1]):
-            totals[cues[at]] += strengths[at]
-            total, strength = sums[cues[at]], strengths[at]
+            totals[collocates[at]] += strengths[at]
+            total, strength = sums[collocates[at]], strengths[at]
             for j in range(width):
                 total[j] += strength * (vectors[use, j] - mean[j])
-    sharp, shown = vectors.copy(), np.zeros(cue_count, np.float32)
+    sharp, shown = vectors.copy(), np.zeros(collocate_count, np.float32)
     for use in range(len(vectors)):
-        own = np.float32(0)  # what the use itself put into its cues, to be taken out again
+        own = np.float32(0)  # what the use itself put into its collocates, to be taken out again
         for at in range(bounds[use], bounds[use + 1]):
-            shown[cues[at]] += strengths[at]
+            shown[collocates[at]] += strengths[at]
         for at in range(bounds[use], bounds[use + 1]):
-            total, weight = sums[cues[at]], np.float32(SPREAD) * strengths[at] / totals[cues[at]]
-            own += weight * shown[cues[at]]
+            total, weight = (
+                sums[collocates[at]],
+                np.float32(_PULL) * strengths[at] / totals[collocates[at]],
+            )
+            own += weight * shown[collocates[at]]
             for j in range(width):
                 sharp[use, j] += weight * total[j]
         for at in range(bounds[use], bounds[use + 1]):
-            shown[cues[at]] = 0
+            shown[collocates[at]] = 0
         for j in range(width):
             sharp[use, j] -= own * (vectors[use, j] - mean[j])
         scale_to(sharp[use], np.float32(1))

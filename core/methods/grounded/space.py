@@ -1,4 +1,4 @@
-"""The space in which uses are compared: a vector for each topic lemma and each slot."""
+"""The space in which uses are compared: a vector for each context lemma and each slot."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -75,7 +75,7 @@ class Space:
         return space if space and len(space.lemma_ids) else None
 
     def parts(self) -> dict[str, Array]:
-        parts = {}
+        parts: dict[str, Array] = {}
         for field in fields(self):
             name, value = PREFIX + field.name, getattr(self, field.name)
             parts |= value.parts(name) if isinstance(value, Packed) else {name: value}

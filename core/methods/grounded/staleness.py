@@ -8,7 +8,7 @@ from scipy.special import bdtr, bdtrc
 
 from sensestream.core.arrays import Array, Ints, Mask
 from sensestream.core.methods.grounded.sampling import Sample, words_of
-from sensestream.core.methods.grounded.tables import Tables
+from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.layout import ArrayField, JsonField, Layout
 from sensestream.core.store.layout import Totals
@@ -25,7 +25,7 @@ _SURPRISE, _LEAST_DOCUMENTS = 0.02, 4
 _POOR_FIT = 0.15
 """How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
 
-MADE = np.dtype([("numbered", "<i8"), ("count", "<u4"), ("settled", "<u4")])
+CLUSTERED_AT = np.dtype([("numbered", "<i8"), ("count", "<u4"), ("settled", "<u4")])
 """The store's last document and the word's count when its senses were last made, and its count
 when they were last made with no regard to earlier ones."""
 
@@ -57,56 +57,60 @@ class Epoch(msgspec.Struct):
 class RebuildState(Layout):
     """What a model keeps so that the next rebuild need do only the words that have changed."""
 
-    made = ArrayField("grounded.made", MADE)
+    clustered_at = ArrayField("grounded.made", CLUSTERED_AT)
     epoch = JsonField("grounded.epoch", Epoch)
     repeats = ArrayField("grounded.repeats", np.uint64)
     keepers = ArrayField("grounded.keepers", np.uint64)
 
 
-class Carried(NamedTuple):
+class PreviousModel(NamedTuple):
     """The previous model, seen from the new vocabulary."""
 
     inventory: Inventory
-    tables: Tables
+    tables: SenseTables
     rows: Ints
     """Each word's row in that model, or -1."""
 
     @classmethod
-    def of(cls, inventory: Inventory, vocabulary: Vocabulary) -> "Carried":
+    def of(cls, inventory: Inventory, vocabulary: Vocabulary) -> "PreviousModel":
         rows = np.full(len(vocabulary) + 1, -1)
         old = inventory.stored.ids
         rows[vocabulary.index.find(old)] = np.arange(len(old))
-        return cls(inventory, Tables.load(inventory.arrays), rows[:-1])
+        return cls(inventory, SenseTables.load(inventory.arrays), rows[:-1])
 
     @property
     def had_senses(self) -> Mask:
         return np.append(self.inventory.sizes > 0, False)[self.rows]
 
     @property
-    def made(self) -> Array:
-        return np.append(RebuildState(self.inventory.arrays).made, np.zeros(1, MADE))[self.rows]
+    def clustered_at(self) -> Array:
+        return np.append(
+            RebuildState(self.inventory.arrays).clustered_at, np.zeros(1, CLUSTERED_AT)
+        )[self.rows]
 
 
-def grown(carried: Carried, vocabulary: Vocabulary) -> Mask:
+def grown(previous: PreviousModel, vocabulary: Vocabulary) -> Mask:
     """Words that are new, or used a good deal more than they were."""
-    before = carried.made["count"].astype(np.int64)
+    before = previous.clustered_at["count"].astype(np.int64)
     more = vocabulary.counts - before
-    enough = np.where(carried.had_senses, np.maximum(_GROWTH * before, _LEAST_GROWTH), 1)
+    enough = np.where(previous.had_senses, np.maximum(_GROWTH * before, _LEAST_GROWTH), 1)
     changed: Mask = more >= enough
     return changed
 
 
-def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask:
+def in_removed_documents(
+    previous: PreviousModel, vocabulary: Vocabulary, snapshot: Snapshot
+) -> Mask:
     """Words that were in a document that has gone, and so may quote it."""
-    basis, totals = carried.inventory.basis, snapshot.totals
+    provenance, totals = previous.inventory.provenance, snapshot.totals
     lost = np.zeros(len(vocabulary) + 1, np.bool_)
-    if totals.removed == basis.numbered - basis.documents:
+    if totals.removed == provenance.numbered - provenance.documents:
         return lost[:-1]
     left = np.zeros(len(vocabulary) + 1, np.int64)
     for block in snapshot.tally("postings").unmerged():
-        old = block.cut(block.items <= basis.numbered)
+        old = block.cut(block.items <= provenance.numbered)
         np.add.at(left, vocabulary.index.find(old.keys), old.counts.astype(np.int64))
-    lost[:-1] = left[:-1] < np.append(carried.inventory.counts, 0)[carried.rows]
+    lost[:-1] = left[:-1] < np.append(previous.inventory.counts, 0)[previous.rows]
     lost[-1] = True
     phrases = np.flatnonzero(vocabulary.is_phrase)
     nouns = word_ids([vocabulary.lemmas[row].rpartition(" ")[2] for row in phrases.tolist()], NOUN)
@@ -114,33 +118,33 @@ def bereft(carried: Carried, vocabulary: Vocabulary, snapshot: Snapshot) -> Mask
     return lost[:-1]
 
 
-def surprising(carried: Carried, vocabulary: Vocabulary, new: Sample) -> Mask:
+def surprising(previous: PreviousModel, vocabulary: Vocabulary, new: Sample) -> Mask:
     """Words whose new uses fit their senses badly, or fall among them in other proportions.
 
     One use a document is looked at, and each count is put to a binomial test. Proportions are
     judged over the whole epoch, since a sense may fade too slowly to show between two rebuilds.
     """
-    tables, words = carried.tables, words_of(new.uses)
-    fresh = new.documents["number"][new.uses["document"]] > carried.made["numbered"][words]
+    tables, words = previous.tables, words_of(new.uses)
+    fresh = new.documents["number"][new.uses["document"]] > previous.clustered_at["numbered"][words]
     keys = words.astype(np.int64) << 32 | new.uses["document"]
     chosen = np.unique(keys, return_index=True)[1]
-    touched = carried.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
+    touched = previous.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
     chosen = chosen[touched[words[chosen]]]
     chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_DOCUMENTS]
-    shares = carried.inventory.stored.shares
+    shares = previous.inventory.stored.shares
     counts, poor = np.zeros(len(shares), np.int64), np.zeros(len(vocabulary), np.int64)
     for part in np.array_split(chosen, 1 + len(chosen) // 50_000):
-        rows = carried.rows[words[part]]
+        rows = previous.rows[words[part]]
         own = tables.space.lemma_index.find(vocabulary.ids[words[part]] & ~CLASS_BITS)
-        uses = tables.describe(new.stream, new.uses["context"][part], rows, own)
+        uses = tables.embed(new.stream, new.uses["context"][part], rows, own)
         labels = tables.probabilities(uses, rows)[1]
         np.add.at(counts, tables.bounds[rows, 0] + labels, 1)
         np.add.at(poor, words[part], fresh[part] & ~tables.fit(uses, rows, labels))
     seen = np.bincount(words[chosen], minlength=len(vocabulary))
     unseen = np.bincount(words[chosen[fresh[chosen]]], minlength=len(vocabulary))
     surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
-    word_of_row = vocabulary.index.find(carried.inventory.stored.ids)
-    owners = np.repeat(word_of_row, carried.inventory.sizes)
+    word_of_row = vocabulary.index.find(previous.inventory.stored.ids)
+    owners = np.repeat(word_of_row, previous.inventory.sizes)
     trials = np.append(seen, 0)[owners]
     risen = bdtrc(counts - 1, trials, np.minimum(1.5 * shares, 1)) < _SURPRISE
     fallen = (bdtr(counts, trials, shares) < _SURPRISE) & (2 * counts < trials * shares)

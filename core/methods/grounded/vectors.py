@@ -1,6 +1,6 @@
-"""A use as numbers: one dense vector, and the cues of its own word that it shows.
+"""A use as numbers: one dense vector, and the collocates of its own word that it shows.
 
-A word's cues are the lemmas and slots seen with it several times. A lemma weighs more the more
+A word's collocates are the lemmas and slots seen with it several times. A lemma weighs more the more
 it is drawn to the word, so that "autumn" counts for more than "army" beside "spring".
 """
 
@@ -12,17 +12,17 @@ from sensestream.core.arrays import Array, Floats, Ints, frozen, kernel
 from sensestream.core.methods.grounded.contexts import NO_LEMMA, REACH, SLOTS, as_stream
 from sensestream.core.methods.grounded.space import Space
 
-NEAR = 12
-"""Content words each side that can be cues."""
+COLLOCATE_REACH = 12
+"""Content words each side that can be collocates."""
 SLOT_BIT = np.uint32(2**31)
-"""A cue's key is a lemma's row in the space, or a slot's id with this bit set."""
+"""A collocate's key is a lemma's row in the space, or a slot's id with this bit set."""
 
-_MIN_CUE_USES = 3
+_LEAST_USES = 3
 _ATTRACTION = 0.65
 _BY_DISTANCE = frozen((np.arange(1, REACH + 1) ** -0.5).astype(np.float32))
 
 
-class Cues(NamedTuple):
+class Collocates(NamedTuple):
     """Of one word, sorted by key; or of many, one after another."""
 
     keys: Array
@@ -30,23 +30,23 @@ class Cues(NamedTuple):
     """A lemma's weight, in eighths."""
 
 
-NO_CUES = Cues(np.empty(0, np.uint32), np.empty(0, np.uint8))
+NO_COLLOCATES = Collocates(np.empty(0, np.uint32), np.empty(0, np.uint8))
 
 
-class Uses(NamedTuple):
-    """Use u shows the cues `cues[bounds[u]:bounds[u + 1]]`, so strongly."""
+class UseVectors(NamedTuple):
+    """Use u shows the collocates `collocates[bounds[u]:bounds[u + 1]]`, so strongly."""
 
     vectors: Floats
     """Of unit length, or zero where nothing in the context is known."""
     bounds: Ints
-    cues: Ints
+    collocates: Ints
     strengths: Floats
     places: Ints
-    """Where each cue stands: its place in the stream, or -1 less its slot's column."""
+    """Where each collocate stands: its place in the stream, or -1 less its slot's column."""
 
 
-def find_cues(space: Space, stream: Ints, contexts: Array, own: int) -> Cues:
-    """The cues of one word, from its uses. `own` is the row of its own lemma, which is no cue."""
+def find_collocates(space: Space, stream: Ints, contexts: Array, own: int) -> Collocates:
+    """The collocates of one word, from its uses. `own` is the row of its own lemma, which is no collocate."""
     slots = np.ascontiguousarray(contexts["slots"])
     keys = _list_keys(as_stream(stream), _windows(contexts), slots, own)
     keys, counts = np.unique(keys, return_counts=True)
@@ -54,23 +54,23 @@ def find_cues(space: Space, stream: Ints, contexts: Array, own: int) -> Cues:
     expected = counts[:lemmas].sum() * space.lemma_shares[keys[:lemmas]]
     gains = np.ones(len(keys))
     gains[:lemmas] = ((counts[:lemmas] + 1) / (expected + 1)) ** _ATTRACTION
-    kept = counts >= _MIN_CUE_USES
-    return Cues(keys[kept], np.clip(np.rint(8 * gains[kept]), 1, 255).astype(np.uint8))
+    kept = counts >= _LEAST_USES
+    return Collocates(keys[kept], np.clip(np.rint(8 * gains[kept]), 1, 255).astype(np.uint8))
 
 
-def describe(
+def embed(
     space: Space,
     stream: Ints,
     contexts: Array,
     own: Ints | int,
     *,
-    cues: Cues = NO_CUES,
-    cue_ranges: Ints | None = None,
-) -> Uses:
+    collocates: Collocates = NO_COLLOCATES,
+    ranges: Ints | None = None,
+) -> UseVectors:
     """`stream` holds rows of the space's lemmas. Use u's word has the lemma `own[u]` and the
-    cues in `cue_ranges[u]`, by default all of them. O(uses * context * width)."""
-    summed = sum_up(space, stream, contexts, own, cues=cues, cue_ranges=cue_ranges)
-    return Uses(_join(summed[0], space.balance, space.centre), *summed[1:])
+    collocates in `ranges[u]`, by default all of them. O(uses * context * width)."""
+    summed = sum_up(space, stream, contexts, own, collocates=collocates, ranges=ranges)
+    return UseVectors(_join(summed[0], space.balance, space.centre), *summed[1:])
 
 
 def sum_up(
@@ -79,15 +79,15 @@ def sum_up(
     contexts: Array,
     own: Ints | int,
     *,
-    cues: Cues = NO_CUES,
-    cue_ranges: Ints | None = None,
+    collocates: Collocates = NO_COLLOCATES,
+    ranges: Ints | None = None,
 ) -> tuple[Floats, Ints, Ints, Floats, Ints]:
     """Each use's lemmas' sum and slots' sum, as (uses, 2, width); and the rest of `Uses`."""
     words = np.empty((len(contexts), 3), np.int64)
-    words[:, 0], words[:, 1:] = own, (0, len(cues.keys)) if cue_ranges is None else cue_ranges
+    words[:, 0], words[:, 1:] = own, (0, len(collocates.keys)) if ranges is None else ranges
     slots = np.ascontiguousarray(contexts["slots"])
     surroundings = as_stream(stream), _windows(contexts), slots, space.slot_index.find(slots)
-    keys, gains = map(frozen, cues)
+    keys, gains = map(frozen, collocates)
     return _sum_up(*surroundings, words, keys, gains, *space.lemmas, *space.slots)
 
 
@@ -102,12 +102,12 @@ def _windows(contexts: Array) -> Ints:
 @kernel
 def _list_keys(stream: Array, windows: Array, slots: Array, own: int) -> Array:
     """Every use's near lemmas and slots, each once a use."""
-    keys, count = np.empty(len(slots) * (2 * NEAR + SLOTS), np.uint32), 0
+    keys, count = np.empty(len(slots) * (2 * COLLOCATE_REACH + SLOTS), np.uint32), 0
     last_use = np.zeros(NO_LEMMA + 1, np.uint16)
     for use in range(len(slots)):
         last_use[NO_LEMMA] = last_use[own] = use + 1
         for side in range(2):
-            for distance in range(min(NEAR, windows[use, side, 1])):
+            for distance in range(min(COLLOCATE_REACH, windows[use, side, 1])):
                 lemma = stream[windows[use, side, 0] + (distance if side else -distance)]
                 keys[count] = lemma
                 count += last_use[lemma] <= use
@@ -149,8 +149,8 @@ def _sum_up(
 ) -> tuple[Array, Array, Array, Array, Array]:
     n, most, shown = len(slots), 2 * REACH + SLOTS, 0
     sums, bounds = np.zeros((n, 2, lemma_values.shape[1]), np.float32), np.zeros(n + 1, np.int64)
-    cues = np.empty((2, n * (2 * NEAR + SLOTS) + 1), np.int32)
-    strengths = np.empty(cues.shape[1], np.float32)
+    collocates = np.empty((2, n * (2 * COLLOCATE_REACH + SLOTS) + 1), np.int32)
+    strengths = np.empty(collocates.shape[1], np.float32)
     wanted, weights = np.empty(most, np.uint32), np.empty(most, np.float32)
     found, places = np.empty(most, np.int64), np.empty(most, np.int64)
     rows = np.empty(most, np.int64)
@@ -169,14 +169,14 @@ def _sum_up(
             count += slots[use, column] != 0
         _search(keys, words[use, 1], words[use, 2], wanted, count, found)
         for i in range(count):
-            cues[0, shown], cues[1, shown] = found[i] - words[use, 1], places[i]
+            collocates[0, shown], collocates[1, shown] = found[i] - words[use, 1], places[i]
             strengths[shown] = weights[i]
-            shown += (found[i] >= 0) & (weights[i] > _BY_DISTANCE[NEAR])
+            shown += (found[i] >= 0) & (weights[i] > _BY_DISTANCE[COLLOCATE_REACH])
             weights[i] *= gains[found[i]] / np.float32(8) if found[i] >= 0 else np.float32(1)
         bounds[use + 1] = shown
         _add(sums[use, 0], lemma_values, lemma_scales, rows[:lemmas], weights[:lemmas])
         _add(sums[use, 1], slot_values, slot_scales, rows[lemmas:count], weights[lemmas:count])
-    return sums, bounds, cues[0, :shown], strengths[:shown], cues[1, :shown]
+    return sums, bounds, collocates[0, :shown], strengths[:shown], collocates[1, :shown]
 
 
 @kernel

@@ -7,14 +7,20 @@ import numpy as np
 from sensestream.core.arrays import Array, Floats, Ints, best_columns, count_distinct, kernel, unit
 from sensestream.core.change.trends import faded_together, movement, news
 from sensestream.core.methods.grounded.clustering import Hints, cluster, membership
-from sensestream.core.methods.grounded.continuity import Past, reconcile
+from sensestream.core.methods.grounded.continuity import PreviousTags, reconcile
 from sensestream.core.methods.grounded.regression import fit
 from sensestream.core.methods.grounded.sampling import Sample
 from sensestream.core.methods.grounded.sharpening import sharpen
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.methods.grounded.tables import WordTable
-from sensestream.core.methods.grounded.vectors import SLOT_BIT, Cues, Uses, describe, find_cues
-from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, Spread
+from sensestream.core.methods.grounded.vectors import (
+    SLOT_BIT,
+    Collocates,
+    UseVectors,
+    embed,
+    find_collocates,
+)
+from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, StratumCounts
 
 EXAMPLES = 3
 CLUES = 16
@@ -26,7 +32,7 @@ class Findings:
 
     table: WordTable
     shares: Floats
-    spread: Spread
+    counts: StratumCounts
     clues: Ints
     """(senses, CLUES): rows of the space's lemmas, best first, then -1."""
     examples: Ints
@@ -43,7 +49,7 @@ def induce_word(
     space: Space,
     lemma_row: int,
     ego_seeds: Floats,
-    past: Past | None,
+    earlier: PreviousTags | None,
     shift: float,
     rng: np.random.Generator,
 ) -> Findings:
@@ -55,13 +61,15 @@ def induce_word(
     records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
     first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
     strata = np.repeat(np.arange(STRATA), np.diff(starts))
-    cues = find_cues(space, sample.stream, records["context"], lemma_row)  # 1. uses become vectors
-    uses = describe(space, sample.stream, records["context"], lemma_row, cues=cues)
+    collocates = find_collocates(
+        space, sample.stream, records["context"], lemma_row
+    )  # 1. uses become vectors
+    uses = embed(space, sample.stream, records["context"], lemma_row, collocates=collocates)
     sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
     hints = Hints(sources, records["name"], recent, ego_seeds)  # 2. vectors become senses
-    labels = cluster(uses.vectors, sharpen(uses, len(cues.keys)), hints, shift, rng)
-    if past and past.binding:
-        labels = reconcile(uses.vectors, labels, past, hints, shift)
+    labels = cluster(uses.vectors, sharpen(uses, len(collocates.keys)), hints, shift, rng)
+    if earlier and earlier.binding:
+        labels = reconcile(uses.vectors, labels, earlier, hints, shift)
 
     count = int(labels.max()) + 1  # 3. the commonest comes first
     drawn = np.bincount(strata * count + labels, minlength=STRATA * count).reshape(STRATA, count)
@@ -70,36 +78,36 @@ def induce_word(
     labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
 
     members = membership(labels)
-    targets = past.soften(members) if past and past.binding else members.T
+    targets = earlier.soften(members) if earlier and earlier.binding else members.T
     centres = unit(members @ uses.vectors)  # 4. what tagging needs
     cosines = uses.vectors @ centres.T
     fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
     low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
-    weights = fit(uses, targets, len(cues.keys), rng) if count > 1 else None
+    weights = fit(uses, targets, len(collocates.keys), rng) if count > 1 else None
 
     merit = _merit(records, cosines, labels, fits)  # 5. what people need
-    spread = Spread(
+    counts = StratumCounts(
         drawn,
         count_distinct(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
         count_distinct(strata, documents, STRATA),
     )
     movements = {}
-    for sense, kind in _movements(spread, estimated / np.maximum(sample.volumes, 1)[:, None]):
+    for sense, kind in _movements(counts, estimated / np.maximum(sample.volumes, 1)[:, None]):
         within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
         movements[sense] = kind, _best(within, labels, documents, count, first)[sense]
     return Findings(
-        table=WordTable.of(cues, weights, centres, low_fits),
+        table=WordTable.of(collocates, weights, centres, low_fits),
         shares=estimated.sum(axis=0) / estimated.sum(),
-        spread=spread,
-        clues=_clues(space, cues, uses, labels, count),
+        counts=counts,
+        clues=_clues(space, collocates, uses, labels, count),
         examples=_best(merit, labels, documents, count, first),
         movements=movements,
-        overlap=past.overlap(labels, count) if past else None,
+        overlap=earlier.overlap(labels, count) if earlier else None,
     )
 
 
-def _movements(spread: Spread, frequencies: Floats) -> list[tuple[int, Movement]]:
-    documents, of_documents = spread.documents[EARLIER:], spread.of_documents[EARLIER:]
+def _movements(counts: StratumCounts, frequencies: Floats) -> list[tuple[int, Movement]]:
+    documents, of_documents = counts.documents[EARLIER:], counts.of_documents[EARLIER:]
     if not of_documents.all():
         return []
     kinds = [movement(own, of_documents) for own in documents.T]
@@ -142,11 +150,13 @@ def _first_of_each(order: Array, labels: Array, documents: Array, count: int) ->
     return chosen
 
 
-def _clues(space: Space, cues: Cues, uses: Uses, labels: Ints, count: int) -> Ints:
+def _clues(
+    space: Space, collocates: Collocates, uses: UseVectors, labels: Ints, count: int
+) -> Ints:
     """The lemmas that stand near a sense far more than elsewhere, or near the word's others."""
-    lemmas = cues.keys[: np.searchsorted(cues.keys, SLOT_BIT)].astype(np.int64)
-    cells = np.repeat(labels, np.diff(uses.bounds)) * len(cues.keys) + uses.cues
-    near = np.bincount(cells, uses.strengths, count * len(cues.keys))
+    lemmas = collocates.keys[: np.searchsorted(collocates.keys, SLOT_BIT)].astype(np.int64)
+    cells = np.repeat(labels, np.diff(uses.bounds)) * len(collocates.keys) + uses.collocates
+    near = np.bincount(cells, uses.strengths, count * len(collocates.keys))
     near = near.reshape(count, -1)[:, : len(lemmas)]
     totals = near.sum(axis=1, keepdims=True)
     others = (near.sum(axis=0) - near) / np.maximum(totals.sum() - totals, 1)

@@ -11,7 +11,12 @@ import numpy as np
 from sensestream.core.arrays import Array, Floats, Ints, find, kernel
 from sensestream.core.methods.paper.clusters import Clusters
 from sensestream.core.methods.paper.combining import combine
-from sensestream.core.methods.paper.features import TABLES, Evidence, Surroundings, spell_clue
+from sensestream.core.methods.paper.features import (
+    TABLE_OF,
+    ContextFeatures,
+    Surroundings,
+    spell_clue,
+)
 from sensestream.core.methods.paper.settings import Combination, FeatureType, feature_types
 from sensestream.core.methods.paper.tables import SMOOTHING, FeatureTable
 from sensestream.core.model.classifier import Verdicts, choose_clues
@@ -36,7 +41,7 @@ class NaiveBayes:
         if self._how == "features":  # a union has each feature once
             contained = {_CONTAINS.get(kind) for kind in self._kinds}
             self._kinds = tuple(kind for kind in self._kinds if kind not in contained)
-        self._tables = {kind: FeatureTable.load(parts, TABLES[kind]) for kind in self._kinds}
+        self._tables = {kind: FeatureTable.load(parts, TABLE_OF[kind]) for kind in self._kinds}
         self._clusters = Clusters.load(parts)
         smoothing = float(parts[SMOOTHING][0])
         self._odds = (1 - smoothing) / smoothing
@@ -44,7 +49,7 @@ class NaiveBayes:
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
         """For each target, O(cluster words + the words that have each of its features)."""
         surroundings = Surroundings(passages, targets)
-        found = {kind: surroundings.evidence(kind) for kind in self._kinds}
+        found = {kind: surroundings.of_type(kind) for kind in self._kinds}
         _, bounds = self._clusters.of_words(targets.rows)
         evidence = np.array([self._weigh(kind, found[kind], targets.rows) for kind in found])
         scores = combine(evidence, self._clusters.priors(targets.rows), bounds, self._how)
@@ -57,7 +62,7 @@ class NaiveBayes:
         ]
         return Verdicts(scores, informed, clues)
 
-    def _weigh(self, kind: FeatureType, evidence: Evidence, rows: Ints) -> Floats:
+    def _weigh(self, kind: FeatureType, evidence: ContextFeatures, rows: Ints) -> Floats:
         """For each sense of each target, the sum over its features of log(P(c|s) / α)."""
         table = self._tables[kind]
         columns = find(table.features, evidence.features)
@@ -72,7 +77,7 @@ class NaiveBayes:
     def _clues(
         self,
         passages: Passages,
-        found: dict[FeatureType, Evidence],
+        found: dict[FeatureType, ContextFeatures],
         target: int,
         row: int,
         scores: Floats,
@@ -84,7 +89,7 @@ class NaiveBayes:
             own = slice(evidence.starts[target], evidence.ends[target])
             tokens = evidence.tokens[own]
             each = np.arange(len(tokens))
-            singly = Evidence(evidence.features[own], tokens, each, each + 1)
+            singly = ContextFeatures(evidence.features[own], tokens, each, each + 1)
             weights = self._weigh(kind, singly, np.full(len(each), row)).reshape(-1, len(scores))
             for token, pull in zip(tokens, weights[:, winner] - weights[:, runner_up], strict=True):
                 if pull > 0:

@@ -14,7 +14,7 @@ from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import NOUN
 
-TABLES: dict[FeatureType, TableName] = {
+TABLE_OF: dict[FeatureType, TableName] = {
     "cluster": "lemmas",
     "dep-target": "dependencies",
     "dep-all": "dependencies",
@@ -23,11 +23,11 @@ TABLES: dict[FeatureType, TableName] = {
     "trigram-all": "trigrams",
 }
 
-REACH = 100
+_REACH = 100
 """A target's context is its passage, but no more tokens than this on each side."""
 
 
-class Evidence(NamedTuple):
+class ContextFeatures(NamedTuple):
     """Target i has the `features` at starts[i]:ends[i]."""
 
     features: Ids
@@ -44,14 +44,14 @@ class Surroundings:
         self._passages.classes = passages.classes.copy()
         self._passages.classes[targets.last] = NOUN
 
-    def evidence(self, kind: FeatureType) -> Evidence:
+    def of_type(self, kind: FeatureType) -> ContextFeatures:
         passages, (first, last, _) = self._passages, self._targets
         owners: Ints
         shown: Ints
         if kind == "cluster":
             owners = shown = np.flatnonzero(passages.classes)
             features = passages.lemmas[owners] & ~CLASS_BITS
-        elif TABLES[kind] == "trigrams":
+        elif TABLE_OF[kind] == "trigrams":
             owners, features = trigram_features(passages)
             shown = owners
         else:
@@ -59,9 +59,11 @@ class Surroundings:
             features = passages.lemmas[shown] if kind == "dep-word" else features
         if kind in ("cluster", "dep-all", "trigram-all"):
             passage = np.searchsorted(passages.passage_bounds, first, "right")
-            first = np.maximum(first - REACH, passages.passage_bounds[passage - 1])
-            last = np.minimum(last + REACH, passages.passage_bounds[passage] - 1)
-        return Evidence(features, shown, owners.searchsorted(first), owners.searchsorted(last + 1))
+            first = np.maximum(first - _REACH, passages.passage_bounds[passage - 1])
+            last = np.minimum(last + _REACH, passages.passage_bounds[passage] - 1)
+        return ContextFeatures(
+            features, shown, owners.searchsorted(first), owners.searchsorted(last + 1)
+        )
 
     @cached_property
     def _dependencies(self) -> Dependencies:
@@ -73,7 +75,7 @@ class Surroundings:
 
 def spell_clue(passages: Passages, kind: FeatureType, token: int) -> str:
     """The word that a feature points to; for a trigram, the words around its hole."""
-    if TABLES[kind] != "trigrams":
+    if TABLE_OF[kind] != "trigrams":
         return passages.string("lemma", token)
     start, end = passages.sentence_bounds[passages.sentences[token] :][:2]
     around = np.arange(max(token - 1, start), min(token + 2, end))

@@ -67,9 +67,9 @@ def feature_table(
         weights[weights == 0] = -1
         return block, weights
 
-    room = np.where(wanted, np.minimum(word_totals // settings.min_count, MOST_FEATURES), 0)
-    bounds, features, weights = best_features(map(weigh, blocks), room)
-    words = np.repeat(np.arange(len(room)), np.diff(bounds))
+    capacity = np.where(wanted, np.minimum(word_totals // settings.min_count, MOST_FEATURES), 0)
+    bounds, features, weights = best_features(map(weigh, blocks), capacity)
+    words = np.repeat(np.arange(len(capacity)), np.diff(bounds))
     sums = np.bincount(words, weights) if settings.weights == "lmi" else word_totals
     return FeatureTable.of(features, words, weights / sums[words])
 

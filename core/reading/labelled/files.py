@@ -19,7 +19,7 @@ from sensestream.core.reading.records import Rejected
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
 
-Kind = Literal["records", "context-eval", "senseval", "key", "similarity"]
+FileKind = Literal["records", "context-eval", "senseval", "key", "similarity"]
 
 _DEFAULTS = ReadSettings()
 _SENSEVAL = re.compile(r"\s*<.*?\b(lexelt|instance|sentence)\b", re.S)
@@ -27,7 +27,7 @@ _SENSE_COLUMN = re.compile(r"\b(gold|sense|text)\b", re.I)
 _KEY_LINE = re.compile(rf"(?:[\w'-]+\.[nvajr] +\S+|{TOKEN_ID.pattern}) +\S")
 
 
-def kind_of(path: Path, settings: ReadSettings = _DEFAULTS) -> Kind:
+def kind_of(path: Path, settings: ReadSettings = _DEFAULTS) -> FileKind:
     """What a file holds, by its first lines."""
     if settings.format or not path.is_file() or path.suffix in (".parquet", ".pq", ".zip"):
         return "records"

@@ -25,7 +25,7 @@ _LETTERS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 
 def read_senseval(path: Path, encoding: str | None = None) -> Labelled:
     """Every instance, with the senses that the file itself gives: a test file gives none."""
-    parser = _Parser(str(path))
+    parser = _SensevalParser(str(path))
     with open_text(path, encoding) as text:
         parser.feed(text.read())
     parser.close()
@@ -52,7 +52,7 @@ class _Sentence:
     targets: list[_Target] = field(default_factory=list)
 
 
-class _Parser(HTMLParser):
+class _SensevalParser(HTMLParser):
     def __init__(self, source: str) -> None:
         super().__init__()
         self.source = source

@@ -9,7 +9,7 @@ from spacy import attrs
 from spacy.language import Language
 
 from sensestream.core.arrays import Array, Ids, Ints, bounds_of, runs
-from sensestream.core.text.shortcut.memo import Memo, Rows
+from sensestream.core.text.shortcut.memo import GrowingArray, Memo
 
 _BETWEEN = " zzz "
 """Keeps new chunks apart, so that no rule of the tokenizer spans two."""
@@ -33,7 +33,7 @@ class Chunks:
         self._tokenizer = nlp.tokenizer
         self._columns = [attrs.IDS[name] for name in ("IDX", "LENGTH", "ORTH", *attributes)]
         self._numbers: dict[str, int] = {}
-        self._chunks, self._pieces = Rows((3,), np.int32), Rows((), _PIECE)
+        self._chunks, self._pieces = GrowingArray((3,), np.int32), GrowingArray((), _PIECE)
         self._types = Memo((1 + len(attributes),), np.uint64)
 
     def __len__(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from sensestream.core.arrays import Array, Ints
 
 
-class Rows:
+class GrowingArray:
     """An array that grows at its end. Room that is not yet used takes no memory."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
@@ -23,7 +23,7 @@ class Rows:
         self.values[self.count : end], self.count = rows, end
 
 
-class Memo(Rows):
+class Memo(GrowingArray):
     """Rows of values by key, computed in bulk for the keys not met before."""
 
     def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:

@@ -23,7 +23,7 @@ def changes(
     ] = None,
     word: Annotated[str | None, typer.Option(help="Only this word or sense.")] = None,
     before: Annotated[
-        str | None, typer.Option(help="Compare this stretch of time, such as 2020..2024-06, …")
+        str | None, typer.Option(help="Compare this time range, such as 2020..2024-06, …")
     ] = None,
     after: Annotated[str | None, typer.Option(help="… with this one, such as 2025.")] = None,
     top: Annotated[
@@ -32,7 +32,7 @@ def changes(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show the senses that emerged, faded, split or merged; or compare two stretches of time."""
+    """Show the senses that emerged, faded, split or merged; or compare two time ranges."""
     from sensestream.core.usage.events import read_events
     from sensestream.model import Model
 
@@ -49,7 +49,7 @@ def changes(
         for candidate in () if json else candidates:
             show_candidate(candidate)
         if not candidates:
-            note("No sense's share differs much between these stretches.", "dim")
+            note("No sense's share differs much between these time ranges.", "dim")
         return
     refuse("goes with --before and --after", ModelChoice)
     events = read_events(home, since, word)[-top if top else 0 :]

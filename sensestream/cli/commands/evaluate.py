@@ -60,9 +60,9 @@ def evaluate(
         from sensestream.core.evaluate.cross_validation import cross_validate
         from sensestream.core.pipeline.teach import open_teacher
 
-        with open_teacher(home, number=tagging.model) as bench:
+        with open_teacher(home, number=tagging.model) as teacher:
             return cross_validate(
-                bench,
+                teacher,
                 evaluation.instances,
                 folds=settings.folds or 0,
                 teaching=teaching,
@@ -144,9 +144,9 @@ def _remark(evaluation: "Evaluation", system: "System") -> None:
 
 def _inventory(home: Home, tagging: TagSettings) -> "Inventory":
     from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import Shelf
+    from sensestream.core.model.repository import ModelRepository
 
-    return Inventory(Shelf(home).choose(tagging.model))
+    return Inventory(ModelRepository(home).choose(tagging.model))
 
 
 def _similarity(file: Path, reading: ReadSettings, inventory: "Inventory", *, json: bool) -> None:

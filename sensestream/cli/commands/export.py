@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from sensestream.core.model.inventory import Inventory
 
 What = Literal["senses", "thesaurus", "counts", "ego"]
-Format = Literal["jsonl", "csv", "josimtext", "twsi", "svg", "graphml"]
+ExportFormat = Literal["jsonl", "csv", "josimtext", "twsi", "svg", "graphml"]
 
-_FORMATS: dict[What, tuple[Format, ...]] = {
+_FORMATS: dict[What, tuple[ExportFormat, ...]] = {
     "senses": ("jsonl", "csv", "josimtext", "twsi"),
     "thesaurus": ("josimtext",),
     "counts": ("josimtext",),
@@ -36,7 +36,7 @@ def export(
     choice: ModelChoice,
     word: Annotated[str | None, typer.Argument(help="Only this word. An ego needs one.")] = None,
     format: Annotated[
-        Format | None,
+        ExportFormat | None,
         typer.Option(help="For senses: jsonl, csv, josimtext, twsi. For ego: svg, graphml, jsonl."),
     ] = None,
     output: Annotated[
@@ -50,7 +50,7 @@ def export(
 ) -> None:
     """Write senses, the thesaurus, counts or a word's ego network for other tools."""
     from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import Shelf
+    from sensestream.core.model.repository import ModelRepository
 
     suffix = output.suffix[1:].lower() if output else ""
     named = (own for own in _FORMATS[what] if own == _BY_SUFFIX.get(suffix, suffix))
@@ -69,7 +69,7 @@ def export(
             )
         _counts(home, output, trigrams)
         return
-    inventory = Inventory(Shelf(home).choose(choice.model))
+    inventory = Inventory(ModelRepository(home).choose(choice.model))
     if what == "ego":
         pieces = _ego(inventory, word, format, top)
     else:
@@ -91,7 +91,7 @@ def _counts(home: Home, folder: Path, trigrams: bool) -> None:
         write_counts(snapshot, "trigrams" if trigrams else "dependencies", folder, Bars())
 
 
-def _senses(inventory: "Inventory", word: str | None, format: Format) -> Iterator[str]:
+def _senses(inventory: "Inventory", word: str | None, format: ExportFormat) -> Iterator[str]:
     from sensestream.core.export import inventories, sheets
 
     writers = {
@@ -111,14 +111,14 @@ def _similar(inventory: "Inventory", word: str | None) -> Iterator[str]:
     return josimtext_thesaurus(inventory, rows)
 
 
-def _ego(inventory: "Inventory", word: str | None, format: Format, top: int) -> Iterator[str]:
-    from sensestream.core.export.ego import ego_network
+def _ego(inventory: "Inventory", word: str | None, format: ExportFormat, top: int) -> Iterator[str]:
+    from sensestream.core.export.ego import draw_ego_network
     from sensestream.core.export.graphs import to_graphml, to_svg
     from sensestream.core.export.inventories import json_lines
 
     if word is None:
         raise UsageError('Name the word, as in "sensestream export ego bass".')
-    network = ego_network(inventory, word, size=top)
+    network = draw_ego_network(inventory, word, size=top)
     if format == "jsonl":
         return json_lines([network])
     return iter([to_svg(network) if format == "svg" else to_graphml(network)])

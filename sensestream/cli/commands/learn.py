@@ -82,7 +82,7 @@ def _show_model(notice: ModelNotice, home: Home) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
     if notice.words < _FEW_WORDS:
         from sensestream.core.model.inventory import Inventory
-        from sensestream.core.model.repository import Shelf
+        from sensestream.core.model.repository import ModelRepository
         from sensestream.core.usage.notes import too_little_text
 
-        note(too_little_text(Inventory(Shelf(home).choose(notice.model))), "yellow")
+        note(too_little_text(Inventory(ModelRepository(home).choose(notice.model))), "yellow")

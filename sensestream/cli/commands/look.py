@@ -15,7 +15,7 @@ from sensestream.core.tagging.settings import ModelChoice, TagSettings
 from sensestream.core.usage.messages import History
 from sensestream.core.usage.settings import HistorySettings
 
-Word = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
+WordArgument = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
 PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By default, noun.")]
 
 
@@ -86,7 +86,7 @@ def _show_history(history: History, json: bool) -> None:
 
 @command("Look")
 def similar(
-    word: Word,
+    word: WordArgument,
     home: Home,
     choice: ModelChoice,
     pos: PosOption = None,

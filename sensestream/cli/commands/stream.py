@@ -12,10 +12,10 @@ from sensestream.workers.settings import (
     Config,
     GroupSettings,
     KafkaSettings,
-    Kind,
     ScheduleSettings,
     TopicSettings,
     UpSettings,
+    WorkerKind,
     WorkerSettings,
 )
 
@@ -96,7 +96,7 @@ def disambiguate(
     _run("disambiguate", Config(home, kafka, topics, worker, group=group, fields=fields, tag=tag))
 
 
-def _run(kind: Kind, config: Config) -> None:
+def _run(kind: WorkerKind, config: Config) -> None:
     from sensestream.workers.supervisor import run_worker
 
     run_worker(kind, config)

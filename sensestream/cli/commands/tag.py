@@ -17,7 +17,7 @@ from sensestream.core.reading.fields import Record
 from sensestream.core.reading.records import Read, Rejected, RejectedRecord, Skipped
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
-from sensestream.core.tagging.answers import enrich, error_forms, identify, refusal
+from sensestream.core.tagging.answers import enrich, ensure_id, error_forms, refusal
 from sensestream.core.tagging.settings import TagSettings
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None
     contexts = [item.value for item in items if isinstance(item, Read)]
     for context in contexts:
         context.word, context.pos = context.word or word, context.pos or pos
-        identify(context)
+        ensure_id(context)
     annotations, answers = model.tag_stream(contexts), []
     for item in items:
         if isinstance(item, Read):

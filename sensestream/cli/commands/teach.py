@@ -129,9 +129,9 @@ def _show_word(outcome: "Outcome") -> None:
 
 def _list(home: Home, *, json: bool) -> None:
     from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import Shelf
+    from sensestream.core.model.repository import ModelRepository
 
-    inventory = Inventory(Shelf(home).choose())
+    inventory = Inventory(ModelRepository(home).choose())
     words = sorted([*inventory.taught, *inventory.renamed], key=inventory.name)
     if json:
         print_json(sense for row in words for sense in inventory.entry(row).senses())

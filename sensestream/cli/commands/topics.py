@@ -20,22 +20,23 @@ from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.workers.settings import (
     ConsumeSettings,
-    Inlet,
+    InputTopic,
     KafkaSettings,
-    Kind,
+    ProduceSettings,
     PublicTopic,
     Topic,
     TopicSettings,
+    WorkerKind,
 )
 
 if TYPE_CHECKING:
     from sensestream.workers.kafka.cluster import Cluster
     from sensestream.workers.kafka.letters import DeadLetter
-    from sensestream.workers.kafka.records import Record
+    from sensestream.workers.kafka.records import KafkaRecord
 
 Most = Annotated[int | None, typer.Option("--max", min=0, help="Stop after this many.")]
 
-_WAITS: dict[Inlet, list[tuple[str, Kind, Topic]]] = {
+_WAITS: dict[InputTopic, list[tuple[str, WorkerKind, Topic]]] = {
     "documents": [("Parsing", "parse", "documents"), ("Counting", "count", "features")],
     "contexts": [("Tagging", "disambiguate", "contexts")],
 }
@@ -51,11 +52,9 @@ def produce(
     kafka: KafkaSettings,
     topics: TopicSettings,
     reading: ReadSettings,
+    producing: ProduceSettings,
     wait: Annotated[
         bool, typer.Option("--wait", help="Return only once all is counted, or tagged.")
-    ] = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Of a file's rows with one id, let the last stand.")
     ] = False,
 ) -> None:
     """Send files to a topic, keyed by id."""
@@ -63,17 +62,21 @@ def produce(
     from sensestream.core.reading import documents as files
     from sensestream.workers.kafka.client import Feeder
 
-    inlet, size, summary = topics.role(topic, get_args(Inlet)), files.total_bytes(paths), Summary()
-    if inlet == "contexts":
+    input_topic, size, summary = (
+        topics.role(topic, get_args(InputTopic)),
+        files.total_bytes(paths),
+        Summary(),
+    )
+    if input_topic == "contexts":
         refuse("goes with documents: every context is answered", "--replace")
 
     def read(advance: Advance) -> Iterable[Read[Document | Context] | Rejected | Skipped]:
-        if inlet == "contexts":
+        if input_topic == "contexts":
             return files.read_contexts(paths, reading, on_bytes=advance, ignore=[home.dir])
         documents = files.read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
-        return documents if replace else rejecting_repeats(documents)
+        return documents if producing.replace else rejecting_repeats(documents)
 
-    with _connect(kafka, topics) as cluster, closing(Feeder(cluster, inlet)) as feeder:
+    with _connect(kafka, topics) as cluster, closing(Feeder(cluster, input_topic)) as feeder:
         with Bars().stage("Sending", size) as advance:
             for item in read(advance):
                 if isinstance(item, Read):
@@ -85,14 +88,14 @@ def produce(
                     note(str(item), "red" if isinstance(item, Rejected) else "yellow")
                 summary.add(item)
             feeder.flush()
-        note(f"Sent to {topics.name(inlet)}: {summary}.")
-        for stage in _WAITS[inlet] if wait else ():
+        note(f"Sent to {topics.name(input_topic)}: {summary}.")
+        for stage in _WAITS[input_topic] if wait else ():
             _wait(cluster, *stage)
     if summary.rejected:
         raise typer.Exit(1)
 
 
-def _wait(cluster: "Cluster", stage: str, kind: Kind, topic: Topic) -> None:
+def _wait(cluster: "Cluster", stage: str, kind: WorkerKind, topic: Topic) -> None:
     from sensestream.workers.kafka.client import backlog
 
     cluster.prepare([topic])
@@ -125,9 +128,9 @@ def consume(
     role = topics.role(topic, get_args(PublicTopic))
     with _connect(kafka, topics) as cluster:
         cluster.prepare([role])
-        extent = cluster.extent(role)
-        first = extent.first if reading.start == "earliest" else extent.end
-        with closing(read(cluster, role, first, None if follow else extent.end)) as records:
+        watermarks = cluster.watermarks(role)
+        first = watermarks.first if reading.start == "earliest" else watermarks.end
+        with closing(read(cluster, role, first, None if follow else watermarks.end)) as records:
             for line in islice(filter(None, map(_as_line, records)), most):
                 if out.is_terminal:
                     out.print(plain(line.decode()), soft_wrap=True)
@@ -136,7 +139,7 @@ def consume(
                     sys.stdout.buffer.flush()
 
 
-def _as_line(record: "Record") -> bytes | None:
+def _as_line(record: "KafkaRecord") -> bytes | None:
     if record.value is None:
         key = (record.key or b"").decode(errors="replace")
         return msgspec.json.encode({"id": key, "tombstone": True})
@@ -167,7 +170,7 @@ def dead_letters(
         if action == "replay":
             _replay(cluster, replayed, as_json)
             return
-        end = cluster.extent("dead-letters").end
+        end = cluster.watermarks("dead-letters").end
         letters = islice(read_letters(cluster, end, replayed=replayed), most)
         if as_json:
             print_json(letters)

@@ -62,5 +62,5 @@ def uses(
         of = f" of {page.total:,}" if page.total else ""
         note(f"Uses {offset + 1:,} to {end:,}{of}. The next are at --offset {end}.", "dim")
     elif not page.uses:
-        dated = " An undated document is in no stretch of time." if since or until else ""
+        dated = " An undated document is in no time range." if since or until else ""
         note(f"There are only {page.total:,} uses." if page.total else f"No uses.{dated}", "dim")
