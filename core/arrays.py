@@ -87,3 +87,10 @@ def count_distinct(groups: Ints, items: Ints, size: int) -> Ints:
     """For each of `size` groups, how many different items it has: a sense's documents, say."""
     pairs = np.sort(items.astype(np.int64) * size + groups)
     return np.bincount(pairs[np.diff(pairs, prepend=pairs[:1] - 1) != 0] % size, minlength=size)
+
+
+def argmax_of_runs(values: Floats, bounds: Ints) -> Ints:
+    """The index of each run's first greatest value. No run is empty."""
+    tops = np.repeat(np.maximum.reduceat(values, bounds[:-1]), np.diff(bounds))
+    best = np.flatnonzero(values == tops)
+    return best[np.searchsorted(best, bounds[:-1])]

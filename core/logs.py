@@ -12,20 +12,13 @@ log = logging.getLogger(__name__)  # not the package's, under which our Faust su
 _SOURCE = str(Path(__file__).parents[1])
 
 
-def log_fields(**values: object) -> dict[str, object]:
-    """The `extra` of a log call: keys of their own in JSON."""
-    return {"fields": values}
-
-
 def error_text(error: BaseException) -> str:
     """Our own errors in full. Others may quote a document, so only their type and place."""
     if isinstance(error, SenseStreamError | OSError):
         return str(error)
     every = traceback.extract_tb(error.__traceback__)
-    frames = [
-        *[frame for frame in every[:-2] if frame.filename.startswith(_SOURCE)][-3:],
-        *every[-2:],
-    ]
+    ours = [frame for frame in every[:-2] if frame.filename.startswith(_SOURCE)]
+    frames = ours[-3:] + every[-2:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[::-1])
     return f"Unexpected {type(error).__name__} at {places or 'an unknown place'}."
 
@@ -58,3 +51,8 @@ def start_logging(worker: str, *, as_json: bool = False, clients: bool = False) 
     if clients:
         for client in ("aiokafka", "kafka"):
             logging.getLogger(client).setLevel(logging.WARNING)
+
+
+def log_fields(**values: object) -> dict[str, object]:
+    """The `extra` of a log call: keys of their own in JSON."""
+    return {"fields": values}

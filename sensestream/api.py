@@ -11,8 +11,9 @@ from sensestream.core.pipeline.learn import Learnt, add_documents
 from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.progress import SILENT, Progress
-from sensestream.core.reading.documents import Read, read_documents, total_bytes
+from sensestream.core.reading.documents import Read, read_documents
 from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.reading.sources import total_bytes
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.store import Store
 
@@ -45,9 +46,8 @@ def learn(
         else:
             reading = reading or ReadSettings()
             items = read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
-        learnt = add_documents(
-            Store.open(home.dir, create=True), items, settings or LearnSettings(), progress
-        )
+        store = Store.open(home.dir, create=True)
+        learnt = add_documents(store, items, settings or LearnSettings(), progress)
     if rebuild and learnt.read:
         chosen = RebuildSettings() if rebuild is True else rebuild
         learnt.model = _rebuild(home, chosen, progress, only_if_changed=True)

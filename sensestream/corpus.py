@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from typing import Self, get_args
 
 from sensestream.core.errors import UsageError
-from sensestream.core.messages import Annotation, Context, Document, Example, Pos, SenseEvent
+from sensestream.core.messages import Annotation, Context, Document, Pos, SenseEvent
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.comparison import rank_changes
@@ -19,7 +18,7 @@ from sensestream.core.usage.history import history
 from sensestream.core.usage.messages import Candidate, Concordance, History, Order
 from sensestream.core.usage.subject import find_subject
 from sensestream.core.usage.time_ranges import Moment, TimeRange
-from sensestream.core.usage.timeline import Timeline
+from sensestream.core.usage.timeline import Timeline, View
 from sensestream.model import Model
 
 
@@ -60,18 +59,17 @@ class Corpus:
         if min(limit or 0, offset, seed, 0 if sample is None else sample - 1) < 0:
             raise UsageError("A limit, offset or seed must be 0 or more, and a sample 1 or more.")
         time_range = TimeRange.between(since, until)
-        with self._reading() as (snapshot, timeline):
-            subject = find_subject(snapshot, self.model.inventory, word, pos)
-            subject = subject.among(timeline.within(subject.documents, time_range))
-            concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, sort)
-            return concordancer.page(offset, limit, sample, seed)
+        with self._reading() as view:
+            subject = find_subject(view, word, pos)
+            subject = subject.among(view.timeline.within(subject.documents, time_range))
+            return Concordancer(view, subject, sort).page(offset, limit, sample, seed)
 
     def history(self, word: str, period: str | None = None, *, pos: Pos | None = None) -> History:
         """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
         self.model.senses(word, pos=pos)  # says why, if it has none
-        with self._reading() as (snapshot, timeline):
-            subject = find_subject(snapshot, self.model.inventory, word, pos)
-            return history(snapshot, timeline, subject, self.model.weigh, period)
+        with self._reading() as view:
+            subject = find_subject(view, word, pos)
+            return history(view, subject, period)
 
     def changes(self, since: Moment = None, word: str | None = None) -> list[SenseEvent]:
         """The events that rebuilds have raised, oldest first: all, or a word's, or a sense's."""
@@ -95,18 +93,13 @@ class Corpus:
         ranges = TimeRange.parse(before, "--before"), TimeRange.parse(after, "--after")
         if word is not None:
             row = inventory.row(inventory.senses(word)[0].word)
-        with self._reading(long=True) as (snapshot, timeline):
-            ranked = rank_changes(
-                snapshot,
-                timeline,
-                inventory,
-                self.model.weigh,
-                ranges,
-                row=row,
-                progress=progress,
-            )
+        with self._reading(long=True) as view:
+            ranked = rank_changes(view, ranges, row, progress)
             for candidate in ranked[:limit] if earliest else ():
-                candidate.earliest = self._earliest(snapshot, timeline, candidate.sense, ranges)
+                subject = find_subject(view, candidate.sense, None)
+                early, late = (view.timeline.within(subject.documents, own) for own in ranges)
+                oldest = Concordancer(view, subject.among(early | late), "oldest")
+                candidate.earliest = oldest.first_sure_use()
         return ranked[:limit]
 
     def tag_stored(
@@ -120,29 +113,16 @@ class Corpus:
                 annotations = self.model.tag_parsed(batch.passages, contexts)
                 yield from zip(documents, annotations, strict=True)
 
-    def _earliest(
-        self,
-        snapshot: Snapshot,
-        timeline: Timeline,
-        sense: str,
-        within: tuple[TimeRange, TimeRange],
-    ) -> Example | None:
-        subject = find_subject(snapshot, self.model.inventory, sense, None)
-        before, after = (timeline.within(subject.documents, time_range) for time_range in within)
-        subject = subject.among(before | after)
-        concordancer = Concordancer(snapshot, timeline, subject, self.model.weigh, "oldest")
-        return concordancer.first_sure_use()
-
     def _open(self) -> Store:
         self._store = Store.open(self.home.dir)  # held, or LMDB would be opened for every call
         return self._store
 
     @contextmanager
-    def _reading(self, *, long: bool = False) -> Iterator[tuple[Snapshot, Timeline]]:
+    def _reading(self, *, long: bool = False) -> Iterator[View]:
         store = self._open()
         with store.snapshot() if long else store.read() as snapshot:
             with self._dating:
                 if self._timeline is None or self._timeline.totals != snapshot.totals:
                     self._timeline = Timeline(snapshot, self._timeline)
                 timeline = self._timeline
-            yield snapshot, timeline
+            yield View(snapshot, timeline, self.model.inventory, self.model.weigh)

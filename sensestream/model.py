@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from sensestream.core.batching import batched
 from sensestream.core.messages import Annotation, Context, Neighbour, Pos, Sense, Span
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import ModelRepository
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from sensestream.core.text.passages import Passages
     from sensestream.core.text.targets import Targets
 
-_BATCH_CHARACTERS, _BATCH_CONTEXTS = 200_000, 2000
+_BATCH_CHARACTERS, _LEAST_SIZE = 200_000, 100
 
 
 class Model:
@@ -81,16 +82,12 @@ class Model:
 
     def tag_stream(self, contexts: Iterable[str | Context]) -> Iterator[Annotation]:
         """`tag_many`, lazily and in bounded memory."""
-        batch: list[Context] = []
-        size = 0
-        for given in [contexts] if isinstance(contexts, str | Context) else contexts:
-            batch.append(Context(given) if isinstance(given, str) else given)
-            size += len(batch[-1].text)
-            if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_CONTEXTS:
-                yield from self._tag(batch)
-                batch, size = [], 0
-        if batch:
-            yield from self._tag(batch)
+        given = [contexts] if isinstance(contexts, str | Context) else contexts
+        own = (Context(item) if isinstance(item, str) else item for item in given)
+        for batch in batched(own, lambda c: max(len(c.text), _LEAST_SIZE), _BATCH_CHARACTERS):
+            with self._tagging:
+                annotations = self.tagger.tag_many(batch, threads=usable_cores())
+            yield from annotations
 
     def tag_parsed(self, passages: "Passages", contexts: Sequence[Context]) -> list[Annotation]:
         """Tag what is parsed already. `passages` holds one document a context."""
@@ -101,10 +98,6 @@ class Model:
         """The probabilities of each target's senses, end to end, and the targets' bounds."""
         with self._tagging:
             return self.tagger.weigh(passages, targets)[:2]
-
-    def _tag(self, batch: list[Context]) -> list[Annotation]:
-        with self._tagging:
-            return self.tagger.tag_many(batch, threads=usable_cores())
 
     def __repr__(self) -> str:
         notice = self.inventory.notice

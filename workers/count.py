@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sensestream.core.errors import StoreError
 from sensestream.core.logs import log, log_fields
 from sensestream.core.store.store import Store
@@ -86,9 +88,7 @@ class _Counter(TopicWatch):
 
     def _count(self, records: list[KafkaRecord]) -> None:
         reached = {record.partition: record.offset + 1 for record in records}
-        after = Bookmark(
-            self._bookmark.topic_id, self._bookmark.offsets | reached, self._bookmark.rewound_at
-        )
+        after = replace(self._bookmark, offsets=self._bookmark.offsets | reached)
         with self._store.write() as writer:
             # 1. Whole versions are applied. The parts of a long one wait in the store.
             versions, pipeline, rejected = self._assemble(records, writer)

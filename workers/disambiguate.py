@@ -75,12 +75,8 @@ class TagStage:
     def __init__(
         self, gate: Gate, config: Config, size_limit: int, metrics: DisambiguateMetrics
     ) -> None:
-        self._gate, self._config, self._limit, self._metrics = (
-            gate,
-            config,
-            size_limit,
-            metrics,
-        )
+        self._gate, self._config, self._metrics = gate, config, metrics
+        self._limit = size_limit
 
     def __call__(self, records: list[KafkaRecord]) -> tuple[list[Message], list[Rejection]]:
         tagger = self._gate.admit(len(records))  # one model for the whole batch

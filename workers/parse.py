@@ -9,7 +9,7 @@ from sensestream.core.messages import Document
 from sensestream.core.reading.fields import FieldSettings, to_document
 from sensestream.core.store.layout import id_key
 from sensestream.core.store.store import Store
-from sensestream.core.store.versions import Stamp, Version, erasure, make_versions
+from sensestream.core.store.versions import Stamp, Version, make_versions
 from sensestream.core.text.packing import token_count
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
@@ -48,22 +48,18 @@ class ParseStage:
 
     def __call__(self, records: list[KafkaRecord]) -> tuple[list[Message], list[Rejection]]:
         readings = [self._read(record) for record in records]
-        documents = [
-            (record, reading)
-            for record, reading in zip(records, readings, strict=True)
-            if isinstance(reading, Document)
-        ]
+        pairs = list(zip(records, readings, strict=True))
+        documents = [(record, own) for record, own in pairs if isinstance(own, Document)]
         parsed = iter(isolating_failures(self._parse, documents))
         messages, rejected = [], []
         # In the order of arrival, so that a tombstone stays behind the document that it erases.
-        for record, reading in zip(records, readings, strict=True):
+        for record, reading in pairs:
             outcome = next(parsed) if isinstance(reading, Document) else reading
             if isinstance(outcome, Unusable):
                 rejected.append(Rejection(record, outcome))
                 continue
-            outcome.topic = (
-                xxhash.xxh32_intdigest(record.topic_id.encode()) if record.topic_id else 0
-            )
+            topic_id = record.topic_id.encode()
+            outcome.topic = xxhash.xxh32_intdigest(topic_id) if topic_id else 0
             outcome.key = id_key(record.key) if record.key else b""
             messages += wrap(outcome, self.parser.pipeline)
         return messages, rejected
@@ -101,4 +97,4 @@ def _erasure(tombstone: KafkaRecord) -> Version:
         id = tombstone.key.decode()
     except UnicodeDecodeError:
         id = ""
-    return erasure(id if len(id) <= MAX_ID else "", _stamp(tombstone))
+    return Version(id if len(id) <= MAX_ID else "", _stamp(tombstone))

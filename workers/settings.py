@@ -1,7 +1,7 @@
 """How to reach Kafka, what its topics are called, and how a worker runs."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
@@ -225,14 +225,19 @@ class ConsumeSettings:
 
 
 @dataclass(frozen=True)
-class Config:
-    """All the settings of a deployment. Each worker is given its share."""
+class CommonConfig:
+    """The settings that every worker reads."""
 
     home: Home
     kafka: KafkaSettings
     topics: TopicSettings
     worker: WorkerSettings
-    _: KW_ONLY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(CommonConfig):
+    """All the settings of a deployment. Those of other workers keep their defaults."""
+
     group: GroupSettings = field(default_factory=GroupSettings)
     fields: FieldSettings = field(default_factory=FieldSettings)
     parse: ParseSettings = field(default_factory=ParseSettings)

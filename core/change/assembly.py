@@ -58,6 +58,5 @@ def _earlier_rows(induced: Induced, previous: Inventory | None) -> dict[int, int
         return {}
     old_rows = np.flatnonzero(previous.sizes)
     rows = induced.vocabulary.index.find(previous.stored.ids[old_rows])
-    return dict(
-        zip(np.where(rows < 0, -1 - old_rows, rows).tolist(), old_rows.tolist(), strict=True)
-    )
+    rows = np.where(rows < 0, -1 - old_rows, rows)
+    return dict(zip(rows.tolist(), old_rows.tolist(), strict=True))

@@ -108,31 +108,15 @@ class Lineage:
         for index, (kind, examples) in new.movements.items():
             sense = new.senses[index]
             if self._moved.get(sense.sense) != kind:
-                before, after = (
-                    Prevalence(
-                        round(float(counts.uses[stratum, index] / counts.uses[stratum].sum()), 4),
-                        int(counts.documents[stratum, index]),
-                        int(counts.of_documents[stratum]),
-                    )
-                    for stratum in (EARLIER, RECENT)
-                )
+                before, after = (counts.prevalence(own, index) for own in (EARLIER, RECENT))
                 event = self._report(kind, sense, before, after)
                 event.since, event.examples = new.since, examples
 
     def _report(
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
     ) -> SenseEvent:
-        event = SenseEvent(
-            kind,
-            sense.word,
-            sense.sense,
-            sense.label,
-            self._model,
-            self._time,
-            before,
-            after,
-            sense.examples,
-        )
+        about = sense.word, sense.sense, sense.label
+        event = SenseEvent(kind, *about, self._model, self._time, before, after, sense.examples)
         self.events.append(event)
         return event
 

@@ -76,11 +76,8 @@ def faded_together(documents: Ints) -> list[int]:
 
 
 def _is_significant(count: int, of: int, other: int, of_other: int, p: float) -> bool:
-    return (
-        count >= MIN_DOCUMENTS
-        and count * of_other >= MIN_RATIO * other * of
-        and float(fisher_p(count, of, other, of_other)) < p
-    )
+    large = count >= MIN_DOCUMENTS and count * of_other >= MIN_RATIO * other * of
+    return large and float(fisher_p(count, of, other, of_other)) < p
 
 
 def news(moved: Sequence[tuple[T, float]]) -> list[T]:

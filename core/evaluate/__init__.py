@@ -1,1 +1,1 @@
-"""Scoring senses against gold labels."""
+"""Scores senses against gold labels. Start at `evaluation`; the formulas are in `measures`."""

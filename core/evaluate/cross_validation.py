@@ -29,9 +29,9 @@ def tagger_for(teacher: Teacher, lessons: Sequence[Lesson], settings: TagSetting
 def cross_validate(
     teacher: Teacher,
     instances: Sequence[Instance],
-    *,
     folds: int,
     teaching: TeachSettings,
+    *,
     tagging: TagSettings,
     progress: Progress = SILENT,
 ) -> list[Annotation]:
@@ -50,9 +50,8 @@ def cross_validate(
             seeds = random.Random(0).sample(lesson.seeds, len(lesson.seeds))
             for fold in range(min(folds, len(seeds)) if len(seeds) > 1 else 0):
                 known = [seed for at, seed in enumerate(seeds) if at % folds != fold]
-                tagger = tagger_for(
-                    teacher, [replace(lesson, seeds=known, settings=teaching)], tagging
-                )
+                taught = replace(lesson, seeds=known, settings=teaching)
+                tagger = tagger_for(teacher, [taught], tagging)
                 hidden = [places[id(seed)] for seed in seeds[fold::folds]]
                 passages = Passages.unpack([seed.parse for seed in seeds[fold::folds]])
                 tagged = tagger.tag_parsed(passages, [contexts[place] for place in hidden])

@@ -52,10 +52,8 @@ def _explained(senses: Floats, others: Floats) -> float:
     for sense in senses:
         own = _grade(sense)
         candidates = (_grade(other) for other in others if not _opposed(sense, other))
-        total += max(
-            (_entropy(own) + _entropy(x) - _entropy(own * _GRADES + x) for x in candidates),
-            default=0.0,
-        )
+        shared = (_entropy(own) + _entropy(x) - _entropy(own * _GRADES + x) for x in candidates)
+        total += max(shared, default=0.0)
     return total
 
 

@@ -77,10 +77,7 @@ def score(
     surplus = defaultdict(list)
     for entry in system.surplus:
         surplus[entry.item].append(entry.senses)
-    rows = [
-        _word(word, pairs, surplus[word], system, sense_map)
-        for word, pairs in sorted(words.items())
-    ]
+    rows = [_word(word, words[word], surplus[word], system, sense_map) for word in sorted(words)]
     return [_overall(rows), *rows]
 
 

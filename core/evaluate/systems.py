@@ -32,10 +32,8 @@ def from_model(
 
     contexts = [instance.context for instance in instances if instance.context]
     mentions = [next(iter(annotation.mentions), None) for annotation in tag_many(contexts)]
-    taught = any(
-        mention and _taught_name(mention) in use.senses
-        for use, mention in zip(instances, mentions, strict=True)
-    )
+    pairs = zip(instances, mentions, strict=True)
+    taught = any(mention and _taught_name(mention) in use.senses for use, mention in pairs)
     return system("model", instances, list(map(answer, mentions)), exact=exact or taught)
 
 
@@ -78,11 +76,9 @@ def baselines(instances: Sequence[Instance], training: Sequence[Instance]) -> li
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for use in training:
         counts[use.item].update(use.senses.keys())
-    draw = random.Random(0)
+    draw, commonest = random.Random(0), [majority_sense(counts[use.item]) for use in instances]
     return [
         System("one sense", [{"1": 1.0} for _ in instances]),
         System("random", [{str(draw.randrange(RANDOM_SENSES)): 1.0} for _ in instances]),
-        System(
-            "most frequent sense", [majority_sense(counts[use.item]) for use in instances], True
-        ),
+        System("most frequent sense", commonest, exact=True),
     ]

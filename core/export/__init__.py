@@ -1,1 +1,1 @@
-"""Counts, thesaurus and senses in the formats of other tools."""
+"""Counts, senses, the thesaurus and ego networks in the formats of other tools, a module each."""

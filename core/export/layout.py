@@ -35,9 +35,8 @@ def lay_out(weights: Floats, groups: Ints, letters: Ints) -> Floats:
     places /= np.maximum(places.max(axis=1, keepdims=True), 1e-9)
     canvas = np.array([[WIDTH], [HEIGHT]])
     margins = np.array([[60], [30]])
-    return np.transpose(
-        _separate(margins + places * (canvas - 2 * margins), halves, canvas) / canvas
-    )
+    places = _separate(margins + places * (canvas - 2 * margins), halves, canvas)
+    return np.transpose(places / canvas)
 
 
 def _separate(places: Floats, halves: Floats, canvas: Ints) -> Floats:

@@ -1,0 +1,1 @@
+"""The ways of inducing senses and tagging with them, a package each. `registry` lists them."""

@@ -14,14 +14,15 @@ import numpy as np
 import xxhash
 import zstandard
 
-from sensestream.core.arrays import Array
+from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice, Sense
-from sensestream.core.model.layout import ArrayField, BlobsField, BoundsField, JsonField, Layout
+from sensestream.core.model.layout import ArrayField, BlobsField, JsonField, Layout
 from sensestream.core.nesting import decode_stored
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+TAUGHT = "taught."
 
 ClassifierName = Literal["ridge", "list"]
 
@@ -154,33 +155,33 @@ def unpack_rules(packed: bytes) -> list[Rule]:
 class InducedArrays(Layout):
     """Words are rows, in the order of their ids. Senses are rows too, a word's commonest first."""
 
-    ids = ArrayField("words.ids", np.uint64)
-    counts = ArrayField("words.counts", np.int64)
-    is_phrase = ArrayField("words.phrases", np.bool_)
-    names = BlobsField("words.names")
-    alphabetical = ArrayField("words.alphabetical", np.int32)
+    ids = ArrayField("words.ids", np.empty(0, np.uint64))
+    counts = ArrayField("words.counts", np.empty(0, np.int64))
+    is_phrase = ArrayField("words.phrases", np.empty(0, np.bool_))
+    names = BlobsField("words.names", [])
+    alphabetical = ArrayField("words.alphabetical", np.empty(0, np.int32))
     """The rows in the order of their names."""
-    senses = BlobsField("words.entries")
+    senses = BlobsField("words.entries", [])
     """Each word's, by `pack_senses`."""
-    sense_bounds = BoundsField("words.senses")
-    numbers = ArrayField("senses.numbers", np.int64)
+    sense_bounds = ArrayField("words.senses", bounds_of([]))
+    numbers = ArrayField("senses.numbers", np.empty(0, np.int64))
     """What follows the # in each sense's id."""
-    shares = ArrayField("senses.shares", np.float32)
-    labels = BlobsField("senses.labels")
+    shares = ArrayField("senses.shares", np.empty(0, np.float32))
+    labels = BlobsField("senses.labels", [])
     retired = JsonField("senses.retired", dict[str, Retired])
-    neighbour_bounds = BoundsField("thesaurus.bounds")
-    neighbours = ArrayField("thesaurus.neighbours", np.int32)
-    similarities = ArrayField("thesaurus.scores", np.float16)
+    neighbour_bounds = ArrayField("thesaurus.bounds", bounds_of([]))
+    neighbours = ArrayField("thesaurus.neighbours", np.empty(0, np.int32))
+    similarities = ArrayField("thesaurus.scores", np.empty(0, np.float16))
 
 
 class TaughtArrays(Layout):
     """Only a model with lessons has these. Each blob is of one of the catalogue's words."""
 
-    catalogue = JsonField("taught.catalogue", Catalogue)
-    senses = BlobsField("taught.entries")
-    rules = BlobsField("taught.rules")
-    weights = BlobsField("taught.weights")
+    catalogue = JsonField(TAUGHT + "catalogue", Catalogue)
+    senses = BlobsField(TAUGHT + "entries")
+    rules = BlobsField(TAUGHT + "rules")
+    weights = BlobsField(TAUGHT + "weights")
 
 
-QUOTING = InducedArrays.senses, TaughtArrays.senses
+QUOTING = InducedArrays.fields()["senses"], TaughtArrays.fields()["senses"]
 """The parts of a model that quote the text."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sensestream.core.arrays import Floats, Ints
-from sensestream.core.messages import Example, Sense
+from sensestream.core.messages import Example, Prevalence, Sense
 from sensestream.core.model.files import Parts
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
@@ -44,6 +44,12 @@ class StratumCounts(NamedTuple):
     documents: Ints
     of_documents: Ints
     """The documents with any of its senses, in each stratum."""
+
+    def prevalence(self, stratum: int, sense: int) -> Prevalence:
+        share = round(float(self.uses[stratum, sense] / self.uses[stratum].sum()), 4)
+        return Prevalence(
+            share, int(self.documents[stratum, sense]), int(self.of_documents[stratum])
+        )
 
 
 @dataclass(slots=True)

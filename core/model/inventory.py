@@ -12,7 +12,7 @@ from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
 from sensestream.core.model.entries import InducedEntry, RenamedEntry, TaughtEntry, WordEntry
 from sensestream.core.model.files import ModelArrays
-from sensestream.core.model.format import InducedArrays, TaughtArrays
+from sensestream.core.model.format import TAUGHT, InducedArrays, TaughtArrays
 from sensestream.core.text.words import SenseId, Word
 
 _LAST_LETTER = "\U0010ffff"
@@ -38,7 +38,7 @@ class Inventory:
         self.taught: dict[int, TaughtEntry] = {}
         self.renamed: dict[int, RenamedEntry] = {}
         self._added: dict[str, int] = {}
-        if lessons and TaughtArrays.stored_in(arrays):
+        if lessons and arrays.parts(TAUGHT):
             self._add_lessons(TaughtArrays(arrays))
 
     def _add_lessons(self, lessons: TaughtArrays) -> None:

@@ -1,20 +1,18 @@
 """Declares a group of a model's arrays once, for reading and for writing.
 
 class Squares(Layout):
-    sides = ArrayField("squares.sides", np.int32)
+    sides = ArrayField("squares.sides")
 
 parts = Squares.pack(sides=np.array([2, 3]))
 Squares(parts).sides
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, Generic, Protocol, Self, TypeVar, overload
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import msgspec
 import numpy as np
-from numpy.typing import DTypeLike
 
 from sensestream.core.arrays import Array, bounds_of
 
@@ -44,71 +42,49 @@ class Blobs(Sequence[bytes]):
         return (bytes(self._data[start:end]) for start, end in pairwise(self._bounds.tolist()))
 
 
-class Field(ABC, Generic[T]):
+class Field(Generic[T]):
     """A value that is stored under `name`. On a Layout's instance it is read on first use."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, empty: Any = None) -> None:
+        """`empty` is its value in a model of no words."""
+        self.name, self.empty = name, empty
 
-    @abstractmethod
-    def read(self, arrays: Arrays) -> T: ...
+    def read(self, arrays: Arrays) -> T:
+        return cast(T, arrays[self.name])
 
-    @abstractmethod
-    def pack(self, value: Any = None) -> dict[str, Array]:
-        """With no value, as in a model of no words."""
+    def pack(self, value: Any) -> dict[str, Array]:
+        return {self.name: value}
 
     def __set_name__(self, owner: type, attribute: str) -> None:
         self._attribute = attribute
 
-    @overload
-    def __get__(self, layout: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, layout: "Layout", owner: type) -> T: ...
-    def __get__(self, layout: "Layout | None", owner: type) -> Self | T:
-        if layout is None:
-            return self
+    def __get__(self, layout: "Layout", owner: type) -> T:
         value = vars(layout)[self._attribute] = self.read(layout.arrays)
         return value
 
 
-class ArrayField(Field[Array]):
-    def __init__(self, name: str, dtype: DTypeLike = np.int64) -> None:
-        super().__init__(name)
-        self._dtype = dtype
-
-    def read(self, arrays: Arrays) -> Array:
-        return arrays[self.name]
-
-    def pack(self, value: Array | None = None) -> dict[str, Array]:
-        return {self.name: np.empty(0, self._dtype) if value is None else value}
-
-
-class BoundsField(ArrayField):
-    """Where each word's part of another array starts, and where the last one's ends."""
-
-    def pack(self, value: Array | None = None) -> dict[str, Array]:
-        return super().pack(bounds_of([]) if value is None else value)
+ArrayField = Field[Array]
 
 
 class BlobsField(Field[Blobs]):
     def read(self, arrays: Arrays) -> Blobs:
         return Blobs(arrays[self.name], arrays[f"{self.name}.bounds"])
 
-    def pack(self, value: Sequence[bytes] = ()) -> dict[str, Array]:
+    def pack(self, value: Sequence[bytes]) -> dict[str, Array]:
         data, bounds = np.frombuffer(b"".join(value), np.uint8), bounds_of(list(map(len, value)))
         return {self.name: data, f"{self.name}.bounds": bounds}
 
 
 class JsonField(Field[T]):
     def __init__(self, name: str, type: type[T]) -> None:
-        super().__init__(name)
+        super().__init__(name, {})
         self._type = type
 
     def read(self, arrays: Arrays) -> T:
         return msgspec.json.decode(arrays[self.name].data, type=self._type)
 
-    def pack(self, value: T | None = None) -> dict[str, Array]:
-        return {self.name: np.frombuffer(msgspec.json.encode(value or {}), np.uint8)}
+    def pack(self, value: T) -> dict[str, Array]:
+        return {self.name: np.frombuffer(msgspec.json.encode(value), np.uint8)}
 
 
 class Layout:
@@ -121,19 +97,6 @@ class Layout:
 
     @classmethod
     def pack(cls, **values: Any) -> dict[str, Array]:
-        """The arrays for a value of every field."""
-        packed = (field.pack(values[name]) for name, field in cls.fields().items())
+        """The arrays for these fields, and empty ones for the rest."""
+        packed = (field.pack(values.get(name, field.empty)) for name, field in cls.fields().items())
         return {name: array for part in packed for name, array in part.items()}
-
-    @classmethod
-    def empty(cls) -> dict[str, Array]:
-        packed = (field.pack() for field in cls.fields().values())
-        return {name: array for part in packed for name, array in part.items()}
-
-    @classmethod
-    def stored_in(cls, arrays: Arrays) -> bool:
-        return all(field.name in arrays for field in cls.fields().values())
-
-    @classmethod
-    def owns(cls, name: str) -> bool:
-        return name.startswith(tuple(field.name for field in cls.fields().values()))

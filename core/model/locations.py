@@ -136,9 +136,8 @@ class RemoteFolder:
                     shutil.rmtree(copy)
 
     def read(self, name: str, *, large: bool = False) -> bytes:
-        return bytes(
-            self._call("cat_file", f"{self._root}/{name}", **{} if large else self._briefly)
-        )
+        options = {} if large else self._briefly
+        return bytes(self._call("cat_file", f"{self._root}/{name}", **options))
 
     def write(self, name: str, data: bytes) -> None:
         self._call("pipe_file", f"{self._root}/{name}", data)

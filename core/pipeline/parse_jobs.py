@@ -58,19 +58,10 @@ def _parser(pipeline: str) -> "Parser":
 
 def _pack_given(text: str, parse: Sequence[Token]) -> bytes:
     lexicon = Lexicon()
-    rows = [
-        token_row(
-            lexicon,
-            clean_word(text[t.start : t.end]),
-            clean_word(t.lemma),
-            t.upos,
-            t.xpos,
-            label=t.label,
-            span=(t.start, t.end),
-            head=t.head - index,
-        )
-        for index, t in enumerate(parse)
-    ]
+    rows = []
+    for index, t in enumerate(parse):
+        form, arc = clean_word(text[t.start : t.end]), (t.label, t.start, t.end, t.head - index)
+        rows.append(token_row(lexicon, form, clean_word(t.lemma), t.upos, t.xpos, arc))
     tokens = np.array(rows, TOKEN)
     after_break = (
         i for i in range(1, len(parse)) if "\n" in text[parse[i - 1].end : parse[i].start]

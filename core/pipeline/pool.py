@@ -1,7 +1,7 @@
 """Runs jobs in child processes, in order, with only a few in flight.
 
 multiprocessing would import the caller's script again in each child, so that `learn` could not
-be called from a script's top level; and its children outlive a parent that is killed.
+be called from a script's top level. Its children, and loky's, outlive a parent that is killed.
 """
 
 import os

@@ -104,7 +104,7 @@ def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
     if not name:
         found = find_pipeline(pipeline or DEFAULT_PIPELINE)
         name, folder = pipeline_name(found), str(found) if pipeline else None
-    return Draft.unnumbered(Provenance(name, {}, pipeline_folder=folder), InducedArrays.empty())
+    return Draft.unnumbered(Provenance(name, {}, pipeline_folder=folder), InducedArrays.pack())
 
 
 def _prepare(

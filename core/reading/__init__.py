@@ -1,1 +1,4 @@
-"""One reader for every file that users bring."""
+"""Files, folders and URLs in any format, to documents and contexts.
+
+Start at `documents`. `formats` picks a reader for a file, and `fields` takes a record apart.
+"""

@@ -8,39 +8,17 @@ from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
 from sensestream.core.reading.fields import FieldSettings, Record, locate, to_context, to_document
 from sensestream.core.reading.formats import NotText, check_name, read_rows
-from sensestream.core.reading.records import (
-    BadRow,
-    Read,
-    Rejected,
-    RejectedRecord,
-    Row,
-    Skipped,
-    Summary,
-    Token,
-)
+from sensestream.core.reading.records import BadRow, Rejected, RejectedRecord, Row, Skipped
+from sensestream.core.reading.records import Read as Read
 from sensestream.core.reading.settings import ReadSettings
-from sensestream.core.reading.sources import File, Files, Source, find_files, total_bytes
+from sensestream.core.reading.sources import File, Files, Source, find_files
 from sensestream.core.reading.streams import (
     DAMAGE,
     explain_damage,
     is_archive,
     members,
     open_bytes,
-    open_text,
 )
-
-__all__ = [
-    "Read",
-    "Rejected",
-    "Skipped",
-    "Source",
-    "Summary",
-    "Token",
-    "open_text",
-    "read_contexts",
-    "read_documents",
-    "total_bytes",
-]
 
 T = TypeVar("T", Document, Context)
 OnBytes = Callable[[int], None]

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 
 import msgspec
@@ -154,6 +155,10 @@ def locate(record: Record, path: str) -> Keys:
     return ()
 
 
+def value_at(record: Record, keys: Keys) -> Any:
+    return reduce(getitem, keys, record) if keys else None
+
+
 def listed(names: Iterable[str]) -> str:
     """Names for an error message."""
     names = list(names)
@@ -179,10 +184,7 @@ class _Fields:
         if not (keys := locate(self.record, path)):
             return None
         self.taken.append(keys)
-        value: Any = self.record
-        for key in keys:
-            value = value[key]
-        return value
+        return value_at(self.record, keys)
 
     def text(self) -> str:
         paths = self.settings.text_field or ("text",)

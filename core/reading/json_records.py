@@ -53,12 +53,8 @@ def _unwrapped(value: Any, fields: FieldSettings) -> list[Any]:
     """The records of an answer like {"data": [...]}, or else the value itself."""
     path = fields.text_field[0] if fields.text_field else "text"
     if isinstance(value, dict) and not locate(value, path):
-        lists = [
-            items
-            for items in value.values()
-            if items and isinstance(items, list) and isinstance(items[0], dict)
-            if locate(items[0], path)
-        ]
+        lists = [items for items in value.values() if items and isinstance(items, list)]
+        lists = [items for items in lists if isinstance(items[0], dict) and locate(items[0], path)]
         if len(lists) == 1:
             return lists[0]
     return [value]

@@ -104,9 +104,8 @@ def open_bytes(file: File, on_bytes: Callable[[int], None] | None = None) -> Ite
         head = stream.peek()
         for magic, decompress in _COMPRESSIONS.items():
             if re.match(magic, head):
-                stream = io.BufferedReader(
-                    _Tap(stack.enter_context(decompress(stream)), None), _HEAD
-                )
+                unpacked = stack.enter_context(decompress(stream))
+                stream = io.BufferedReader(_Tap(unpacked, None), _HEAD)
         yield stream
 
 

@@ -1,5 +1,6 @@
 """Stored documents as every pass over the text sees them: some at a time, with their parses."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -16,9 +17,9 @@ DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw
 
 
 class Batch:
-    def __init__(self, numbers: list[int], versions: list[Version]) -> None:
-        self.numbers, self.versions = np.array(numbers, np.uint64), versions
-        self.passages = Passages.unpack(parses_of(versions))
+    def __init__(self, by_number: Mapping[int, Version]) -> None:
+        self.numbers, self.versions = np.array([*by_number], np.uint64), [*by_number.values()]
+        self.passages = Passages.unpack(parses_of(self.versions))
 
     @cached_property
     def documents(self) -> Array:

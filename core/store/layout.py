@@ -1,6 +1,7 @@
 """What the store's tables hold. See docs/store.md."""
 
 import struct
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -111,3 +112,11 @@ def read_totals(txn: Any, tables: Tables) -> Totals:
 def id_key(id: str | bytes) -> bytes:
     """Ids may be of any length, and LMDB's keys may not."""
     return xxhash.xxh3_128_digest(id.encode(errors="surrogatepass") if isinstance(id, str) else id)
+
+
+def starting_with(txn: Any, table: Any, prefix: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    cursor = txn.cursor(table)
+    for key, value in cursor if cursor.set_range(prefix) else ():
+        if key[: len(prefix)] != prefix:
+            break
+        yield bytes(key), value

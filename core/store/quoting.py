@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
+from sensestream.core.arrays import Ints
 from sensestream.core.messages import Example, Span
 from sensestream.core.reading.fields import locate
 from sensestream.core.store.snapshot import Snapshot
@@ -46,3 +49,11 @@ class Quoter:
             end = max(text.rfind(" ", span[1], span[1] + _MARGIN), span[1])
         within = span[0] - start, span[1] - start
         return Example(version.id, version.time, meta, text[start:end], within)
+
+    def quote_all(self, numbers: Ints, spans: Ints, sentences: Ints) -> list[Example]:
+        """Each document is unpacked once."""
+        quotes = {
+            at: self.quote(int(numbers[at]), spans[at].tolist(), sentences[at].tolist())
+            for at in np.argsort(numbers).tolist()
+        }
+        return [quotes[at] for at in range(len(numbers))]

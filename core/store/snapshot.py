@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
+from sensestream.core.batching import batched
 from sensestream.core.store.layout import (
     NUMBER,
     TIME_BIAS,
     Head,
-    Totals,
     decode_head,
     decode_version,
     id_key,
     read_totals,
+    starting_with,
 )
 from sensestream.core.store.versions import Version
 
@@ -43,16 +44,8 @@ class Snapshot:
 
     def notes(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         """The keys, less the prefix, and the values of one kind of note."""
-        for key, value in self._starting_with(prefix, self._tables.state):
+        for key, value in starting_with(self.txn, self._tables.state, prefix):
             yield key[len(prefix) :], bytes(value)
-
-    def _starting_with(self, prefix: bytes, table: Any) -> Iterator[tuple[bytes, memoryview]]:
-        cursor = self.txn.cursor(table)
-        if cursor.set_range(prefix):
-            for key, value in cursor:
-                if key[: len(prefix)] != prefix:
-                    break
-                yield bytes(key), value
 
     def head(self, id: str) -> Head | None:
         return self._head_at(id_key(id))
@@ -83,18 +76,9 @@ class Snapshot:
         """These documents, or all that are numbered past `after`, in the order of arrival."""
         from sensestream.core.store.batches import Batch
 
-        own: list[int] = []
-        versions: list[Version] = []
-        size = 0
-        for number, version in self._documents(numbers, after):
-            own.append(number)
-            versions.append(version)
-            size += len(version.compressed_parse)
-            if size >= _BATCH_BYTES:
-                yield Batch(own, versions)
-                own, versions, size = [], [], 0
-        if own:
-            yield Batch(own, versions)
+        documents = self._documents(numbers, after)
+        for pairs in batched(documents, lambda pair: len(pair[1].compressed_parse), _BATCH_BYTES):
+            yield Batch(dict(pairs))
 
     def _documents(
         self, numbers: Iterable[int] | None, after: int
@@ -124,16 +108,6 @@ class Snapshot:
         _, items, counts = self.tally("postings").of_keys(words)
         documents, places = np.unique(items.astype(np.int64), return_inverse=True)
         return documents, np.bincount(places, counts, len(documents)).astype(np.int64)
-
-    def recount_digest(self) -> str:
-        """The digest, from the blocks themselves. It must equal `totals.digest`."""
-        from sensestream.core.store.counting import TABLES, add_to_digest
-
-        digest = Totals().digest
-        for table in TABLES:
-            for block in self.tally(table).shards():
-                digest = add_to_digest(digest, table, block)
-        return digest
 
 
 def _unspaced(text: str) -> str:

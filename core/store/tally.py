@@ -13,6 +13,7 @@ import numpy as np
 
 from sensestream.core.arrays import Ids
 from sensestream.core.store.blocks import ENTRY_BYTES, Block, concatenate_blocks, merge
+from sensestream.core.store.layout import starting_with
 
 SHARDS = 256
 INBOX_ENTRIES = 1_000_000
@@ -69,12 +70,7 @@ class Tally:
         return merge(found)
 
     def _entries(self, shard: int) -> Iterator[tuple[bytes, memoryview]]:
-        cursor, prefix = self._txn.cursor(self._db), _KEY.pack(shard, 0)[:2]
-        if cursor.set_range(prefix):
-            for key, value in cursor:
-                if key[:2] != prefix:
-                    break
-                yield bytes(key), value
+        return starting_with(self._txn, self._db, _KEY.pack(shard, 0)[:2])
 
     def _blocks(self, shard: int) -> Iterator[Block]:
         return (Block.from_bytes(value) for _, value in self._entries(shard))

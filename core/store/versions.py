@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import xxhash
@@ -11,9 +11,6 @@ import zstandard
 
 from sensestream.core.messages import Document
 from sensestream.core.nesting import within_depth
-
-if TYPE_CHECKING:
-    from sensestream.core.text.parser import Parser
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -88,16 +85,6 @@ def fingerprint(document: Document) -> bytes:
     moment = document.time and to_ms(document.time)
     content = msgspec.json.encode((document.text, moment, document.meta), order="sorted")
     return xxhash.xxh3_128_digest(content)
-
-
-def erasure(id: str, stamp: Stamp) -> Version:
-    return Version(id, stamp)
-
-
-def parse_versions(
-    parser: "Parser", documents: Sequence[Document], stamps: Sequence[Stamp]
-) -> list[Version]:
-    return make_versions(documents, stamps, parser.parse([d.text for d in documents]))
 
 
 def make_versions(

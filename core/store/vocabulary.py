@@ -46,9 +46,8 @@ class Vocabulary:
         joined, order = np.unique(np.append(self.ids, ids), return_index=True)
         both = [*self.lemmas, *(lemmas or [""] * len(ids))]
         ordered = [both[row] for row in order.tolist()]
-        return Vocabulary(
-            joined, np.append(self.counts, counts)[order], order >= len(self), ordered
-        )
+        counts = np.append(self.counts, counts)[order]
+        return Vocabulary(joined, counts, order >= len(self), ordered)
 
 
 class Speller:

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from sensestream.core.errors import StoreError
 from sensestream.core.permissions import keep_from_others
 from sensestream.core.store.batches import Batch
@@ -26,9 +24,10 @@ from sensestream.core.store.layout import (
     decode_version,
     encode,
     id_key,
+    starting_with,
 )
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.store.versions import LOCAL, Stamp, Version, erasure
+from sensestream.core.store.versions import LOCAL, Stamp, Version
 from sensestream.core.text import features
 
 if TYPE_CHECKING:
@@ -78,9 +77,8 @@ class Writer(Snapshot):
     def erase(self, ids: Iterable[str]) -> Applied:
         """Erase these documents as of now, and whatever older versions are still on their way."""
         heads = ((id, self.head(id)) for id in ids)
-        return self.apply(
-            [erasure(id, Stamp.now(head.stamp if head else None)) for id, head in heads]
-        )
+        erasures = [Version(id, Stamp.now(head.stamp if head else None)) for id, head in heads]
+        return self.apply(erasures)
 
     def repeat_erasures(self, erasures: Mapping[bytes, bytes]) -> Applied:
         """Apply the ERASURES notes of a later state of this store."""
@@ -96,9 +94,8 @@ class Writer(Snapshot):
             head = self.head(version.id)
             assert head is not None
             self._remove(head.number)
-            self._put_head(
-                id_key(version.id), Head(head.stamp, position=head.position, expired=True)
-            )
+            expired = Head(head.stamp, position=head.position, expired=True)
+            self._put_head(id_key(version.id), expired)
             applied.erased += 1
         return self._count_changes(applied)
 
@@ -112,7 +109,7 @@ class Writer(Snapshot):
         prefix = id_key(id) + _PART.pack(*(value + TIME_BIAS for value in stamp))
         parts = self._tables.parts
         self.txn.put(prefix + NUMBER.pack(index), data, db=parts)
-        keys = [key for key, _ in self._starting_with(prefix, parts)]
+        keys = [key for key, _ in starting_with(self.txn, parts, prefix)]
         if len(keys) < count:
             return None
         return b"".join(self.txn.pop(key, db=parts) for key in keys)
@@ -182,7 +179,7 @@ class Writer(Snapshot):
     def _count_changes(self, applied: Applied) -> Applied:
         for sign, changed in ((1, self._added), (-1, self._removed)):
             if changed:
-                tokens = self._count(Batch(list(changed), list(changed.values())), sign)
+                tokens = self._count(Batch(changed), sign)
                 applied.tokens += tokens if sign > 0 else 0
                 self.totals.revision += 1
                 changed.clear()
@@ -201,7 +198,7 @@ class Writer(Snapshot):
 
     def _note_earlier_erasures(self) -> None:
         self.totals.erasures = 0
-        for key, stored in self._starting_with(b"", self._tables.heads):
+        for key, stored in starting_with(self.txn, self._tables.heads, b""):
             if (head := decode_head(stored)).erased:
                 self._note_erasure(key, head)
         self._save_totals()
@@ -238,15 +235,10 @@ class Writer(Snapshot):
     def _recount(self) -> None:
         for table in TABLES:
             self.txn.drop(getattr(self._tables, table), delete=False)
-        self.totals = replace(
-            self.totals,
-            origin=self.totals.origin or secrets.token_hex(8),
-            documents=0,
-            tokens=0,
-            digest=Totals().digest,
-            revision=self.totals.revision + 1,
-            features=features.VERSION,
-        )
+        totals, empty = self.totals, Totals()
+        totals.documents, totals.tokens, totals.digest = empty.documents, empty.tokens, empty.digest
+        totals.origin, totals.features = totals.origin or secrets.token_hex(8), features.VERSION
+        totals.revision += 1
         for batch in self.batches():
             self._count(batch, 1)
         self._save_totals()
@@ -255,7 +247,7 @@ class Writer(Snapshot):
         self.txn.put(b"totals", encode(self.totals), db=self._tables.state)
 
     def _drop_superseded_parts(self, key: bytes, head: Head, topic: int) -> None:
-        for part in [part for part, _ in self._starting_with(key, self._tables.parts)]:
+        for part in [part for part, _ in starting_with(self.txn, self._tables.parts, key)]:
             stamp = Stamp(*(value - TIME_BIAS for value in _PART.unpack_from(part, len(key))))
             if not head.yields_to(stamp, topic):
                 self.txn.delete(part, db=self._tables.parts)

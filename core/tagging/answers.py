@@ -26,11 +26,7 @@ def enrich(record: Record, annotation: Annotation) -> dict[str, Any]:
 
     A name that the record has gets the prefix `sensestream_`.
     """
-    added = {
-        "senses": annotation.senses,
-        "mentions": annotation.mentions,
-        "model": annotation.model,
-    }
+    added = {name: getattr(annotation, name) for name in ("senses", "mentions", "model")}
     if annotation.error is not msgspec.UNSET:
         added["error"] = annotation.error
     named = {f"sensestream_{key}" if key in record else key: value for key, value in added.items()}

@@ -41,9 +41,8 @@ class Tagger:
         parser: "Parser | None" = None,
     ) -> None:
         self.inventory, self.settings = inventory, settings or TagSettings()
-        self._parser = (
-            parser if parser and parser.pipeline == inventory.provenance.pipeline else None
-        )
+        same = parser and parser.pipeline == inventory.provenance.pipeline
+        self._parser = parser if same else None
         self.finder = Finder(inventory)
         self._classifier = _classifier(inventory, self.settings)
         self._shares = inventory.priors
@@ -78,16 +77,11 @@ class Tagger:
         for context, mention in self._mentions(passages, contexts):
             if not self.settings.only or mention.sense in self._only:
                 found[context].append(mention)
-        return [
-            Annotation(
-                context.id,
-                self.number,
-                context.meta,
-                list(dict.fromkeys(mention.sense for mention in mentions if mention.sense)),
-                mentions,
-            )
-            for context, mentions in zip(contexts, found, strict=True)
-        ]
+        return list(map(self._annotation, contexts, found))
+
+    def _annotation(self, context: Context, mentions: list[Mention]) -> Annotation:
+        senses = list(dict.fromkeys(mention.sense for mention in mentions if mention.sense))
+        return Annotation(context.id, self.number, context.meta, senses, mentions)
 
     def _mentions(
         self, passages: Passages, contexts: Sequence[Context]
@@ -108,12 +102,8 @@ class Tagger:
 
     def _unasked(self, passages: Passages, contexts: Sequence[Context]) -> Targets:
         """Every known word of the contexts that name no span and no word."""
-        classes = np.array(
-            [
-                -1 if c.span or c.word is not None else CLASSES[c.pos] if c.pos else 0
-                for c in contexts
-            ]
-        )
+        named = [bool(context.span) or context.word is not None for context in contexts]
+        classes = np.where(named, -1, [CLASSES[c.pos] if c.pos else 0 for c in contexts])
         if not (classes >= 0).any():
             return NO_TARGETS
         known = self.finder.known_words(passages)
@@ -144,20 +134,16 @@ class Tagger:
         ambiguous = np.flatnonzero(sizes > 1)
         if not len(ambiguous):
             return probabilities, bounds, informed, {}
-        verdicts = self._classifier.classify(
-            passages,
-            targets.among(ambiguous),
-            explain=self.settings.explain,
-        )
+        explain = self.settings.explain
+        verdicts = self._classifier.classify(passages, targets.among(ambiguous), explain=explain)
         informed[ambiguous] = verdicts.informed
         judged = np.repeat(verdicts.informed, sizes[ambiguous])
         probabilities[np.repeat(informed & (sizes > 1), sizes)] = verdicts.probabilities[judged]
         clues = dict(zip(ambiguous.tolist(), verdicts.clues or (), strict=False))
         if self.settings.discourse:
             alone = {at: probabilities[bounds[at] : bounds[at + 1]].argmax() for at in clues}
-            informed |= share_discourse(
-                probabilities, bounds, shares, _groups(passages, targets), informed
-            )
+            groups = _groups(passages, targets)
+            informed |= share_discourse(probabilities, bounds, shares, groups, informed)
             for at, best in alone.items():
                 if probabilities[bounds[at] : bounds[at + 1]].argmax() != best:
                     clues[at] = [OVERRULED]
@@ -171,11 +157,8 @@ class Tagger:
         rows = zip(spans, targets.rows.tolist(), informed.tolist(), strict=False)
         for index, (span, row, has_evidence) in enumerate(rows):
             word, senses = self._word(row)
-            ranked = sorted(
-                zip(probabilities[at[index] : at[index + 1]], senses, strict=True),
-                key=itemgetter(0),
-                reverse=True,
-            )
+            own = zip(probabilities[at[index] : at[index + 1]], senses, strict=True)
+            ranked = sorted(own, key=itemgetter(0), reverse=True)
             confidence, (sense, label) = ranked[0]
             scores = [Score(id, probability) for probability, (id, _) in ranked]
             mention = Mention(span, word, sense, label, confidence, scores)

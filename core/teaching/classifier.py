@@ -24,11 +24,8 @@ class TaughtClassifier:
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
         bounds = bounds_of(self._inventory.sizes[targets.rows])
-        verdicts = Verdicts(
-            np.zeros(bounds[-1]),
-            np.zeros(len(targets.rows), np.bool_),
-            [[] for _ in targets.rows] if explain else None,
-        )
+        clues: list[list[str]] | None = [[] for _ in targets.rows] if explain else None
+        verdicts = Verdicts(np.zeros(bounds[-1]), np.zeros(len(targets.rows), np.bool_), clues)
         taught = np.isin(targets.rows, list(self._inventory.taught))
         for own, fill in ((taught, self._fill_taught), (~taught, self._fill_induced)):
             if len(at := np.flatnonzero(own)):

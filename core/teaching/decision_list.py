@@ -27,9 +27,8 @@ class Tests(NamedTuple):
     @classmethod
     def of(cls, evidence: Evidence, among: Mask | None = None) -> Self:
         features = evidence.features
-        at = np.flatnonzero(
-            (features["distance"] <= RULE_REACH) & (True if among is None else among)
-        )
+        near = features["distance"] <= RULE_REACH
+        at = np.flatnonzero(near if among is None else near & among)
         ids, places, columns = np.unique(features["id"][at], True, True)
         return cls(ids, at[places], features["use"][at], columns)
 

@@ -98,8 +98,3 @@ def weigh(evidence: Evidence, attraction: Attraction, space: Space | None) -> tu
     used, columns = np.unique(rows[rows >= 0], return_inverse=True)
     bags = csr_array((weights, (uses[rows >= 0], columns)), shape=(n, len(used)))
     return strengths, _DRAWN_TOPIC * unit(bags @ space.lemmas.rows(used))
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

@@ -119,14 +119,9 @@ def evidence_at(
     contexts = contexts_of(passages, stream, dependencies, first, last)
     window, (linked, links) = _window(passages, first, last), _links(dependencies, first, last)
     nearby, places = _nearby(stream, contexts, own)
-    features = np.concatenate(
-        [
-            *_collocations(passages, window),
-            _capitalisation(passages, first),
-            *_dependencies(passages, edges, dependencies, linked, links),
-            nearby,
-        ]
-    )
+    local = *_collocations(passages, window), _capitalisation(passages, first)
+    syntax = _dependencies(passages, edges, dependencies, linked, links)
+    features = np.concatenate([*local, *syntax, nearby])
     features["id"] = _feature_ids(features)
     keys = features["id"] + features["use"].astype(np.uint64)
     features = features[np.sort(np.unique(keys, return_index=True)[1])]

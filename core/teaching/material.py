@@ -92,9 +92,8 @@ class Material:
             raise seed.fault("The use has no sense.")
         if not (lemma or context.span):
             raise seed.fault('There is no "span" or "word" to say which word is meant.')
-        self.entries.append(
-            WordSeed(seed, lemma, CLASSES[context.pos] if context.pos else word_class)
-        )
+        word_class = CLASSES[context.pos] if context.pos else word_class
+        self.entries.append(WordSeed(seed, lemma, word_class))
 
     def add_table(self, words: Mapping[str, Any], source: str, text: str = "") -> None:
         """Seeds in the shape of the TOML file. Its `text` is for the line numbers."""
@@ -105,12 +104,8 @@ class Material:
                 raise InputError(f'{place}: "{word}" is not a table. {_SHAPE}')
             own, (lemma, named) = _convert(table, _WordTable, place), split_suffix(word)
             self.aliases.setdefault(lemma, []).extend(_listed(own.aliases))
-            seeds = [
-                seed
-                for name, sense in table.items()
-                if name not in _WordTable.__struct_fields__
-                for seed in _seeds(name, sense, lines)
-            ]
+            senses = (name for name in table if name not in _WordTable.__struct_fields__)
+            seeds = [seed for name in senses for seed in _seeds(name, table[name], lines)]
             if not (lemma and (seeds or own.aliases)):
                 raise InputError(f'{place}: "{word}" has no senses. {_SHAPE}')
             word_class = CLASSES[own.pos] if own.pos else named

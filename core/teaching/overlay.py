@@ -6,7 +6,13 @@ from msgspec.structs import replace
 
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.files import Draft, ModelArrays
-from sensestream.core.model.format import Catalogue, TaughtArrays, pack_senses, unpack_senses
+from sensestream.core.model.format import (
+    TAUGHT,
+    Catalogue,
+    TaughtArrays,
+    pack_senses,
+    unpack_senses,
+)
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.teaching.lessons import Lesson, Trained, digest
 from sensestream.core.teaching.summaries import relate
@@ -27,7 +33,7 @@ def with_lessons(
             continue
         words.append(trained or train(lesson))
         words[-1].word.lesson = digest(packed)
-    parts = {name: part for name, part in model.parts().items() if not TaughtArrays.owns(name)}
+    parts = {name: part for name, part in model.parts().items() if not name.startswith(TAUGHT)}
     if lessons:
         induced, space = Inventory(model, lessons=False), Space.find(model)
         senses = (relate(unpack_senses(trained.senses), induced, space) for trained in words)
@@ -46,7 +52,7 @@ def with_lessons(
 
 def trained_words(model: ModelArrays) -> dict[str, Trained]:
     """Those that a model holds, by the digest of their lessons."""
-    if not TaughtArrays.stored_in(model):
+    if not model.parts(TAUGHT):
         return {}
     stored = TaughtArrays(model)
     words = map(Trained, stored.catalogue.words, stored.senses, stored.rules, stored.weights)

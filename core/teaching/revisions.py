@@ -73,9 +73,8 @@ def rename(
         if name is not None and (not given or given.isdecimal()):
             raise UsageError(f'"{name}" cannot name a sense: numbers are for the induced ones.')
         lessons.setdefault(word, Lesson.unpack(held[word]) if word in held else Lesson(word))
-        moves.setdefault(word, {}).update(
-            dict.fromkeys(ids, f"{word}#{given}" if given else ids[0])
-        )
+        shown = str(SenseId(word, given)) if given else ids[0]
+        moves.setdefault(word, {}).update(dict.fromkeys(ids, shown))
     for word, lesson in lessons.items():
         (_relabel if lesson.seeds else _name_induced)(lesson, moves[word], inventory)
     return dict(lessons)

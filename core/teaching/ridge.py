@@ -6,11 +6,12 @@ It is as accurate as logistic regression here, and takes one linear solve.
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from sensestream.core.arrays import Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.classifier import choose_clues
-from sensestream.core.teaching.design import Attraction, Design, design_matrix, softmax, weigh
+from sensestream.core.teaching.design import Attraction, Design, design_matrix, weigh
 from sensestream.core.teaching.features import FAMILIES, Evidence
 
 _PENALTY, _INTERCEPT = 8.0, 5.0
@@ -59,16 +60,15 @@ class Ridge(NamedTuple):
         """Each use's probabilities, and whether it showed anything known."""
         columns = find(self.ids, evidence.features["id"])
         shown = np.unique(columns[columns >= 0])
-        design = design_matrix(
-            evidence, self.ids[shown], Attraction(self.lemmas, self.gains), space
-        )
+        attraction = Attraction(self.lemmas, self.gains)
+        design = design_matrix(evidence, self.ids[shown], attraction, space)
         scores = design.products(self.sparse[shown].astype(np.float32), self.dense) + self.biases
         informed = np.zeros(len(evidence), np.bool_)
         informed[evidence.features["use"][(columns >= 0) & _TELLING[evidence.features["kind"]]]] = 1
         if space:
             near = evidence.near(255)
             informed[near["use"][space.lemma_index.find(near["parts"][:, 0]) >= 0]] = True
-        return softmax(scores), informed
+        return softmax(scores, axis=-1), informed
 
     def explain(
         self, evidence: Evidence, probabilities: Floats, space: Space | None
@@ -117,9 +117,8 @@ def _solve(design: Design, targets: Floats, weights: Floats) -> Floats:
     goals = roots * targets[:, None].astype(np.float32)
 
     def times(flat: Floats) -> Floats:
-        return (
-            roots * _scores(design, roots * flat.reshape(goals.shape))
-        ).ravel() + _PENALTY * flat
+        scores = roots * _scores(design, roots * flat.reshape(goals.shape))
+        return scores.ravel() + _PENALTY * flat
 
     system = LinearOperator((goals.size, goals.size), times, dtype=np.float32)
     return roots * cg(system, goals.ravel(), rtol=0.01, maxiter=200)[0].reshape(goals.shape)  # type: ignore[no-any-return]
@@ -129,5 +128,5 @@ def _calibrate(scores: Floats, targets: Floats) -> float:
     """The sharpness under which the held-out uses are likeliest, if not far from the usual."""
     steps = np.linspace(-1.5, 1, 26)
     sharpnesses = _SHARPNESS * np.exp(steps)
-    chances = (softmax(sharpnesses[:, None, None] * scores) * (targets > 0)).sum(axis=2)
+    chances = (softmax(sharpnesses[:, None, None] * scores, axis=-1) * (targets > 0)).sum(axis=2)
     return float(sharpnesses[np.argmax(np.log(chances + 1e-4).sum(axis=1) - 4 * steps**2)])

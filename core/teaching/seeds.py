@@ -59,9 +59,8 @@ def label_seeds(lesson: Lesson, stored: TrainingUses, space: Space | None) -> Se
             matched[:, sense] |= shown[0]
         else:
             for term, uses in zip(terms, shown, strict=True):
-                matched[:, sense] |= uses & (
-                    attraction.gains_of(lemma_ids(term)).max() >= _DEFINING_GAIN
-                )
+                gain = attraction.gains_of(lemma_ids(term)).max()
+                matched[:, sense] |= uses & (gain >= _DEFINING_GAIN)
         if not np.any(shown):
             unmatched.append(seed)
     clear = matched[len(examples) :] & (matched[len(examples) :].sum(axis=1) == 1)[:, None]
@@ -104,9 +103,8 @@ def choose_seeds(word: str, stored: TrainingUses, space: Space | None, senses: i
     pairs = np.column_stack([near["parts"][:, 0], documents[near["use"]].astype(np.uint64)])
     lemmas, counts = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
     gains = attraction.gains_of(lemmas)
-    salience = (
-        counts * np.log(gains + 1e-9) * ((counts >= _LEAST_DOCUMENTS) & (gains >= _LEAST_GAIN))
-    )
+    attested = (counts >= _LEAST_DOCUMENTS) & (gains >= _LEAST_GAIN)
+    salience = counts * np.log(gains + 1e-9) * attested
     best = np.argsort(-salience, kind="stable")[: min(_CANDIDATES, (salience > 0).sum())]
     if len(best) < senses:
         raise InputError(

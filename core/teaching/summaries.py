@@ -80,11 +80,7 @@ def _stored_examples(seeded: Seeded, chances: Floats, quoter: Quoter | None) -> 
     order = np.argsort(-chances * np.where(places["named"], 0.5, 1), kind="stable")
     places = places[order[: np.count_nonzero(chances)]]
     firsts = np.sort(np.unique(places["document"], return_index=True)[1])[:_EXAMPLES]
-    quote = quoter.quote
-    return [
-        quote(int(place["document"]), *(tuple(place[end].tolist()) for end in ("span", "sentence")))
-        for place in places[firsts]
-    ]
+    return quoter.quote_all(*(places[key][firsts] for key in ("document", "span", "sentence")))
 
 
 def _given(lesson: Lesson, seeded: Seeded, name: str) -> list[Example]:

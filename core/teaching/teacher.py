@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
+from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.teaching.lessons import AUTO, Lesson, Seed, Trained
 from sensestream.core.teaching.training import Trainer
@@ -22,11 +23,8 @@ class Teacher:
     ) -> None:
         self.model, self.provenance = model, model.manifest.provenance
         self.snapshot = snapshot
-        usable = (
-            snapshot
-            and snapshot.totals.documents
-            and snapshot.totals.pipeline == self.provenance.pipeline
-        )
+        totals = snapshot.totals if snapshot else Totals()
+        usable = totals.documents and totals.pipeline == self.provenance.pipeline
         self.trainer = Trainer(Space.find(model), snapshot if usable else None, quote_meta)
 
     @cached_property

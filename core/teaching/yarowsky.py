@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from sensestream.core.arrays import Floats, Ints, Mask
 from sensestream.core.teaching.decision_list import DecisionList, Tests
-from sensestream.core.teaching.design import Attraction, Design, softmax
+from sensestream.core.teaching.design import Attraction, Design
 from sensestream.core.teaching.features import NEARBY, Evidence
 from sensestream.core.teaching.settings import TeachSettings
 
@@ -55,7 +56,7 @@ def _spread(probabilities: Floats, documents: Ints) -> Floats:
     totals = np.zeros((len(sizes), logs.shape[1]))
     np.add.at(totals, groups, logs)
     others = (totals[groups] - logs) / np.maximum(sizes[groups, None] - 1, 1)
-    return softmax(np.log(probabilities + 1e-9) + _DISCOURSE * others)
+    return np.asarray(softmax(np.log(probabilities + 1e-9) + _DISCOURSE * others, axis=-1))
 
 
 def by_rules(evidence: Evidence, attraction: Attraction, seeds: Floats, open: Mask) -> Learner:
@@ -93,7 +94,7 @@ def by_centroids(design: Design, seeds: Floats, open: Mask, documents: Ints) -> 
         scores = own = (nearness - grown) / lengths  # no use backs itself
         for _ in range(_STEPS):
             scores = kept * own + _PULL * (graph @ scores)
-        return softmax(_SHARPNESS * scores)
+        return np.asarray(softmax(_SHARPNESS * scores, axis=-1))
 
     return learn
 

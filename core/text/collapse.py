@@ -49,15 +49,8 @@ def collapse(passages: Passages) -> Edges:
     is_label[labels] = True
     roles = np.zeros(len(is_label), np.uint8)
     roles[is_label] = _ROLES[find(_LABEL_IDS, passages.string_ids[is_label])]
-    return Edges(
-        *_collapse(
-            passages.heads,
-            roles.take(labels),
-            passages.pos,
-            passages.string_ids.take(labels),
-            passages.forms,
-        )
-    )
+    columns = passages.heads, roles.take(labels), passages.pos, passages.string_ids.take(labels)
+    return Edges(*_collapse(*columns, passages.forms))
 
 
 def relation_names(passages: Passages, edges: Edges, among: Ints) -> dict[int, str]:

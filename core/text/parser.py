@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import spacy
 from threadpoolctl import ThreadpoolController
 
 from sensestream.core.arrays import Array, Ints, bounds_of
+from sensestream.core.batching import batched
 from sensestream.core.errors import UsageError
 from sensestream.core.text.cleaning import Passage, split_passages
 from sensestream.core.text.packing import TOKEN, Lexicon
@@ -63,7 +64,7 @@ class Parser:
         passages = [passage for own in split for passage in own]
         parts, sizes = [np.empty(0, TOKEN)], []
         with self._blas.limit(limits=1):
-            for batch in _batches(passages):
+            for batch in batched(passages, lambda passage: len(passage.text), _CHARACTERS_AT_ONCE):
                 tokens, lengths = self._tokens(batch, threads)
                 parts.append(tokens)
                 sizes += lengths.tolist()
@@ -107,15 +108,3 @@ def _keep_whole(tokenizer: Any) -> None:
     whole = re.compile(".{100}" if splits_letters else "[A-Za-z]+$|.{100}").match
     own = tokenizer.token_match
     tokenizer.token_match = (lambda text: whole(text) or own(text)) if own else whole
-
-
-def _batches(passages: list[Passage]) -> Iterator[list[Passage]]:
-    batch, size = [], 0
-    for passage in passages:
-        batch.append(passage)
-        size += len(passage.text)
-        if size >= _CHARACTERS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

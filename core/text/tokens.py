@@ -1,12 +1,12 @@
 """Token records from any source of parses: spaCy's documents, or CoNLL-U."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Ints
-from sensestream.core.messages import Span
 from sensestream.core.text.packing import (
     CAPITALISED,
     PASSAGE_START,
@@ -22,45 +22,30 @@ from sensestream.core.text.words import fold, is_wordlike
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
+Arc = tuple[str, int, int, int]
+"""A token's dependency label, its start and end in the text, and how far off its head is."""
+_NO_ARC = "", 0, 0, 0
 _TokenFields = tuple[int, int, int, int, int, int, int, int, int]
 
 
 def token_row(
-    lexicon: Lexicon,
-    text: str,
-    lemma: str,
-    pos: str,
-    tag: str,
-    *,
-    label: str = "",
-    span: Span = (0, 0),
-    head: int = 0,
+    lexicon: Lexicon, text: str, lemma: str, pos: str, tag: str, arc: Arc = _NO_ARC
 ) -> _TokenFields:
     """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
-    form = fold(text)
+    form, (label, start, end, head) = fold(text), arc
     lemma = fold(lemma) or form
     flags = WORDLIKE * is_wordlike(lemma)
     if not text.islower():
         flags |= CAPITALISED * text.lstrip("@#")[:1].isupper() | UPPER_CASE * text.isupper()
     strings = lexicon[form], lexicon[lemma], lexicon[tag], lexicon[label]
-    return *strings, *span, head, POS_CODES.get(pos, 0), flags
+    return *strings, start, end, head, POS_CODES.get(pos, 0), flags
 
 
 def doc_tokens(docs: Iterable["Doc"], lexicon: Lexicon) -> Array:
-    rows = [
-        token_row(
-            lexicon,
-            t.text,
-            t.lemma_,
-            t.pos_,
-            t.tag_,
-            label=t.dep_,
-            span=(t.idx, t.idx + len(t)),
-            head=t.head.i - t.i,
-        )
-        for doc in docs
-        for t in doc
-    ]
+    rows = []
+    for t in chain.from_iterable(docs):
+        arc = t.dep_, t.idx, t.idx + len(t), t.head.i - t.i
+        rows.append(token_row(lexicon, t.text, t.lemma_, t.pos_, t.tag_, arc))
     return np.array(rows, TOKEN)
 
 

@@ -46,15 +46,8 @@ def thesaurus_of(
 ) -> Thesaurus:
     """Neighbours among the `wanted` words, within a part of speech. `extra` adds to the counts."""
     totals = word_totals(snapshot, table, vocabulary, extra)
-    profiles = salient_features(
-        pairs_of(snapshot, table, vocabulary, extra),
-        totals,
-        int(totals.sum()),
-        wanted=np.append(wanted, False),
-        min_count=settings.min_count,
-        max_words_per_feature=settings.max_words_per_feature,
-        features_per_word=settings.features_per_word,
-    )
+    pairs, total = pairs_of(snapshot, table, vocabulary, extra), int(totals.sum())
+    profiles = salient_features(pairs, totals, total, np.append(wanted, False), settings)
     profiles = profiles._replace(bounds=profiles.bounds[:-1])
     return build_thesaurus(
         profiles, neighbours=settings.neighbours, cosine=cosine, classes=vocabulary.classes

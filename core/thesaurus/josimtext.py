@@ -43,15 +43,7 @@ def profiles_of(counts: Counts, settings: ThesaurusSettings) -> Profiles:
         np.insert(counts.counts, at, rest),
     )
     totals = np.append(counts.word_totals, 0)
-    return salient_features(
-        [block],
-        totals,
-        counts.total,
-        wanted=totals > 0,
-        min_count=settings.min_count,
-        max_words_per_feature=settings.max_words_per_feature,
-        features_per_word=settings.features_per_word,
-    )
+    return salient_features([block], totals, counts.total, totals > 0, settings)
 
 
 def _with_selves(thesaurus: Thesaurus, sizes: Ints) -> Thesaurus:

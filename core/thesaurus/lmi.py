@@ -8,6 +8,7 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of, kernel
 from sensestream.core.thesaurus.heap import heapify, sink, worse
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 
 
 class Pairs(NamedTuple):
@@ -30,23 +31,18 @@ def salient_features(
     blocks: Iterable[Pairs],
     word_totals: Array,
     total: int,
-    *,
     wanted: Mask,
-    min_count: int,
-    max_words_per_feature: int,
-    features_per_word: int,
+    settings: ThesaurusSettings,
 ) -> Profiles:
     """The best features of each wanted word; of equal ones, those with the lower id.
 
     A block holds the pairs of all words, wanted or not: they make up a feature's total. One pass,
     O(pairs * log features_per_word) time, O(wanted words * features_per_word) memory.
     """
-    totals = word_totals.astype(np.int64)
-    scored = (
-        (block, score_pairs(block, totals, total, min_count, max_words_per_feature))
-        for block in blocks
-    )
-    capacity = np.where(wanted, np.minimum(totals // min_count, features_per_word), 0)
+    totals, least = word_totals.astype(np.int64), settings.min_count
+    widest = settings.max_words_per_feature
+    scored = ((block, score_pairs(block, totals, total, least, widest)) for block in blocks)
+    capacity = np.where(wanted, np.minimum(totals // least, settings.features_per_word), 0)
     return best_features(scored, capacity)
 
 

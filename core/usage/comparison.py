@@ -4,22 +4,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, count_distinct, ordinals, shrink_quota
+from sensestream.core.arrays import (
+    Array,
+    Floats,
+    Ints,
+    argmax_of_runs,
+    count_distinct,
+    ordinals,
+    shrink_quota,
+)
 from sensestream.core.change.trends import fisher_p, movement, news
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Prevalence
 from sensestream.core.model.induced import PER_DOCUMENT
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.progress import SILENT, Progress
+from sensestream.core.progress import Progress
 from sensestream.core.store.batches import Batch
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
 from sensestream.core.tagging.finder import Finder
 from sensestream.core.text.targets import Targets
-from sensestream.core.usage.finding import Weigh
 from sensestream.core.usage.messages import Candidate
 from sensestream.core.usage.time_ranges import TimeRange
-from sensestream.core.usage.timeline import Timeline
+from sensestream.core.usage.timeline import Timeline, View
 
 _USES, _MOST_USES = 1500, 4_000_000
 """About how many uses are drawn from each time range: of one word, and of all."""
@@ -32,21 +38,14 @@ _TAGGED = np.dtype(
 
 
 def rank_changes(
-    snapshot: Snapshot,
-    timeline: Timeline,
-    inventory: Inventory,
-    weigh: Weigh,
-    ranges: tuple[TimeRange, TimeRange],
-    *,
-    row: int | None = None,
-    progress: Progress = SILENT,
+    view: View, ranges: tuple[TimeRange, TimeRange], row: int | None, progress: Progress
 ) -> list[Candidate]:
     """Alerts first, then the rest, each by its p. One pass over the two ranges' documents.
 
     As in a rebuild, documents are counted and not uses, and a sentence counts only in the
     earliest document that has it. `row` narrows the search to one word.
     """
-    sides = _documents(timeline, ranges)
+    snapshot, inventory, sides = view.snapshot, view.inventory, _documents(view.timeline, ranges)
     wanted = inventory.sizes > 1
     if row is not None:
         wanted &= np.arange(len(wanted)) == row
@@ -58,7 +57,7 @@ def rank_changes(
             rates = wanted * shrink_quota(_USES, expected, _MOST_USES) / np.maximum(expected, 1)
             searched[:, side] = np.minimum(rates, 1) * len(numbers)
             for batch in snapshot.batches(np.sort(numbers).tolist()):
-                parts.append(_tag(batch, finder, inventory, weigh, rates))
+                parts.append(_tag(batch, finder, view, rates))
                 parts[-1]["side"] = side
                 advance(len(batch.versions))
     tagged = np.concatenate(parts)
@@ -81,7 +80,7 @@ def _documents(timeline: Timeline, ranges: tuple[TimeRange, TimeRange]) -> list[
     return sides
 
 
-def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates: Floats) -> Array:
+def _tag(batch: Batch, finder: Finder, view: View, rates: Floats) -> Array:
     passages, documents = batch.passages, batch.documents
     words, runs = finder.known_words(passages, phrases=False), finder.known_words(passages)
     phrases = runs.first < runs.last
@@ -96,11 +95,14 @@ def _tag(batch: Batch, finder: Finder, inventory: Inventory, weigh: Weigh, rates
     drawn = drawn[ordinals(groups[drawn]) < PER_DOCUMENT]
     tagged = np.zeros(len(drawn), _TAGGED)
     if len(drawn):
-        probabilities, bounds = weigh(passages, Targets(first[drawn], last[drawn], rows[drawn]))
-        tops = np.repeat(np.maximum.reduceat(probabilities, bounds[:-1]), np.diff(bounds))
-        best = np.flatnonzero(probabilities == tops)
-        best = best[np.searchsorted(best, bounds[:-1])] - bounds[:-1]
-        tagged["key"], tagged["sense"] = keys[drawn], inventory.sense_bounds[rows[drawn]] + best
+        probabilities, bounds = view.weigh(
+            passages, Targets(first[drawn], last[drawn], rows[drawn])
+        )
+        best = argmax_of_runs(probabilities, bounds) - bounds[:-1]
+        tagged["key"], tagged["sense"] = (
+            keys[drawn],
+            view.inventory.sense_bounds[rows[drawn]] + best,
+        )
         tagged["rank"] = documents["rank"][owners[drawn]]
         tagged["document"] = documents["number"][owners[drawn]]
     return tagged

@@ -6,17 +6,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 
 from sensestream.core.arrays import bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Example, Span
 from sensestream.core.store.quoting import Quoter
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import WORDLIKE
-from sensestream.core.usage.finding import FoundUses, Weigh, find_uses
+from sensestream.core.usage.finding import FoundUses, find_uses
 from sensestream.core.usage.messages import Concordance, Order, Use
 from sensestream.core.usage.subject import Lemma, Subject
-from sensestream.core.usage.timeline import UNDATED, Timeline
+from sensestream.core.usage.timeline import UNDATED, View
 
 _SORTED_WORDS, _LOOK_AHEAD = 3, 6
 _SURE = 0.9
@@ -48,10 +48,8 @@ _KEYS: dict[Order, Callable[[Hit], Any]] = {
 
 
 class Concordancer:
-    def __init__(
-        self, snapshot: Snapshot, timeline: Timeline, subject: Subject, weigh: Weigh, order: Order
-    ) -> None:
-        self._snapshot, self._weigh, self._order = snapshot, weigh, order
+    def __init__(self, view: View, subject: Subject, order: Order) -> None:
+        self._view, self._order, timeline = view, order, view.timeline
         times, sign = timeline.times_of(subject.documents), 1 if order == "oldest" else -1
         by_time = np.lexsort([sign * subject.documents, sign * times, times == UNDATED])
         self._subject = subject.among(by_time)
@@ -86,7 +84,9 @@ class Concordancer:
             best = best if best and best.confidence >= hit.confidence else hit
             if hit.confidence >= _SURE:
                 break
-        return best and Quoter(self._snapshot, None).quote(best.document, best.span, best.sentence)
+        return best and Quoter(self._view.snapshot, None).quote(
+            best.document, best.span, best.sentence
+        )
 
     def _in_order(self, expected: int | None) -> Iterator[Hit]:
         """Read the documents that may hold the `expected` uses, then twice as many, and so on."""
@@ -95,7 +95,7 @@ class Concordancer:
         while start < len(bounds) - 1:
             end = max(int(np.searchsorted(bounds, reach)), start + 1)
             part = self._subject.among(slice(start, end))
-            for found in find_uses(self._snapshot, part, self._weigh):
+            for found in find_uses(self._view, part):
                 yield from self._hits(found)
             start, reach = end, 2 * reach
 
@@ -111,7 +111,7 @@ class Concordancer:
         while len(drawn) < size and start < len(turns):
             due = np.flatnonzero((turns >= start) & (turns < end))
             part = self._subject.among(np.unique(np.searchsorted(bounds, due, "right") - 1))
-            for found in find_uses(self._snapshot, part, self._weigh):
+            for found in find_uses(self._view, part):
                 own = turns[bounds[self._places[found.documents]] + found.ordinals]
                 kept = own < end
                 drawn.update(zip(own[kept].tolist(), self._hits(found.among(kept)), strict=True))
@@ -144,12 +144,12 @@ class Concordancer:
         )
 
     def _quote(self, hits: list[Hit]) -> list[Use]:
-        quoter, subject, uses = Quoter(self._snapshot, None), self._subject, {}
+        quoter, subject, uses = Quoter(self._view.snapshot, None), self._subject, {}
         for index, hit in sorted(enumerate(hits), key=lambda pair: pair[1].document):
             quoted = quoter.quote(hit.document, hit.span, hit.sentence)
             sense, label = subject.senses[hit.sense] if subject.senses else (None, None)
+            confidence = round(hit.confidence, 4) if sense else None
             uses[index] = Use(
-                *(quoted.document, quoted.time, quoted.meta, quoted.text, quoted.span),
-                *(subject.word, sense, label, round(hit.confidence, 4) if sense else None),
+                **asdict(quoted), word=subject.word, sense=sense, label=label, confidence=confidence
             )
         return [uses[index] for index in range(len(hits))]

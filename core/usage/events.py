@@ -19,8 +19,5 @@ def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]
         return []
     with Ledger(home) as ledger:
         events = ledger.events(word=name).values()
-    return [
-        event
-        for event in events
-        if to_ms(event.time) >= start and sense in (None, event.sense, *(event.into or ()))
-    ]
+    own = (event for event in events if sense in (None, event.sense, *(event.into or ())))
+    return [event for event in own if to_ms(event.time) >= start]

@@ -1,21 +1,18 @@
 """Finds one word's uses in stored documents, and their senses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, ordinals
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import NOUN
 from sensestream.core.usage.subject import Lemma, Subject
-
-Weigh = Callable[[Passages, Targets], tuple[Floats, Ints]]
-"""The targets' probabilities, and each target's bounds in them."""
+from sensestream.core.usage.timeline import View
 
 
 class FoundUses(NamedTuple):
@@ -36,9 +33,9 @@ class FoundUses(NamedTuple):
         return FoundUses(self.passages, *(column[chosen] for column in columns))
 
 
-def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[FoundUses]:
+def find_uses(view: View, subject: Subject) -> Iterator[FoundUses]:
     """In the order of the subject's documents, which are read a batch at a time."""
-    for batch in snapshot.batches(subject.documents.tolist()):
+    for batch in view.snapshot.batches(subject.documents.tolist()):
         first, last, earlier = _match(batch.passages, subject.pattern)
         if not len(last):
             continue
@@ -48,7 +45,7 @@ def find_uses(snapshot: Snapshot, subject: Subject, weigh: Weigh) -> Iterator[Fo
         targets = Targets(first, places, np.full(len(last), subject.row))
         senses, confidences = np.full(len(last), len(subject.senses) - 1), np.ones(len(last))
         if len(subject.senses) > 1:
-            probabilities = weigh(passages, targets)[0].reshape(len(last), -1)
+            probabilities = view.weigh(passages, targets)[0].reshape(len(last), -1)
             senses, confidences = probabilities.argmax(axis=1), probabilities.max(axis=1)
         documents = batch.numbers.astype(np.int64)[owners]
         found = FoundUses(passages, *targets[:2], documents, earlier, senses, confidences)

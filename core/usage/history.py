@@ -5,22 +5,20 @@ from itertools import pairwise
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, ordinals
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
-from sensestream.core.usage.finding import Weigh, find_uses, shuffled
+from sensestream.core.usage.finding import find_uses, shuffled
 from sensestream.core.usage.messages import History, Period, SenseCount, SenseName
 from sensestream.core.usage.periods import Step, period_bounds, usual_step
 from sensestream.core.usage.subject import Subject
-from sensestream.core.usage.timeline import Timeline
+from sensestream.core.usage.timeline import View
 
 _DOCUMENTS, _LEAST_A_PERIOD = 1200, 50
 """A word in more documents than this is tagged in a sample of each period's."""
 
 
-def history(
-    snapshot: Snapshot, timeline: Timeline, subject: Subject, weigh: Weigh, period: str | None
-) -> History:
+def history(view: View, subject: Subject, period: str | None) -> History:
     """`subject` has senses. The totals of a single word are exact, even where it is sampled."""
+    snapshot, timeline = view.snapshot, view.timeline
     shown = [i for i in range(len(subject.senses)) if subject.only in (None, i)]
     names = [SenseName(*subject.senses[i]) for i in shown]
     step, documents = Step.parse(period) if period else None, snapshot.totals.documents
@@ -33,7 +31,7 @@ def history(
     bounds = period_bounds(timeline.times, step)
     edges = np.searchsorted(timeline.times, bounds)
     tokens = [timeline.tokens_of(snapshot, timeline.numbers[a:b]).sum() for a, b in pairwise(edges)]
-    counts, estimated = _count(snapshot, timeline, subject._replace(only=None), weigh, bounds)
+    counts, estimated = _count(view, subject._replace(only=None), bounds)
     periods = []
     for at, (start, end) in enumerate(pairwise(bounds.tolist())):
         own, size = counts[at].tolist(), int(tokens[at])
@@ -52,14 +50,12 @@ def history(
     return History(subject.word, step.name, names, periods, left_out, None)
 
 
-def _count(
-    snapshot: Snapshot, timeline: Timeline, subject: Subject, weigh: Weigh, bounds: Ints
-) -> tuple[Floats, Mask]:
+def _count(view: View, subject: Subject, bounds: Ints) -> tuple[Floats, Mask]:
     """(periods, senses), and which periods were sampled."""
     size = len(bounds) - 1
 
     def period_of(documents: Ints) -> Ints:
-        return np.searchsorted(bounds, timeline.times_of(documents), "right") - 1
+        return np.searchsorted(bounds, view.timeline.times_of(documents), "right") - 1
 
     subject = subject.among(shuffled(subject.documents))
     subject = subject.among(np.isin(period_of(subject.documents), np.arange(size)))
@@ -71,7 +67,7 @@ def _count(
     cut = np.sort(ranks)[budget] if len(periods) > budget else len(periods)
     drawn = ranks < max(cut, _LEAST_A_PERIOD)
     counts = np.zeros((size, len(subject.senses)))
-    for found in find_uses(snapshot, subject.among(drawn), weigh):
+    for found in find_uses(view, subject.among(drawn)):
         np.add.at(counts, (period_of(found.documents), found.senses), 1)
     whole = np.bincount(periods, subject.counts, size)
     read = np.bincount(periods[drawn], subject.counts[drawn], size)

@@ -1,24 +1,19 @@
 """What the stored text says of a word, in the same shapes for the command line, HTTP and Python."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
-from sensestream.core.messages import Example, Prevalence, Span
+from sensestream.core.messages import Example, Prevalence
 
 Order = Literal["newest", "oldest", "confidence", "doubt", "sense", "left", "right"]
 """`doubt` is the least confident first; `left` and `right` go by the words on that side."""
 
 
-class Use(Struct):
+class Use(Example):
     """One line of a concordance: a sentence of a stored document, with the word at `span`."""
 
-    document: str
-    time: datetime | None
-    meta: dict[str, Any]
-    text: str
-    span: Span
     word: str
     sense: str | None
     label: str | None

@@ -8,13 +8,12 @@ import numpy as np
 from sensestream.core.arrays import Ids, Ints, Mask
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
-from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.searching import documents_with
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import word_ids
 from sensestream.core.text.words import SenseId, Word
+from sensestream.core.usage.timeline import View
 
 
 class Lemma(NamedTuple):
@@ -48,8 +47,9 @@ class Subject(NamedTuple):
         return self._replace(documents=self.documents[chosen], counts=self.counts[chosen])
 
 
-def find_subject(snapshot: Snapshot, inventory: Inventory, typed: str, pos: Pos | None) -> Subject:
+def find_subject(view: View, typed: str, pos: Pos | None) -> Subject:
     """A word with no senses and no suffix is of the class that the store has it in most often."""
+    snapshot, inventory = view.snapshot, view.inventory
     sense = inventory.senses(typed)[0] if SenseId.parse(typed) else None
     words = [Word.parse(sense.word)] if sense else Word.readings(typed, pos)
     with suppress(UnknownWordError):

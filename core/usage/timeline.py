@@ -1,14 +1,19 @@
-"""When each stored document was written, and how long it is."""
+"""When each stored document was written and how long it is, and the view that holds this."""
 
 import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import zstandard
 
-from sensestream.core.arrays import Ints, Mask
+from sensestream.core.arrays import Floats, Ints, Mask
+from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import token_count
+from sensestream.core.text.passages import Passages
+from sensestream.core.text.targets import Targets
 from sensestream.core.usage.time_ranges import EARLIEST, TimeRange
 
 UNDATED = EARLIEST - 1
@@ -61,3 +66,16 @@ class Timeline:
                 assert version is not None
                 self._tokens[number] = token_count(reader(version.compressed_parse).read(4))
         return self._tokens[numbers]
+
+
+Weigh = Callable[[Passages, Targets], tuple[Floats, Ints]]
+"""The targets' probabilities, and each target's bounds in them."""
+
+
+class View(NamedTuple):
+    """The stored text, as one model reads it."""
+
+    snapshot: Snapshot
+    timeline: Timeline
+    inventory: Inventory
+    weigh: Weigh

@@ -9,15 +9,18 @@ import tomllib
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import typer
 
+import sensestream
 from sensestream.cli import commands
 from sensestream.cli.pipes import reader_may_leave
 from sensestream.core.errors import UsageError
-from sensestream.core.settings import Overrides
+from sensestream.core.settings import Home, Overrides
+from sensestream.core.tagging.settings import ModelChoice, TagSettings
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., None])
 Panel = Literal["Learn", "Look", "Tag", "Stream", "Maintain"]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
@@ -31,7 +34,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _fields: dict[str, str] = {}
+_keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
 _context: ContextVar[typer.Context] = ContextVar("context")
+
+
+def option(default: T, help: str, *flags: str, **details: Any) -> T:
+    """Declare an option of one command. Unlike a setting, it has no variable or TOML key."""
+    return cast(T, typer.Option(default, *flags, help=help, **details))
 
 
 def _show_version(asked: bool) -> None:
@@ -44,9 +53,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
+    version: bool = option(
+        False, "Show the version and exit.", "--version", callback=_show_version
+    ),
 ) -> None:
     pass
 
@@ -63,9 +72,7 @@ def command(place: Panel | typer.Typer, name: str | None = None) -> Callable[[F]
 
     def register(function: F) -> F:
         groups: dict[str, Any] = {}
-        parameters = [
-            inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-        ]
+        parameters = [_keyword("context", annotation=typer.Context)]
         for parameter in inspect.signature(function).parameters.values():
             if dataclasses.is_dataclass(parameter.annotation):
                 groups[parameter.name] = parameter.annotation
@@ -96,7 +103,14 @@ def variable_of(field: dataclasses.Field[Any]) -> str:
     return "SENSESTREAM_" + flag_of(field).upper().replace("-", "_")
 
 
+def _parts(group: Any) -> dict[str, Any]:
+    """The settings dataclasses within one that is made of others."""
+    return {f.name: f.type for f in dataclasses.fields(group) if dataclasses.is_dataclass(f.type)}
+
+
 def _options(group: Any) -> list[inspect.Parameter]:
+    if parts := _parts(group):
+        return [parameter for part in parts.values() for parameter in _options(part)]
     hints, declared = get_type_hints(group), inspect.get_annotations(group)
     parameters = []
     for field in sorted(dataclasses.fields(group), key=lambda own: own.name not in declared):
@@ -104,7 +118,8 @@ def _options(group: Any) -> list[inspect.Parameter]:
         _fields[flag] = _parameter_name(field)
         if get_origin(hint) is tuple:  # a flag that may be repeated
             hint, default = list[get_args(hint)[0]], list(default)  # type: ignore[misc,arg-type]
-        option = typer.Option(
+        declared_as = typer.Option(
+            default,
             f"--{flag}/--no-{flag}" if default is True else f"--{flag}",
             help=field.metadata["help"],
             envvar=variable_of(field),
@@ -112,14 +127,7 @@ def _options(group: Any) -> list[inspect.Parameter]:
             show_default=field.repr and default not in (None, []),
             rich_help_panel=_panel(group, field),
         )
-        parameters.append(
-            inspect.Parameter(
-                _parameter_name(field),
-                inspect.Parameter.KEYWORD_ONLY,
-                default=default,
-                annotation=Annotated[hint, option],
-            )
-        )
+        parameters.append(_keyword(_parameter_name(field), default=declared_as, annotation=hint))
     return parameters
 
 
@@ -134,6 +142,8 @@ def _parameter_name(field: dataclasses.Field[Any]) -> str:
 
 
 def _collect(group: Any, given: dict[str, Any]) -> Any:
+    if parts := _parts(group):
+        return group(**{name: _collect(part, given) for name, part in parts.items()})
     values, shared = {}, set()
     for field in dataclasses.fields(group):
         value, source = given.pop(_parameter_name(field)), _source(_parameter_name(field))
@@ -157,7 +167,7 @@ def refuse(why: str, *options: str | type) -> None:
 
     Variables and sensestream.toml serve every command, so they are let be.
     """
-    flags = {option for option in options if isinstance(option, str)}
+    flags = {flag for flag in options if isinstance(flag, str)}
     for group in options:
         if dataclasses.is_dataclass(group):
             flags.update(f"--{flag_of(field)}" for field in dataclasses.fields(group))
@@ -198,3 +208,7 @@ def command_line() -> Any:
         importlib.import_module(f"{commands.__name__}.{module.name}")
     app.registered_commands.sort(key=lambda info: get_args(Panel).index(info.rich_help_panel))
     return typer.main.get_command(app)
+
+
+def open_model(home: Home, choice: ModelChoice) -> "sensestream.Model":
+    return sensestream.Model.open(home, TagSettings(model=choice.model))

@@ -1,15 +1,16 @@
 """How a decision list looks on a terminal."""
 
+import sensestream
 from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
-from sensestream.core.model.inventory import Inventory
 
 _SHOWN = 40
 
 
-def show_rules(inventory: Inventory, word: str, json: bool, pos: Pos | None = None) -> None:
+def show_rules(model: "sensestream.Model", word: str, pos: Pos | None, *, json: bool) -> None:
     """A taught word's rules, strongest first. A terminal gets the top ones; a pipe gets all."""
+    inventory = model.inventory
     row = inventory.resolve(word, pos)
     if not (entry := inventory.taught.get(row)):
         raise UnknownWordError(

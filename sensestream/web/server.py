@@ -22,9 +22,7 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     """Returns when interrupted."""
     start_logging("serve")
     if not (home.models or Store.exists(home.dir) or ModelRepository(home).numbers()):
-        ModelRepository(
-            home
-        ).choose()  # raises: with no store no model is on its way, so --dir is wrong
+        ModelRepository(home).choose()  # raises: with no store, no model is on its way
     with _listen(settings) as listener, _leased(home, tag.model):
         from sensestream.web.app import make_app  # seconds, so only once the port is ours
         from sensestream.web.service import Service

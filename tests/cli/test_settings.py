@@ -31,7 +31,8 @@ OTHER_MEANINGS = {
 
 def groups(name):
     annotations = (p.annotation for p in inspect.signature(FUNCTIONS[name]).parameters.values())
-    return list(filter(dataclasses.is_dataclass, annotations))
+    wholes = filter(dataclasses.is_dataclass, annotations)
+    return [part for whole in wholes for part in app._parts(whole).values() or [whole]]
 
 
 def other_value(field, hint):
@@ -78,6 +79,8 @@ def test_every_setting_of_every_command_arrives(name, way, monkeypatch, tmp_path
 
     def watching(group, given):
         settings = collect(group, given)
+        if app._parts(group):
+            return settings
         arrived.update(
             {(group, f.name): getattr(settings, f.name) for f in dataclasses.fields(group)}
         )

@@ -123,7 +123,7 @@ def test_a_backlog_sent_within_an_hour_is_no_history(tmp_path):
 
 
 @pytest.mark.parametrize("window", [None, timedelta(days=30)])
-def test_one_wrong_date_moves_the_recent_stretch_by_a_document_at_most(window):
+def test_one_wrong_date_moves_the_recent_period_by_a_document_at_most(window):
     times = np.arange(300) * DAY
     for wrong in (-(10**13), 10**13):
         moved = recent_since(np.sort(np.append(times, wrong)), window)

@@ -28,10 +28,11 @@ from sensestream import (
 )
 from sensestream.core.store.layout import FORMAT
 from sensestream.core.store.store import Store
-from sensestream.core.store.versions import Stamp, parse_versions
+from sensestream.core.store.versions import Stamp
 from sensestream.core.text.parser import Parser
 from sensestream.workers.envelope import wrap
 from tests.sample import DOCUMENTS, about
+from tests.stores import parse_versions
 
 TAGGED = "She plays bass and guitar in the band.", "We caught a bass and a trout in the lake."
 SENT = Document("A bass that came by way of Kafka.", "sent")

@@ -36,6 +36,7 @@ from sensestream.core.store.versions import Stamp, make_versions
 from sensestream.core.teaching.lessons import Lesson
 from tests.quotes import first_quote, holders
 from tests.sample import DOCUMENTS, TEXTS
+from tests.stores import recount_digest
 
 SEEDS = {"mouse": {"pet": {"collocates": ["cat"]}, "device": {"collocates": ["keyboard"]}}}
 
@@ -110,7 +111,7 @@ def test_a_crash_while_a_model_is_rewritten_leaves_it_whole(demo_copy, monkeypat
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_stores_file_keeps_nothing_of_documents_of_any_length(tmp_path, parser, seed):
-    """Random letters do not compress, so any stretch of one would show."""
+    """Random letters do not compress, so any piece of one would show."""
     draw, store, (parse,) = (
         random.Random(seed),
         Store.open(tmp_path, create=True),
@@ -143,7 +144,7 @@ def test_the_stores_file_keeps_nothing_of_documents_of_any_length(tmp_path, pars
     with store.read() as snapshot:
         kept = {v.id: v.meta["note"] for batch in snapshot.batches() for v in batch.versions}
         assert kept == {id: secrets[id] for id in left}
-        assert snapshot.recount_digest() == snapshot.totals.digest
+        assert recount_digest(snapshot) == snapshot.totals.digest
 
 
 def test_a_reader_keeps_its_view_and_the_file_is_scrubbed_after_it(demo_copy):
@@ -165,7 +166,7 @@ def test_a_quick_reader_is_waited_for_and_never_loses_its_pages(demo_copy, monke
         assert view.has_sentence(quote.document, quote.text)
     with store.read() as view:
         assert scrubbing.scrub(store, {})
-        assert view.recount_digest() == view.totals.digest
+        assert recount_digest(view) == view.totals.digest
     assert not holders(demo_copy / "store", quote.text.encode())
 
 

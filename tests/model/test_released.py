@@ -16,6 +16,7 @@ from sensestream.core.store.store import Store
 from sensestream.workers import envelope
 from tests.model.make_released import said_by
 from tests.quotes import holders
+from tests.stores import recount_digest
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -38,7 +39,7 @@ def as_json(value):
 
 def texts(dir):
     with Store.open(dir).read() as snapshot:
-        assert snapshot.recount_digest() == snapshot.totals.digest
+        assert recount_digest(snapshot) == snapshot.totals.digest
         return [version.text for batch in snapshot.batches() for version in batch.versions]
 
 

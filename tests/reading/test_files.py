@@ -20,16 +20,10 @@ from hypothesis import strategies as st
 from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
 from sensestream.core.reading import streams
-from sensestream.core.reading.documents import (
-    Read,
-    Rejected,
-    Skipped,
-    Summary,
-    open_text,
-    read_contexts,
-    read_documents,
-    total_bytes,
-)
+from sensestream.core.reading.documents import Read, read_contexts, read_documents
+from sensestream.core.reading.records import Rejected, Skipped, Summary
+from sensestream.core.reading.sources import total_bytes
+from sensestream.core.reading.streams import open_text
 
 LINES = "".join(f'{{"id": {n}, "text": "Bass number {n}."}}\n' for n in range(200)).encode()
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstandard.compress}

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensestream.core.reading import json_records
-from sensestream.core.reading.documents import Read, Rejected, read_contexts
+from sensestream.core.reading.documents import Read, read_contexts
+from sensestream.core.reading.records import Rejected
 
 TEXTS = st.lists(st.text() | st.text('[]{}",\\/#\n'), min_size=1, max_size=5)
 

@@ -8,8 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sensestream.core.messages import Context, Document
-from sensestream.core.reading.documents import Read, Rejected, read_contexts
+from sensestream.core.reading.documents import Read, read_contexts
 from sensestream.core.reading.labelled.files import read_labelled
+from sensestream.core.reading.records import Rejected
 from sensestream.core.reading.settings import ReadSettings
 
 MARCH = datetime(2026, 3, 14, tzinfo=UTC)

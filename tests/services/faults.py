@@ -17,6 +17,7 @@ from sensestream.workers.kafka.records import Message
 from sensestream.workers.settings import INPUTS
 from tests.services import crash
 from tests.services.deployment import until
+from tests.stores import recount_digest
 
 KINDS = ("parse", "count", "rebuild", "disambiguate")
 AIMED = [
@@ -215,7 +216,7 @@ class FaultRun:
         expected, found = Store.open(clean).totals(), deployment.counted()
         assert (found.documents, found.digest) == (expected.documents, expected.digest)
         with deployment.store.snapshot() as snapshot:
-            assert snapshot.recount_digest() == expected.digest
+            assert recount_digest(snapshot) == expected.digest
 
         answers = deployment.answers()
         assert answers.keys() == traffic.asked

@@ -12,11 +12,12 @@ from sensestream.core.errors import StoreError
 from sensestream.core.store import tally
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.store import Store
-from sensestream.core.store.versions import Stamp, erasure, make_versions
+from sensestream.core.store.versions import Stamp, Version, make_versions
 from sensestream.core.text import features
 from sensestream.core.text.passages import Passages, word_ids
 from sensestream.core.text.words import NOUN
 from tests.sample import TEXTS
+from tests.stores import recount_digest
 
 PIPELINE = "en_core_web_sm-3.8.0"
 
@@ -29,7 +30,7 @@ def version(parser):
     def version(id, text, time):
         stamp = Stamp(time, -1, 0)
         if text is None:
-            return erasure(id, stamp)
+            return Version(id, stamp)
         return make_versions([Document(texts[text], id)], [stamp], [parses[text]])[0]
 
     return version
@@ -111,7 +112,7 @@ def test_counts_are_those_of_the_parses_through_spills_and_merges(
     expected = Counter(zip(found.ids.tolist(), passages.words[found.tokens].tolist(), strict=True))
     assert contents(store)[1]["dependencies"] == {(*pair, n) for pair, n in expected.items()}
     with store.snapshot() as snapshot:
-        assert snapshot.recount_digest() == snapshot.totals.digest != "0" * 32
+        assert recount_digest(snapshot) == snapshot.totals.digest != "0" * 32
 
 
 def test_blocks_merge_only_when_no_snapshot_is_open(store, version, monkeypatch):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.store.store import Store
-from sensestream.core.store.versions import Stamp, erasure
+from sensestream.core.store.versions import Stamp, Version
 from sensestream.workers import envelope
 from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.parse import ParseStage
@@ -123,7 +123,7 @@ def test_a_wild_timestamp_is_counted_and_can_be_followed(store, versions, time):
 def test_features_that_already_hold_a_wild_timestamp_are_counted(store, versions):
     (version,) = versions((b"a", "a", "Wild.", NOW))
     version.stamp, version.time_ms = Stamp(2**63, 0, 0), 2**63
-    for sent in (version, erasure("b", version.stamp)):
+    for sent in (version, Version("b", version.stamp)):
         part = envelope.unwrap(envelope.wrap(sent, "any")[0].value)
         apply(store, [envelope.join(part, part.data)])
     assert texts(store) == ["Wild."]

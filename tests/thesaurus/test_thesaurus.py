@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sensestream.core.arrays import bounds_of
 from sensestream.core.thesaurus.ego import ego_clusters, ego_network
 from sensestream.core.thesaurus.lmi import Pairs, Profiles, salient_features
+from sensestream.core.thesaurus.settings import ThesaurusSettings
 from sensestream.core.thesaurus.similarity import build_thesaurus
 from sensestream.core.thesaurus.whispers import MAX_ROUNDS, chinese_whispers
 
@@ -61,10 +62,8 @@ def test_profiles_are_the_best_features_by_lmi_in_any_blocks(table, t, widest, p
         map(block, runs[::-1] if split else [rows]),
         np.array([of_word[word] for word in range(WORDS)]),
         total,
-        wanted=np.arange(WORDS) != 3,
-        min_count=t,
-        max_words_per_feature=widest,
-        features_per_word=p,
+        np.arange(WORDS) != 3,
+        ThesaurusSettings(min_count=t, max_words_per_feature=widest, features_per_word=p),
     )
     for row, candidates in zip(rows_of(profiles), expected, strict=True):
         best = {feature: -score for score, feature in sorted(candidates)[:p]}

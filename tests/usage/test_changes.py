@@ -90,7 +90,7 @@ def test_one_long_or_repeated_text_is_no_change(corpus, demo_copy):
     assert Corpus.open(demo_copy).history("bass").periods[-3].uses > 100
 
 
-def test_stretches_must_be_apart_and_hold_documents(corpus):
+def test_time_ranges_must_be_apart_and_hold_documents(corpus):
     with pytest.raises(UsageError, match="must end before"):
         corpus.compare("2025..2026", "2026")
     with pytest.raises(InputError, match=r"--before holds no document.*2025-01-02 to 2026-12-30"):

@@ -29,7 +29,7 @@ def spread(days, count=500):
         ("2025-03-01T10:00+02:00..", ms(2025, 3, 1, 8), LATEST),
     ],
 )
-def test_a_stretch_includes_both_ends_whole(text, start, end):
+def test_a_time_range_includes_both_ends_whole(text, start, end):
     assert TimeRange.parse(text, "--after") == (start, end)
 
 
@@ -42,7 +42,7 @@ def test_a_duration_counts_back_from_now():
 @pytest.mark.parametrize(
     "text", ["", "..", "2025-13", "2025-00", "1/2/2025", "2025..2020", "9999y"]
 )
-def test_a_wrong_stretch_is_refused(text):
+def test_a_wrong_time_range_is_refused(text):
     with pytest.raises(UsageError):
         TimeRange.parse(text, "--after")
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from sensestream.core.errors import UsageError
-from sensestream.core.store.versions import Stamp, erasure
+from sensestream.core.store.versions import Stamp, Version
 from sensestream.workers.envelope import wrap
 from sensestream.workers.runtime.health import Health, serve_health
 from sensestream.workers.runtime.metrics import Metrics
@@ -113,7 +113,7 @@ def test_stuck_worker_turns_red_and_green_again(modelled):
     time.sleep(2.5)
     assert worker.get("/live")[0] == 200, "having nothing to do is not being stuck"
     with modelled.store.write():
-        modelled.deliver(wrap(erasure("any", Stamp(1, 0, 0)), ""))
+        modelled.deliver(wrap(Version("any", Stamp(1, 0, 0)), ""))
         until(lambda: worker.get("/live")[0] == 503)
         assert worker.get("/ready")[0] == 503 and worker.metric("worker_live") == 0
     until(lambda: worker.get("/live")[0] == 200)

@@ -14,7 +14,7 @@ from sensestream.core.messages import Document, Prevalence, SenseEvent
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.core.store.versions import Stamp, parse_versions
+from sensestream.core.store.versions import Stamp
 from sensestream.core.text.parser import Parser
 from sensestream.workers.envelope import wrap
 from sensestream.workers.kafka.cluster import Cluster
@@ -23,6 +23,7 @@ from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.schemas import schema
 from tests.services import crash
 from tests.services.deployment import until
+from tests.stores import parse_versions, recount_digest
 from tests.workers.texts import BASS, DOCUMENTS
 
 
@@ -60,7 +61,7 @@ def test_full_disk_stops_the_count_worker_which_resumes_when_there_is_room(
     deployment.deliver(features[20:])
     assert worker.ended() == 1 and "Make room" in worker.log.splitlines()[-1]
     with deployment.store.snapshot() as snapshot:
-        assert snapshot.recount_digest() == snapshot.totals.digest == before.digest
+        assert recount_digest(snapshot) == snapshot.totals.digest == before.digest
 
     deployment.start("count")
     assert counted(deployment).digest == Store.open(demo_dir).totals().digest

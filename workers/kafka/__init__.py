@@ -1,0 +1,1 @@
+"""Kafka itself: connecting, topics, sending, reading and dead letters. Start at `cluster`."""

@@ -14,19 +14,15 @@ from sensestream.workers.kafka.records import OWN_SHAPE, Message, Sender
 from sensestream.workers.settings import InputTopic, Topic, WorkerKind
 
 
-class Feeder:
+class Feeder(Sender):
     """Sends documents or contexts to their topic, keyed by id, in bounded memory."""
 
     def __init__(self, cluster: Cluster, topic: InputTopic) -> None:
         cluster.prepare([topic])
-        self.sent = 0
-        self._topic, self._limit, self._sender = (
-            topic,
-            cluster.size_limit(topic),
-            Sender(cluster),
-        )
+        super().__init__(cluster)
+        self._topic, self._limit = topic, cluster.size_limit(topic)
 
-    def send(self, item: Document | Context) -> None:
+    def feed(self, item: Document | Context) -> None:
         """Raises InputError if the topic cannot hold it."""
         key = None if item.id is None else item.id.encode()
         message = Message(self._topic, key, msgspec.json.encode(item), headers=[OWN_SHAPE])
@@ -34,14 +30,7 @@ class Feeder:
             raise InputError(
                 f"It takes {message.size:,} bytes as a message; the topic holds {self._limit:,}."
             )
-        self._sender.send(message)
-        self.sent += 1
-
-    def flush(self) -> None:
-        self._sender.flush()
-
-    def close(self) -> None:
-        self._sender.close()
+        self.send(message)
 
 
 def backlog(cluster: Cluster, kind: WorkerKind, topic: Topic) -> Iterator[int]:

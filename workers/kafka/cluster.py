@@ -193,12 +193,9 @@ class Cluster:
         def measure(admin: Any) -> Watermarks:
             found = _describe(admin, name)
             partitions = [TopicPartition(name, p["partition_index"]) for p in found["partitions"]]
-            first, end = (
-                admin.list_partition_offsets(
-                    dict.fromkeys(partitions, spec), IsolationLevel.READ_COMMITTED, 10_000
-                )
-                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
-            )
+            ask, level = admin.list_partition_offsets, IsolationLevel.READ_COMMITTED
+            specs = OffsetSpec.EARLIEST, OffsetSpec.LATEST
+            first, end = (ask(dict.fromkeys(partitions, spec), level, 10_000) for spec in specs)
             return Watermarks(_id(found), _by_partition(first), _by_partition(end))
 
         return self.ask(f"read the offsets of {name}", measure)
@@ -207,9 +204,8 @@ class Cluster:
         """By the name of each topic that the group has read."""
         what = f"read the offsets of the group {group}"
         offsets: dict[str, Offsets] = {}
-        for at, mark in self.ask(what, lambda admin: admin.list_group_offsets(group))[
-            group
-        ].items():
+        marks = self.ask(what, lambda admin: admin.list_group_offsets(group))[group]
+        for at, mark in marks.items():
             if mark.offset >= 0:
                 offsets.setdefault(at.topic, {})[at.partition] = mark.offset
         return offsets

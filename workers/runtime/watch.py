@@ -114,9 +114,8 @@ class GroupWatch(TopicWatch):
         if cluster.committed(group, self.topic):
             return
         if cluster.may_read("replays") and not cluster.committed(group, "replays"):
-            cluster.commit(
-                group, "replays", cluster.watermarks("replays").end
-            )  # those were for others
+            end = cluster.watermarks("replays").end  # what it holds was for others
+            cluster.commit(group, "replays", end)
         latest = self.runtime.config.group.start_of(kind) == "latest"
         start = self.watermarks.end if latest else self.watermarks.first
         if cluster.commit(group, self.topic, start) and has_worked and any(start.values()):

@@ -7,6 +7,7 @@ import numpy as np
 from sensestream.core.arrays import Array, Ints
 from sensestream.core.methods.grounded.contexts import Stream, content_stream, contexts_of, slots_of
 from sensestream.core.methods.grounded.regression import WEIGHT_UNIT
+from sensestream.core.methods.grounded.space import Packed
 from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.methods.grounded.vectors import COLLOCATE_REACH, UseVectors
 from sensestream.core.model.classifier import Verdicts, choose_clues
@@ -65,22 +66,18 @@ class GroundedClassifier:
         """About how far each nearby token speaks for the first sense against the second."""
         uses, contexts, stream, lemmas, fillers = seen
         context, table, space = contexts[use], self._tables.of(row), self._tables.space
-        winner, rival = table.dense.rows(np.array(pair))
+        winner, rival = Packed(table.dense, table.dense_scales).rows(np.array(pair))
         left, right = int(context["left"]), int(context["left"] + context["width"])
-        before, after = (
-            np.arange(min(COLLOCATE_REACH, int(context[side]))) for side in ("before", "after")
-        )
+        before, after = (np.arange(COLLOCATE_REACH)[: context[s]] for s in ("before", "after"))
         places = np.append(left - 1 - before, right + after)
         weights = (np.append(before, after) + 1) ** -0.5 * (lemmas[places] >= 0)
         vectors = space.lemmas.rows(lemmas[places]) * weights[:, None]
         scale = space.balance[0] / max(float(np.linalg.norm(vectors.sum(axis=0))), 1e-9)
         dense = scale * vectors @ (winner - rival)
         pulls = dict(zip(stream.tokens[places].tolist(), dense.tolist(), strict=True))
-        sparse_weights = WEIGHT_UNIT * table.sparse_weights.reshape(
-            len(table.collocates.keys), len(table.senses)
-        )
+        sparse = WEIGHT_UNIT * table.sparse.reshape(len(table.keys), len(table.senses))
         for at in range(uses.bounds[use], uses.bounds[use + 1]):
-            place, weight = int(uses.places[at]), sparse_weights[uses.collocates[at]]
+            place, weight = int(uses.places[at]), sparse[uses.collocates[at]]
             token = int(stream.tokens[place] if place >= 0 else fillers[use, -1 - place])
             if token >= 0:
                 pull = uses.strengths[at] * (weight[pair[0]] - weight[pair[1]])

@@ -1,6 +1,7 @@
 """Learns the space of uses from a sample, with no outside knowledge."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
@@ -21,7 +22,7 @@ from sensestream.core.methods.grounded.factoring import positive_pmi, row_vector
 from sensestream.core.methods.grounded.lemma_vectors import count_runs, lemma_vectors
 from sensestream.core.methods.grounded.sampling import Sample, words_of
 from sensestream.core.methods.grounded.space import Packed, Space
-from sensestream.core.methods.grounded.vectors import sum_up
+from sensestream.core.methods.grounded.vectors import embed
 from sensestream.core.model.induced import STRATA
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.index import Index
@@ -66,25 +67,19 @@ def learn_space(
     slots = row_vectors(positive_pmi(fillers, unit_rows=True).T, width, rng)
     slots = _weighted(slots, slot_shares, _COMMON_SLOT)
 
-    def space(lemmas: Floats, slots: Floats, balance: Floats, centre: Floats) -> Space:
-        def packed(vectors: Floats) -> Packed:
-            return Packed(*map(frozen, Packed.of(vectors)))
-
-        return Space(
-            lemma_ids=lemma_ids,
-            lemma_shares=lemma_shares,
-            lemmas=packed(lemmas),
-            slot_ids=slot_ids,
-            slots=packed(slots),
-            balance=frozen(balance),
-            centre=frozen(centre),
-        )
-
-    first = space(lemmas, slots, np.ones(2, np.float32), np.zeros(2 * width, np.float32))
+    first = Space(
+        lemma_ids=lemma_ids,
+        lemma_shares=lemma_shares,
+        lemmas=Packed.of(lemmas),
+        slot_ids=slot_ids,
+        slots=Packed.of(slots),
+        balance=frozen(np.ones(2, np.float32)),
+        centre=frozen(np.zeros(2 * width, np.float32)),
+    )
     scatter, kept = _Scatter(3 * width), [np.empty((0, 3 * width), np.float32)]
     for uses, sizes in _some_uses(sample, vocabulary):
         own = first.lemma_index.find(vocabulary.ids[words_of(uses)] & ~CLASS_BITS)
-        both = unit(sum_up(first, sample.stream, uses["context"], own)[0])
+        both = unit(embed(first, sample.stream, uses["context"], own, apart=True).vectors)
         vectors = np.hstack([both[:, 0], _SYNTAX * both[:, 1, :width]])
         scatter.add(vectors, sizes)
         kept.append(vectors[::_FOR_BALANCE].copy())
@@ -98,7 +93,9 @@ def learn_space(
     centre = sum(
         unit(half).sum(axis=0) * b / count for half, b in zip(projected, balance, strict=True)
     )
-    return space(lemmas @ projection[0], slots @ projection[1], balance, np.asarray(centre))
+    final = replace(first, balance=frozen(balance), centre=frozen(np.asarray(centre)))
+    final.lemmas, final.slots = Packed.of(lemmas @ projection[0]), Packed.of(slots @ projection[1])
+    return final
 
 
 def _weighted(vectors: Floats, shares: Floats, common: float) -> Floats:

@@ -1,9 +1,11 @@
 """The default method: the thesaurus proposes and names senses, and a word's own uses decide."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
-from sensestream.core.messages import Example, Sense
+from sensestream.core.messages import Example
 from sensestream.core.methods.grounded.clustering import SHIFTS
 from sensestream.core.methods.grounded.continuity import PreviousTagger
 from sensestream.core.methods.grounded.inputs import Inputs, read_inputs
@@ -17,7 +19,6 @@ from sensestream.core.methods.grounded.word import Findings, induce_word
 from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.progress import Progress
-from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
 from sensestream.core.text.passages import CLASS_BITS
@@ -47,18 +48,16 @@ def induce_grounded(job: InductionJob, settings: GroundedSettings) -> Induced:
     if previous:
         for row in np.flatnonzero(inputs.kept).tolist():
             old = kept[row] = int(previous.rows[row])
-            parts[row], shares[row] = (
-                previous.tables.of(old),
-                previous.inventory.entry(old).priors(),
-            )
+            parts[row] = previous.tables.of(old)
+            shares[row] = previous.inventory.entry(old).priors()
     tables = SenseTables.join(inputs.space, parts, len(vocabulary))
 
     with progress.stage("Naming senses", len(found)) as advance:  # 4. labels and examples
         all_shares = np.concatenate([np.empty(0), *(shares[row] for row in sorted(shares))])
         namer = Namer(vocabulary, thesaurus, tables, all_shares, inputs.sample.kinds)
-        places = _places_of_examples(inputs.sample, found)
+        rows, *places = _places_of_examples(inputs.sample, found.values())
         del inputs.sample  # it is most of the memory, which the senses' text needs next
-        quotes = _quote(job.quoter, places)
+        quotes = dict(zip(rows.tolist(), job.quoter.quote_all(*places), strict=True))
         words = {}
         for row in list(found):
             words[row] = _describe(row, found.pop(row), inputs, namer, quotes)
@@ -92,11 +91,8 @@ def _clustered_at(inputs: Inputs, job: InductionJob) -> tuple[Array, Mask]:
     twice the uses."""
     counts, previous = inputs.vocabulary.counts, inputs.previous
     clustered_at, bound = np.zeros(len(counts), CLUSTERED_AT), np.zeros(len(counts), np.bool_)
-    clustered_at["numbered"], clustered_at["count"], clustered_at["settled"] = (
-        job.snapshot.totals.numbered,
-        counts,
-        counts,
-    )
+    clustered_at["count"] = clustered_at["settled"] = counts
+    clustered_at["numbered"] = job.snapshot.totals.numbered
     if previous and job.same_settings:
         old = previous.clustered_at
         bound = previous.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
@@ -147,46 +143,27 @@ def _ego_seeds(
     return unit(members @ unit(inputs.space.lemmas.rows(rows[rows >= 0])))
 
 
-def _places_of_examples(sample: Sample, found: dict[int, Findings]) -> Ints:
-    """Each chosen use's row, document, span and sentence, a document at a time."""
-    chosen = [
-        a.ravel()
-        for f in found.values()
-        for a in (f.examples, *(rows for _, rows in f.movements.values()))
-    ]
-    rows: Ints = np.setdiff1d(np.concatenate([[-1], *chosen]), [-1]).astype(np.int64)
-    rows = rows[np.argsort(sample.uses["document"][rows], kind="stable")]
+def _places_of_examples(sample: Sample, found: Iterable[Findings]) -> tuple[Ints, ...]:
+    """The chosen uses' rows, documents, spans and sentences."""
+    chosen = [np.array([-1])]
+    for findings in found:
+        chosen += [findings.examples.ravel(), *(rows for _, rows in findings.movements.values())]
+    rows = np.unique(np.concatenate(chosen))[1:]
     uses: Array = sample.uses[rows]
-    start = uses["start"].astype(np.int64)
-    end = start + uses["length"]
-    numbers = sample.documents["number"][uses["document"]]
-    return np.column_stack([rows, numbers, start, end, start - uses["lead"], end + uses["trail"]])
-
-
-def _quote(quoter: Quoter, places: Ints) -> dict[int, Example]:
-    return {
-        row: quoter.quote(number, (start, end), (opening, closing))
-        for row, number, start, end, opening, closing in map(np.ndarray.tolist, places)
-    }
+    spans = uses["start"][:, None] + np.outer(uses["length"], [0, 1])
+    sentences = spans + np.column_stack([uses["lead"], uses["trail"]]) * [-1, 1]
+    return rows, sample.documents["number"][uses["document"]], spans, sentences
 
 
 def _describe(
     row: int, findings: Findings, inputs: Inputs, namer: Namer, quotes: dict[int, Example]
 ) -> WordSenses:
-    word = inputs.vocabulary.names[row]
-
     def quoted(rows: Ints) -> list[Example]:
         return [quotes[use] for use in rows.tolist() if use >= 0]
 
-    named = zip(
-        namer.name(row, findings.clues), findings.shares.tolist(), findings.examples, strict=True
-    )
-    senses = [
-        Sense(
-            "", word, name.label, round(share, 4), name.clues, name.related, quoted(rows), name.is_a
-        )
-        for name, share, rows in named
-    ]
+    senses = namer.name(row, findings.clues)
+    for sense, share, rows in zip(senses, findings.shares.tolist(), findings.examples, strict=True):
+        sense.share, sense.examples = round(share, 4), quoted(rows)
     moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
     since = None if inputs.since is None else from_ms(inputs.since)
     return WordSenses(senses, findings.overlap, findings.counts, since, moved)

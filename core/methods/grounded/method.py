@@ -30,6 +30,7 @@ class Grounded(Method[GroundedSettings, object]):
         return GroundedClassifier(inventory)
 
     def centres(self, inventory: "Inventory") -> "Floats":
+        from sensestream.core.arrays import unit
         from sensestream.core.methods.grounded.tables import SenseTables
 
-        return SenseTables.load(inventory.arrays).centres()
+        return unit(SenseTables.load(inventory.arrays).centres.values.astype("f4"))

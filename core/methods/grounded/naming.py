@@ -1,11 +1,9 @@
 """Tells people what a sense is: its related words, a label, and what it is a kind of."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, kernel
-from sensestream.core.messages import Neighbour
+from sensestream.core.messages import Neighbour, Sense
 from sensestream.core.methods.grounded.factoring import Matrix
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.methods.grounded.tables import SenseTables
@@ -18,13 +16,6 @@ _LEAST_COSINE = 0.3
 _THESAURUS_BONUS, _FAMILIAR_BONUS, _CONTESTED = 0.15, 0.02, 0.25
 _WITNESSES, _OWN_WEIGHT = 20, 6
 _LEAST_VOTES, _LEAST_KIND_COSINE = 9, 0.45
-
-
-class Name(NamedTuple):
-    label: str
-    related: list[Neighbour]
-    clues: list[str]
-    is_a: str | None
 
 
 class Namer:
@@ -44,16 +35,15 @@ class Namer:
     ) -> None:
         self._vocabulary, self._thesaurus = vocabulary, thesaurus
         self._bounds = np.ascontiguousarray(tables.bounds[:, 0])
-        self._centres = np.array(tables.whole.centres.values), np.array(tables.whole.centres.scales)
+        self._centres = np.array(tables.centres.values), np.array(tables.centres.scales)
         self._trust = (np.minimum(2 * shares, 1) ** 0.15).astype(np.float32)
-        self._familiar = (_FAMILIAR_BONUS * np.log(np.minimum(vocabulary.counts, 2000))).astype(
-            np.float32
-        )
+        familiar = _FAMILIAR_BONUS * np.log(np.minimum(vocabulary.counts, 2000))
+        self._familiar = familiar.astype(np.float32)
         self._lemma_words = _words_of_lemmas(vocabulary, tables.space)
         self._kinds = _Kinds(kinds, len(vocabulary))
 
-    def name(self, word: int, clues: Ints) -> list[Name]:
-        """`clues` has a row of the space's lemmas for each sense."""
+    def name(self, word: int, clues: Ints) -> list[Sense]:
+        """Senses with no id, share or examples yet. `clues` has rows of the space for each."""
         lemmas, spelt, names = self._vocabulary.lemmas, self._vocabulary.names, []
         ranked = self._related(word, clues)
         for sense, rows in enumerate(self._lemma_words[clues, 0].tolist()):
@@ -62,7 +52,8 @@ class Namer:
             words = list(dict.fromkeys([*(lemmas[row] for row, _ in best), *near]))
             related = [Neighbour(spelt[row], round(min(cosine, 1), 3)) for row, cosine in best]
             label = ", ".join(words[:_IN_LABEL]) or lemmas[word]
-            names.append(Name(label, related, near, self._is_a(word, sense, ranked[sense])))
+            is_a = self._is_a(word, sense, ranked[sense])
+            names.append(Sense("", spelt[word], label, 0, near, related, [], is_a))
         return names
 
     def _related(self, word: int, clues: Ints) -> list[list[tuple[int, float]]]:

@@ -65,7 +65,7 @@ def _descend(
     collocates: Array,
     strengths: Array,
     dense: Array,
-    sparse_weights: Array,
+    sparse: Array,
     biases: Array,
     rates: Array,
 ) -> None:
@@ -78,7 +78,7 @@ def _descend(
             errors[sense] = score
         for at in range(bounds[use], bounds[use + 1]):
             for sense in range(len(biases)):
-                errors[sense] += strengths[at] * sparse_weights[collocates[at], sense]
+                errors[sense] += strengths[at] * sparse[collocates[at], sense]
         softmax_in_place(errors)
         for sense in range(len(biases)):
             error = (errors[sense] - targets[use, sense]) * np.float32(1 - step / len(order))
@@ -87,4 +87,4 @@ def _descend(
                 for j in range(vectors.shape[1]):
                     dense[sense, j] -= rates[0] * error * vectors[use, j]
                 for at in range(bounds[use], bounds[use + 1]):
-                    sparse_weights[collocates[at], sense] -= rates[1] * error * strengths[at]
+                    sparse[collocates[at], sense] -= rates[1] * error * strengths[at]

@@ -45,10 +45,8 @@ def _spread(
         for at in range(bounds[use], bounds[use + 1]):
             shown[collocates[at]] += strengths[at]
         for at in range(bounds[use], bounds[use + 1]):
-            total, weight = (
-                sums[collocates[at]],
-                np.float32(_PULL) * strengths[at] / totals[collocates[at]],
-            )
+            total = sums[collocates[at]]
+            weight = np.float32(_PULL) * strengths[at] / totals[collocates[at]]
             own += weight * shown[collocates[at]]
             for j in range(width):
                 sharp[use, j] += weight * total[j]

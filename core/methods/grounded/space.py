@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ids
+from sensestream.core.arrays import Array, Floats, Ids, frozen
 from sensestream.core.model.layout import Arrays
 from sensestream.core.text.index import Index
 
@@ -23,7 +23,8 @@ class Packed(NamedTuple):
     @classmethod
     def of(cls, rows: Floats) -> "Packed":
         scales = np.maximum(np.abs(rows).max(axis=1, initial=0), 1e-12) / 127
-        return cls(np.rint(rows / scales[:, None]).astype(np.int8), scales.astype(np.float32))
+        values = np.rint(rows / scales[:, None]).astype(np.int8)
+        return cls(frozen(values), frozen(scales.astype(np.float32)))
 
     @classmethod
     def load(cls, arrays: Arrays, name: str) -> "Packed":

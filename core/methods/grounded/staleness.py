@@ -57,10 +57,10 @@ class Epoch(msgspec.Struct):
 class RebuildState(Layout):
     """What a model keeps so that the next rebuild need do only the words that have changed."""
 
-    clustered_at = ArrayField("grounded.made", CLUSTERED_AT)
+    clustered_at = ArrayField("grounded.made")
     epoch = JsonField("grounded.epoch", Epoch)
-    repeats = ArrayField("grounded.repeats", np.uint64)
-    keepers = ArrayField("grounded.keepers", np.uint64)
+    repeats = ArrayField("grounded.repeats")
+    keepers = ArrayField("grounded.keepers")
 
 
 class PreviousModel(NamedTuple):
@@ -84,9 +84,8 @@ class PreviousModel(NamedTuple):
 
     @property
     def clustered_at(self) -> Array:
-        return np.append(
-            RebuildState(self.inventory.arrays).clustered_at, np.zeros(1, CLUSTERED_AT)
-        )[self.rows]
+        stored = RebuildState(self.inventory.arrays).clustered_at
+        return np.append(stored, np.zeros(1, CLUSTERED_AT))[self.rows]
 
 
 def grown(previous: PreviousModel, vocabulary: Vocabulary) -> Mask:

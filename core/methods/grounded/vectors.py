@@ -1,7 +1,7 @@
 """A use as numbers: one dense vector, and the collocates of its own word that it shows.
 
-A word's collocates are the lemmas and slots seen with it several times. A lemma weighs more the more
-it is drawn to the word, so that "autumn" counts for more than "army" beside "spring".
+A word's collocates are the lemmas and slots seen with it several times. A lemma weighs more the
+more it is drawn to the word, so that "autumn" counts for more than "army" beside "spring".
 """
 
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class UseVectors(NamedTuple):
 
 
 def find_collocates(space: Space, stream: Ints, contexts: Array, own: int) -> Collocates:
-    """The collocates of one word, from its uses. `own` is the row of its own lemma, which is no collocate."""
+    """Those of one word, from its uses. `own` is the row of its own lemma, which is left out."""
     slots = np.ascontiguousarray(contexts["slots"])
     keys = _list_keys(as_stream(stream), _windows(contexts), slots, own)
     keys, counts = np.unique(keys, return_counts=True)
@@ -66,29 +66,20 @@ def embed(
     *,
     collocates: Collocates = NO_COLLOCATES,
     ranges: Ints | None = None,
+    apart: bool = False,
 ) -> UseVectors:
     """`stream` holds rows of the space's lemmas. Use u's word has the lemma `own[u]` and the
-    collocates in `ranges[u]`, by default all of them. O(uses * context * width)."""
-    summed = sum_up(space, stream, contexts, own, collocates=collocates, ranges=ranges)
-    return UseVectors(_join(summed[0], space.balance, space.centre), *summed[1:])
+    collocates in `ranges[u]`, by default all of them. O(uses * context * width).
 
-
-def sum_up(
-    space: Space,
-    stream: Ints,
-    contexts: Array,
-    own: Ints | int,
-    *,
-    collocates: Collocates = NO_COLLOCATES,
-    ranges: Ints | None = None,
-) -> tuple[Floats, Ints, Ints, Floats, Ints]:
-    """Each use's lemmas' sum and slots' sum, as (uses, 2, width); and the rest of `Uses`."""
+    `apart` gives each use's lemmas' sum and slots' sum as they are, (uses, 2, width).
+    """
     words = np.empty((len(contexts), 3), np.int64)
     words[:, 0], words[:, 1:] = own, (0, len(collocates.keys)) if ranges is None else ranges
     slots = np.ascontiguousarray(contexts["slots"])
     surroundings = as_stream(stream), _windows(contexts), slots, space.slot_index.find(slots)
     keys, gains = map(frozen, collocates)
-    return _sum_up(*surroundings, words, keys, gains, *space.lemmas, *space.slots)
+    sums, *shown = _sum_up(*surroundings, words, keys, gains, *space.lemmas, *space.slots)
+    return UseVectors(sums if apart else _join(sums, space.balance, space.centre), *shown)
 
 
 def _windows(contexts: Array) -> Ints:

@@ -61,10 +61,9 @@ def induce_word(
     records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
     first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
     strata = np.repeat(np.arange(STRATA), np.diff(starts))
-    collocates = find_collocates(
-        space, sample.stream, records["context"], lemma_row
-    )  # 1. uses become vectors
-    uses = embed(space, sample.stream, records["context"], lemma_row, collocates=collocates)
+    contexts = records["context"]  # 1. uses become vectors
+    collocates = find_collocates(space, sample.stream, contexts, lemma_row)
+    uses = embed(space, sample.stream, contexts, lemma_row, collocates=collocates)
     sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
     hints = Hints(sources, records["name"], recent, ego_seeds)  # 2. vectors become senses
     labels = cluster(uses.vectors, sharpen(uses, len(collocates.keys)), hints, shift, rng)

@@ -67,12 +67,8 @@ class NaiveBayes:
         table = self._tables[kind]
         columns = find(table.features, evidence.features)
         senses, bounds = self._clusters.of_words(rows)
-        return _log_likelihoods(
-            (senses, bounds, columns, evidence.starts, evidence.ends),
-            tuple(self._clusters),
-            (table.bounds, table.words, table.probabilities),
-            self._odds,
-        )
+        targets = senses, bounds, columns, evidence.starts, evidence.ends
+        return _log_likelihoods(targets, tuple(self._clusters), table[1:], self._odds)
 
     def _clues(
         self,

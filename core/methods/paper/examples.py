@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ints, ordinals
+from sensestream.core.arrays import Array, Ints, argmax_of_runs, ordinals
 from sensestream.core.messages import Example
 from sensestream.core.methods.paper.classifier import NaiveBayes
 from sensestream.core.methods.paper.clusters import Clusters
@@ -59,13 +59,10 @@ def observe(
     _, once = np.unique(uses["sentence"] + uses["sense"].astype(np.uint64), return_index=True)
     uses = uses[np.sort(once)]
     uses = uses[ordinals(uses["sense"]) < _EXAMPLES]
-    quotes = {}
-    for index in np.argsort(uses["document"]).tolist():  # each document is unpacked once
-        number, span, around = (uses[key][index].tolist() for key in ("document", "span", "around"))
-        quotes[index] = quoter.quote(number, span, around)
+    quotes = quoter.quote_all(uses["document"], uses["span"], uses["around"])
     usage = Usage(defaultdict(list), defaultdict(list))
-    for index, sense in enumerate(uses["sense"].tolist()):
-        usage.examples[sense].append(quotes[index])
+    for sense, quote in zip(uses["sense"].tolist(), quotes, strict=True):
+        usage.examples[sense].append(quote)
 
     links, counts = np.unique(links, return_counts=True)
     senses, words = np.divmod(
@@ -90,8 +87,7 @@ def _tag(
         return np.empty(0, _USE), np.empty(0, np.int64)
     verdicts = tagger.classify(passages, Targets(tokens, tokens, rows[tokens]), explain=False)
     senses, bounds = clusters.of_words(rows[tokens])
-    owners = np.repeat(np.arange(len(tokens)), np.diff(bounds))
-    best = np.lexsort([-verdicts.probabilities, owners])[bounds[:-1]]
+    best = argmax_of_runs(verdicts.probabilities, bounds)
     clear = verdicts.informed | (np.diff(bounds) == 1)
     tokens, best = tokens[clear], best[clear]
 

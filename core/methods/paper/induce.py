@@ -105,7 +105,5 @@ def _describe(
         )
 
     for word in np.flatnonzero(np.diff(clusters.senses)).tolist():
-        yield (
-            word,
-            WordSenses([sense_of(word, s) for s in range(*clusters.senses[word : word + 2])]),
-        )
+        senses = range(*clusters.senses[word : word + 2])
+        yield word, WordSenses([sense_of(word, sense) for sense in senses])

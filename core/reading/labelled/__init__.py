@@ -1,0 +1,1 @@
+"""Uses with known senses, for teaching and scoring. `files` tells their formats apart."""

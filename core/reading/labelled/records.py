@@ -9,7 +9,14 @@ from pathlib import Path
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context
 from sensestream.core.reading.documents import read_contexts
-from sensestream.core.reading.fields import FieldSettings, Record, locate, plain_name, to_context
+from sensestream.core.reading.fields import (
+    FieldSettings,
+    Record,
+    locate,
+    plain_name,
+    to_context,
+    value_at,
+)
 from sensestream.core.reading.labelled.instances import Graded, Instance, Labelled, item_of
 from sensestream.core.reading.labelled.keys import graded
 from sensestream.core.reading.records import Read, Rejected
@@ -58,10 +65,7 @@ def read_records(path: Path, settings: ReadSettings, answers_field: str | None) 
 
 def _senses(record: Record, path: str) -> Graded:
     """A field that holds one sense or a list of equally good ones."""
-    keys = locate(record, path)
-    value = record if keys else None
-    for key in keys:
-        value = value[key]  # type: ignore[index]
+    value = value_at(record, locate(record, path))
     listed: list[object] = value if isinstance(value, list) else [value]
     if any(isinstance(sense, dict | list) for sense in listed):
         raise InputError(f'"{path}" must be a sense or a list of senses.')
@@ -118,9 +122,8 @@ def _row(line: str, header: str) -> tuple[dict[str, str], Context]:
 
 
 def _context(row: Record) -> Context:
-    return to_context(
-        {ours: row[theirs] for ours, theirs in _CONTEXT_EVAL.items()}, FieldSettings()
-    )
+    record = {ours: row[theirs] for ours, theirs in _CONTEXT_EVAL.items()}
+    return to_context(record, FieldSettings())
 
 
 def _marks_a_word(context: Context) -> bool:

@@ -56,12 +56,8 @@ class Encoder:
         weights, terms = self._mixer
         for start in range(0, len(vectors), 4 * _ROWS_AT_ONCE):
             own = slice(start, start + 4 * _ROWS_AT_ONCE)
-            joined = np.hstack(
-                [
-                    table.predict(np.ascontiguousarray(padded[own, table.attrs["column"]]))
-                    for table in self._tables
-                ]
-            )
+            columns = [np.ascontiguousarray(padded[own, t.attrs["column"]]) for t in self._tables]
+            joined = np.hstack([t.predict(c) for t, c in zip(self._tables, columns, strict=True)])
             _add_rows(joined @ weights, terms, vectors[own])
         return vectors[: len(attributes)]
 

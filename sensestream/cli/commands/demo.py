@@ -4,11 +4,13 @@ from pathlib import Path
 
 from rich.text import Text
 
+import sensestream
 from sensestream.cli.app import command
 from sensestream.cli.commands.learn import show_learnt
 from sensestream.cli.output import Bars, out
 from sensestream.cli.trends import show_event, show_sparklines
 from sensestream.cli.views import show_annotation, show_senses
+from sensestream.core.errors import StoreError
 from sensestream.core.settings import DEFAULT_DIR, Home
 
 SAMPLE = Path(__file__).parents[2] / "sample" / "sample.jsonl"
@@ -20,11 +22,8 @@ _SENTENCES = "She plays bass in a jazz band.", "We caught a bass near the reeds 
 @command("Learn")
 def demo(home: Home) -> None:
     """Learn from a small bundled sample, show a word's senses, tag, and see a sense emerge."""
-    from sensestream import Model, learn
-    from sensestream.core.errors import StoreError
     from sensestream.core.reading.documents import Read, read_documents
     from sensestream.core.store.store import Store
-    from sensestream.corpus import Corpus
 
     documents = [item.value for item in read_documents([SAMPLE]) if isinstance(item, Read)]
     if Store.exists(home.dir):
@@ -36,14 +35,14 @@ def demo(home: Home) -> None:
                     'Run "sensestream demo --dir ANOTHER".'
                 )
     _heading(f"Learning from {len(documents)} short model-written texts")
-    show_learnt(learn(documents, dir=home, progress=Bars()), home)
-    model = Model.open(home)
+    show_learnt(sensestream.learn(documents, dir=home, progress=Bars()), home)
+    model = sensestream.Model.open(home)
     _heading(f'The senses of "{_WORD}"')
     show_senses(model.senses(_WORD))
     _heading("Two new sentences")
     for sentence in _SENTENCES:
         show_annotation(sentence, model.tag(sentence, word=_WORD))
-    corpus = Corpus(home, model)
+    corpus = sensestream.Corpus(home, model)
     for event in corpus.changes():
         if event.event == "emerged" and not model.fate(event.sense):
             _heading(f'A new sense of "{event.word}"')

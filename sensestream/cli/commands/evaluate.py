@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import astuple
 
-from sensestream.cli.app import Json, command, refuse
+import sensestream
+from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
 from sensestream.core.errors import UsageError
 from sensestream.core.evaluate.settings import EvaluationSettings
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from sensestream.core.evaluate.scoring import Scores, System
     from sensestream.core.model.inventory import Inventory
 
-_BATCH = 500
-
 
 @command("Maintain")
 def evaluate(
@@ -35,10 +34,8 @@ def evaluate(
     teaching: TeachSettings,
     reading: ReadSettings,
     home: Home,
-    per_word: Annotated[bool, typer.Option("--per-word", help="Score each word too.")] = False,
-    write_key: Annotated[
-        Path | None, typer.Option(help="Save the answers as a SENSEVAL key.")
-    ] = None,
+    per_word: bool = option(False, "Score each word too.", "--per-word"),
+    write_key: Path | None = option(None, "Save the answers as a SENSEVAL key."),
     json: Json = False,
 ) -> None:
     """Score senses against labelled data, or the thesaurus against rated word pairs."""
@@ -47,35 +44,25 @@ def evaluate(
     from sensestream.core.reading.labelled.keys import key_lines
 
     def tag_many(contexts: list[Context]) -> Iterator[Annotation]:
-        from sensestream.core.tagging.tagger import Tagger
-
-        tagger = Tagger(_inventory(home, tagging), tagging)
         with Bars().stage("Tagging", len(contexts), "contexts") as advance:
-            for start in range(0, len(contexts), _BATCH):
-                annotations = tagger.tag_many(contexts[start : start + _BATCH])
-                advance(len(annotations))
-                yield from annotations
+            for annotation in sensestream.Model.open(home, tagging).tag_stream(contexts):
+                advance(1)
+                yield annotation
 
     def cross_validated(_: list[Context]) -> list[Annotation]:
         from sensestream.core.evaluate.cross_validation import cross_validate
         from sensestream.core.pipeline.teach import open_teacher
 
         with open_teacher(home, number=tagging.model) as teacher:
-            return cross_validate(
-                teacher,
-                evaluation.instances,
-                folds=settings.folds or 0,
-                teaching=teaching,
-                tagging=tagging,
-                progress=Bars(),
-            )
+            uses, folds = evaluation.instances, settings.folds or 0
+            return cross_validate(teacher, uses, folds, teaching, tagging=tagging, progress=Bars())
 
     refuse("does not change a score", "--enrich", "--explain")
     if settings.folds is None:
         refuse("goes with --folds", TeachSettings)
     if kind_of(file, reading) == "similarity":
         refuse("does not go with rated word pairs", EvaluationSettings, "--per-word", "--write-key")
-        _similarity(file, reading, _inventory(home, tagging), json=json)
+        _similarity(file, reading, open_model(home, tagging).inventory, json=json)
         return
     evaluation = Evaluation(file, settings, reading)
     for rejected in evaluation.labelled.rejected:
@@ -140,13 +127,6 @@ def _remark(evaluation: "Evaluation", system: "System") -> None:
             "scorers, they count in the fuzzy measures.",
             "dim",
         )
-
-
-def _inventory(home: Home, tagging: TagSettings) -> "Inventory":
-    from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import ModelRepository
-
-    return Inventory(ModelRepository(home).choose(tagging.model))
 
 
 def _similarity(file: Path, reading: ReadSettings, inventory: "Inventory", *, json: bool) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sensestream.cli.app import command, refuse
+from sensestream.cli.app import command, open_model, option, refuse
 from sensestream.cli.output import Bars, note
 from sensestream.cli.pipes import write
 from sensestream.core.errors import UsageError
@@ -34,23 +34,17 @@ def export(
     what: Annotated[What, typer.Argument(help="What to export.")],
     home: Home,
     choice: ModelChoice,
-    word: Annotated[str | None, typer.Argument(help="Only this word. An ego needs one.")] = None,
-    format: Annotated[
-        ExportFormat | None,
-        typer.Option(help="For senses: jsonl, csv, josimtext, twsi. For ego: svg, graphml, jsonl."),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A file, whose name may tell the format; or a folder."),
-    ] = None,
-    top: Annotated[int, typer.Option(min=1, max=200, help="Neighbours in an ego network.")] = 48,
-    trigrams: Annotated[
-        bool, typer.Option("--trigrams", help="Count trigram features, not dependencies.")
-    ] = False,
+    word: str | None = typer.Argument(None, help="Only this word. An ego needs one."),
+    format: ExportFormat | None = option(
+        None, "For senses: jsonl, csv, josimtext, twsi. For ego: svg, graphml, jsonl."
+    ),
+    output: Path | None = option(
+        None, "A file, whose name may tell the format; or a folder.", "--output", "-o"
+    ),
+    top: int = option(48, "Neighbours in an ego network.", min=1, max=200),
+    trigrams: bool = option(False, "Count trigram features, not dependencies.", "--trigrams"),
 ) -> None:
     """Write senses, the thesaurus, counts or a word's ego network for other tools."""
-    from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import ModelRepository
 
     suffix = output.suffix[1:].lower() if output else ""
     named = (own for own in _FORMATS[what] if own == _BY_SUFFIX.get(suffix, suffix))
@@ -69,7 +63,7 @@ def export(
             )
         _counts(home, output, trigrams)
         return
-    inventory = Inventory(ModelRepository(home).choose(choice.model))
+    inventory = open_model(home, choice).inventory
     if what == "ego":
         pieces = _ego(inventory, word, format, top)
     else:

@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sensestream.cli.app import Json, command, refuse
+import sensestream
+from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.output import Bars, note, out, print_json
 from sensestream.core.messages import ModelNotice
 from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
+from sensestream.core.tagging.settings import ModelChoice
 
 if TYPE_CHECKING:
     from sensestream.core.pipeline.learn import Learnt
@@ -24,18 +26,17 @@ def learn(
     settings: LearnSettings,
     reading: ReadSettings,
     rebuilding: RebuildSettings,
-    rebuild: Annotated[bool, typer.Option(help="Publish a model afterwards.")] = True,
+    rebuild: bool = option(True, "Publish a model afterwards."),
     json: Json = False,
 ) -> None:
     """Parse and count files on all cores, then make a model."""
-    from sensestream import api
     from sensestream.core.pipeline.remembering import remember, remembered_settings
     from sensestream.core.store.store import Store
 
     if not rebuild:
         refuse("does not go with --no-rebuild", "--keep", "--keep-models", "--full")
         rebuilding = remembered_settings(home, rebuilding)
-    learnt = api.learn(
+    learnt = sensestream.learn(
         paths,
         dir=home,
         rebuild=rebuild and rebuilding,
@@ -58,9 +59,7 @@ def learn(
 @command("Learn")
 def rebuild(home: Home, settings: RebuildSettings, json: Json = False) -> None:
     """Make a new model from the store."""
-    from sensestream import api
-
-    notice = api.rebuild(home, settings, progress=Bars())
+    notice = sensestream.rebuild(home, settings, progress=Bars())
     if json:
         print_json([notice])
     else:
@@ -81,8 +80,6 @@ def show_learnt(learnt: "Learnt", home: Home) -> None:
 def _show_model(notice: ModelNotice, home: Home) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
     if notice.words < _FEW_WORDS:
-        from sensestream.core.model.inventory import Inventory
-        from sensestream.core.model.repository import ModelRepository
         from sensestream.core.usage.notes import too_little_text
 
-        note(too_little_text(Inventory(ModelRepository(home).choose(notice.model))), "yellow")
+        note(too_little_text(open_model(home, ModelChoice(notice.model)).inventory), "yellow")

@@ -5,8 +5,11 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from sensestream.cli.app import Json, command, refuse
+import sensestream
+from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.output import note, out, plain, print_json, table
+from sensestream.cli.rules import show_rules
+from sensestream.cli.trends import show_history
 from sensestream.cli.views import bar, show_fate, show_senses
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Pos
@@ -14,6 +17,7 @@ from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import ModelChoice, TagSettings
 from sensestream.core.usage.messages import History
 from sensestream.core.usage.settings import HistorySettings
+from sensestream.web.settings import ServeSettings
 
 WordArgument = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
 PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By default, noun.")]
@@ -26,20 +30,13 @@ def senses(
     choice: ModelChoice,
     over_time: HistorySettings,
     pos: PosOption = None,
-    examples: Annotated[
-        int | None, typer.Option(min=0, help="Example sentences a sense: 1, or as JSON all.")
-    ] = None,
-    history: Annotated[
-        bool, typer.Option("--history", help="Show how often each was used, period by period.")
-    ] = False,
-    rules: Annotated[
-        bool, typer.Option("--rules", help="Show a taught word's decision list.")
-    ] = False,
+    examples: int | None = option(None, "Example sentences a sense: 1, or as JSON all.", min=0),
+    history: bool = option(False, "Show how often each was used, period by period.", "--history"),
+    rules: bool = option(False, "Show a taught word's decision list.", "--rules"),
     json: Json = False,
 ) -> None:
     """Show a word's senses, or what became of a retired one."""
     from sensestream.core.usage.notes import what_shares_measure, why_one
-    from sensestream.model import Model
 
     if history and rules:
         raise UsageError("Give either --history or --rules.")
@@ -47,19 +44,16 @@ def senses(
         refuse("goes with --history", HistorySettings)
     if history or rules:
         refuse("does not go with --history or --rules", "--examples")
-    model = Model.open(home, TagSettings(model=choice.model))
+    model = open_model(home, choice)
     if rules:
-        from sensestream.cli.rules import show_rules
-
-        show_rules(model.inventory, word, json, pos)
+        show_rules(model, word, pos, json=json)
         return
     if fate := model.fate(word):
         print_json([fate]) if json else show_fate(fate)
         return
     if history:
-        from sensestream.corpus import Corpus
-
-        _show_history(Corpus(home, model).history(word, over_time.period, pos=pos), json)
+        corpus = sensestream.Corpus(home, model)
+        _show_history(corpus.history(word, over_time.period, pos=pos), json)
         return
     found = model.senses(word, pos=pos)
     if json:
@@ -73,8 +67,6 @@ def senses(
 
 
 def _show_history(history: History, json: bool) -> None:
-    from sensestream.cli.trends import show_history
-
     if history.reason:
         raise InputError(history.reason)
     print_json([history]) if json else show_history(history)
@@ -90,13 +82,11 @@ def similar(
     home: Home,
     choice: ModelChoice,
     pos: PosOption = None,
-    top: Annotated[int, typer.Option(min=1, help="How many neighbours.")] = 20,
+    top: int = option(20, "How many neighbours.", min=1),
     json: Json = False,
 ) -> None:
     """Show a word's nearest neighbours in the thesaurus."""
-    from sensestream.model import Model
-
-    neighbours = Model.open(home, TagSettings(model=choice.model)).similar(word, top=top, pos=pos)
+    neighbours = open_model(home, choice).similar(word, top=top, pos=pos)
     if json:
         print_json(neighbours)
         return
@@ -135,3 +125,11 @@ def _spelt(setting: object) -> str:
     if isinstance(setting, list):
         return ", ".join(setting) or "none"
     return "default" if setting in (None, "") else str(setting)
+
+
+@command("Look")
+def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
+    """Explore the senses in a browser, and answer over HTTP."""
+    from sensestream.web import server
+
+    server.serve(home, settings, tag)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import sensestream
 from sensestream.cli.app import command
 from sensestream.cli.output import Bars, complain, out, plain
 from sensestream.core.settings import Home
@@ -16,9 +17,7 @@ def forget(
     home: Home,
 ) -> None:
     """Erase documents. After the next rebuild or teach, no model quotes them."""
-    from sensestream import api
-
-    unknown = api.forget(ids, dir=home, progress=Bars())
+    unknown = sensestream.forget(ids, dir=home, progress=Bars())
     erased = len(set(ids) - set(unknown))
     if erased:
         out.print(f'Erased {erased:,}. "sensestream rebuild" removes their last traces.')

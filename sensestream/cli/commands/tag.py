@@ -1,27 +1,25 @@
 """The `tag` command."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import typer
 
-from sensestream.cli.app import Json, command, refuse
+import sensestream
+from sensestream.cli.app import Json, command, option, refuse
 from sensestream.cli.output import complain, note, print_json
 from sensestream.cli.pipes import as_ready, write
 from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
 from sensestream.core.messages import Annotation, Context, Pos
-from sensestream.core.reading.fields import Record
+from sensestream.core.reading.fields import FieldSettings, Record, to_context
 from sensestream.core.reading.records import Read, Rejected, RejectedRecord, Skipped
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.core.tagging.answers import enrich, ensure_id, error_forms, refusal
 from sensestream.core.tagging.settings import TagSettings
-
-if TYPE_CHECKING:
-    from sensestream.model import Model
 
 Item = Read[Context] | Rejected | Skipped
 
@@ -45,26 +43,17 @@ def tag(
     home: Home,
     settings: TagSettings,
     reading: ReadSettings,
-    text: Annotated[str | None, typer.Argument(help="A text to tag.")] = None,
-    input: Annotated[
-        list[str] | None, typer.Option(help="A file of contexts; - is standard input.")
-    ] = None,
-    stored: Annotated[
-        bool, typer.Option("--stored", help="Tag the store's documents, with no parsing.")
-    ] = False,
-    word: Annotated[
-        str | None, typer.Option(help="Tag only this word, unless a context names its own.")
-    ] = None,
-    span: Annotated[str | None, typer.Option(help="Tag only the word at START,END.")] = None,
-    pos: Annotated[Pos | None, typer.Option(help="The word's part of speech.")] = None,
-    inline: Annotated[
-        bool, typer.Option("--inline", help="Print the text with senses in place, as bass_2.")
-    ] = False,
+    text: str | None = typer.Argument(None, help="A text to tag."),
+    input: list[str] | None = option(None, "A file of contexts; - is standard input."),
+    stored: bool = option(False, "Tag the store's documents, with no parsing.", "--stored"),
+    word: str | None = option(None, "Tag only this word, unless a context names its own."),
+    span: str | None = option(None, "Tag only the word at START,END."),
+    pos: Pos | None = option(None, "The word's part of speech."),
+    inline: bool = option(False, "Print the text with senses in place, as bass_2.", "--inline"),
     json: Json = False,
 ) -> None:
     """Tag each known noun of a text with its sense. Files are answered in JSON Lines."""
     from sensestream.core.reading.documents import read_contexts
-    from sensestream.model import Model
 
     if (text is not None) + bool(input) + stored != 1:
         raise UsageError("Give tag one of a TEXT, --input FILE or --stored.")
@@ -74,14 +63,13 @@ def tag(
         refuse("says how to read files, so it goes with --input", ReadSettings)
     if inline:
         refuse("has no place in --inline, which prints only the text", "--enrich", "--explain")
-    model = Model.open(home, settings)
+    model = sensestream.Model.open(home, settings)
     if stored:
         batches = _stored(home, model, word, pos)
     else:
         items = read_contexts(input, reading) if input else [_typed(text or "", span)]
-        batches = (
-            _answer(model, own, word, pos) for own in as_ready(items, _size, _BATCH_CHARACTERS)
-        )
+        ready = as_ready(items, _size, _BATCH_CHARACTERS)
+        batches = (_answer(model, own, word, pos) for own in ready)
     rejected = 0
     for answers in batches:
         rejected += sum(answer.failed for answer in answers)
@@ -99,8 +87,6 @@ def tag(
 
 
 def _typed(text: str, span: str | None) -> Item:
-    from sensestream.core.reading.fields import FieldSettings, to_context
-
     record = {"text": text, "span": span} if span else {"text": text}
     try:
         return Read(to_context(record, FieldSettings()), "", 1, record)
@@ -112,7 +98,9 @@ def _size(item: Item) -> int:
     return _OVERHEAD + (len(item.value.text) if isinstance(item, Read) else 0)
 
 
-def _answer(model: "Model", items: list[Item], word: str | None, pos: Pos | None) -> list[Answer]:
+def _answer(
+    model: "sensestream.Model", items: list[Item], word: str | None, pos: Pos | None
+) -> list[Answer]:
     """A rejected context is answered too, so that the output keeps step with the input."""
     contexts = [item.value for item in items if isinstance(item, Read)]
     for context in contexts:
@@ -138,14 +126,10 @@ def _refused(item: Rejected, model: int) -> Answer:
 
 
 def _stored(
-    home: Home, model: "Model", word: str | None, pos: Pos | None
+    home: Home, model: "sensestream.Model", word: str | None, pos: Pos | None
 ) -> Iterator[list[Answer]]:
-    from msgspec.structs import asdict
-
-    from sensestream.corpus import Corpus
-
-    for document, annotation in Corpus(home, model).tag_stored(word=word, pos=pos):
-        yield [Answer(document.text, asdict(document), annotation)]
+    for document, annotation in sensestream.Corpus(home, model).tag_stored(word=word, pos=pos):
+        yield [Answer(document.text, msgspec.structs.asdict(document), annotation)]
 
 
 def _as_json(answer: Answer, *, enriched: bool) -> object:

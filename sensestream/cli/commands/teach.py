@@ -1,11 +1,12 @@
 """The `teach` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from sensestream.cli.app import Json, command, refuse
+import sensestream
+from sensestream.cli.app import Json, command, option, refuse
 from sensestream.cli.output import Bars, note, out, plain, print_json, table
 from sensestream.cli.views import show_senses
 from sensestream.core.errors import UsageError
@@ -27,31 +28,23 @@ def teach(
     settings: TeachSettings,
     reading: ReadSettings,
     parsing: ParseSettings,
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(help="Labelled contexts, SENSEVAL XML, or a TOML file of seeds."),
-    ] = None,
-    key: Annotated[Path | None, typer.Option(help="The key of a SENSEVAL file.")] = None,
-    add: Annotated[
-        bool, typer.Option("--add", help="Add to a word's earlier lesson, and do not replace it.")
-    ] = False,
-    auto: Annotated[
-        str | None, typer.Option(metavar="WORD", help="Pick the word's seeds from the store.")
-    ] = None,
-    senses: Annotated[int, typer.Option(min=2, help="With --auto: how many senses.")] = 2,
-    name: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ID=NAME", help="Name a sense: bass#2=fish. May be repeated."),
-    ] = None,
-    merge: Annotated[
-        str | None,
-        typer.Option(metavar="ID,ID", help="Merge senses into the first: bass#1,bass#3."),
-    ] = None,
-    remove: Annotated[
-        list[str] | None,
-        typer.Option(metavar="WORD", help="Give a word its induced senses back. May be repeated."),
-    ] = None,
-    listing: Annotated[bool, typer.Option("--list", help="Show what has been taught.")] = False,
+    files: list[Path] | None = typer.Argument(
+        None, help="Labelled contexts, SENSEVAL XML, or a TOML file of seeds."
+    ),
+    key: Path | None = option(None, "The key of a SENSEVAL file."),
+    add: bool = option(False, "Add to a word's earlier lesson, and do not replace it.", "--add"),
+    auto: str | None = option(None, "Pick the word's seeds from the store.", metavar="WORD"),
+    senses: int = option(2, "With --auto: how many senses.", min=2),
+    name: list[str] | None = option(
+        None, "Name a sense: bass#2=fish. May be repeated.", metavar="ID=NAME"
+    ),
+    merge: str | None = option(
+        None, "Merge senses into the first: bass#1,bass#3.", metavar="ID,ID"
+    ),
+    remove: list[str] | None = option(
+        None, "Give a word its induced senses back. May be repeated.", metavar="WORD"
+    ),
+    listing: bool = option(False, "Show what has been taught.", "--list"),
     json: Json = False,
 ) -> None:
     """Teach a word your own senses, from examples, keywords or definitions."""
@@ -66,10 +59,8 @@ def teach(
     if listing:
         _list(home, json=json)
         return
-    from sensestream import teaching
-
     if files:
-        outcomes = teaching.teach(
+        outcomes = sensestream.teach(
             files,
             dir=home,
             settings=settings,
@@ -80,15 +71,15 @@ def teach(
             progress=Bars(),
         )
     elif auto:
-        outcomes = teaching.teach_auto(auto, senses=senses, dir=home, settings=settings)
+        outcomes = sensestream.teach_auto(auto, senses=senses, dir=home, settings=settings)
     elif name:
         if odd := [pair for pair in name if "=" not in pair]:
             raise UsageError(f'--name is "{odd[0]}"; write it as bass#2=fish.')
-        outcomes = teaching.name_senses(dict(pair.split("=", 1) for pair in name), dir=home)
+        outcomes = sensestream.name_senses(dict(pair.split("=", 1) for pair in name), dir=home)
     elif merge:
-        outcomes = teaching.merge_senses(merge.split(","), dir=home)
+        outcomes = sensestream.merge_senses(merge.split(","), dir=home)
     else:
-        outcomes = teaching.unteach(remove or (), dir=home)
+        outcomes = sensestream.unteach(remove or (), dir=home)
     if json:
         print_json(outcomes)
     else:
@@ -113,9 +104,8 @@ def _show(outcomes: "list[Outcome]") -> None:
 
 def _show_word(outcome: "Outcome") -> None:
     if outcome.classifier:
-        sources = [f"{outcome.examples:,} example{'s' * (outcome.examples > 1)}"] * (
-            outcome.examples > 0
-        )
+        examples = f"{outcome.examples:,} example{'s' * (outcome.examples > 1)}"
+        sources = [examples] if outcome.examples else []
         sources += [f"the collocates {', '.join(outcome.collocates)}"] * bool(outcome.collocates)
         sources += [f"{outcome.uses:,} uses in the store"]
         out.print(plain(f"{outcome.word}: {'; '.join(sources)}."))
@@ -128,10 +118,8 @@ def _show_word(outcome: "Outcome") -> None:
 
 
 def _list(home: Home, *, json: bool) -> None:
-    from sensestream.core.model.inventory import Inventory
-    from sensestream.core.model.repository import ModelRepository
 
-    inventory = Inventory(ModelRepository(home).choose())
+    inventory = sensestream.Model.open(home).inventory
     words = sorted([*inventory.taught, *inventory.renamed], key=inventory.name)
     if json:
         print_json(sense for row in words for sense in inventory.entry(row).senses())

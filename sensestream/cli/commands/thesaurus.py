@@ -1,6 +1,7 @@
 """`thesaurus`: the paper's thesaurus from count files, with no store."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -20,8 +21,6 @@ def thesaurus(
     json: Json = False,
 ) -> None:
     """Print the thesaurus of JoSimText's count files, in its format."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from sensestream.core.thesaurus.counts import read_counts
 
     # Numba loads while the files are read.

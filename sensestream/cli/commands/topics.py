@@ -1,5 +1,6 @@
 """Commands that write to the topics and read from them."""
 
+import logging
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -10,13 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 import msgspec
 import typer
 
-from sensestream.cli.app import Json, command, refuse
+from sensestream.cli.app import Json, command, option, refuse
 from sensestream.cli.output import Bars, complain, note, out, plain, print_json, table
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
 from sensestream.core.progress import Advance
 from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
 from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.reading.sources import total_bytes
 from sensestream.core.settings import Home
 from sensestream.workers.settings import (
     ConsumeSettings,
@@ -53,43 +55,37 @@ def produce(
     topics: TopicSettings,
     reading: ReadSettings,
     producing: ProduceSettings,
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Return only once all is counted, or tagged.")
-    ] = False,
+    wait: bool = option(False, "Return only once all is counted, or tagged.", "--wait"),
 ) -> None:
     """Send files to a topic, keyed by id."""
     from sensestream.core.pipeline.repeated_ids import rejecting_repeats
     from sensestream.core.reading import documents as files
     from sensestream.workers.kafka.client import Feeder
 
-    input_topic, size, summary = (
-        topics.role(topic, get_args(InputTopic)),
-        files.total_bytes(paths),
-        Summary(),
-    )
-    if input_topic == "contexts":
+    role, size, summary = topics.role(topic, get_args(InputTopic)), total_bytes(paths), Summary()
+    if role == "contexts":
         refuse("goes with documents: every context is answered", "--replace")
 
     def read(advance: Advance) -> Iterable[Read[Document | Context] | Rejected | Skipped]:
-        if input_topic == "contexts":
+        if role == "contexts":
             return files.read_contexts(paths, reading, on_bytes=advance, ignore=[home.dir])
         documents = files.read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
         return documents if producing.replace else rejecting_repeats(documents)
 
-    with _connect(kafka, topics) as cluster, closing(Feeder(cluster, input_topic)) as feeder:
+    with _connect(kafka, topics) as cluster, closing(Feeder(cluster, role)) as feeder:
         with Bars().stage("Sending", size) as advance:
             for item in read(advance):
                 if isinstance(item, Read):
                     try:
-                        feeder.send(item.value)
+                        feeder.feed(item.value)
                     except InputError as error:
                         item = Rejected(item.source, item.line, str(error))
                 if not isinstance(item, Read):
                     note(str(item), "red" if isinstance(item, Rejected) else "yellow")
                 summary.add(item)
             feeder.flush()
-        note(f"Sent to {topics.name(input_topic)}: {summary}.")
-        for stage in _WAITS[input_topic] if wait else ():
+        note(f"Sent to {topics.name(role)}: {summary}.")
+        for stage in _WAITS[role] if wait else ():
             _wait(cluster, *stage)
     if summary.rejected:
         raise typer.Exit(1)
@@ -119,7 +115,7 @@ def consume(
     topics: TopicSettings,
     reading: ConsumeSettings,
     most: Most = None,
-    follow: Annotated[bool, typer.Option(help="Wait for more at the topic's end.")] = True,
+    follow: bool = option(True, "Wait for more at the topic's end."),
     as_json: Json = True,
 ) -> None:
     """Print a topic's messages as JSON Lines."""
@@ -156,7 +152,7 @@ def dead_letters(
     home: Home,
     kafka: KafkaSettings,
     topics: TopicSettings,
-    replayed: Annotated[bool, typer.Option("--all", help="Take replayed ones too.")] = False,
+    replayed: bool = option(False, "Take replayed ones too.", "--all"),
     most: Most = None,
     as_json: Json = False,
 ) -> None:
@@ -228,8 +224,6 @@ def schema(topic: Annotated[PublicTopic, typer.Argument(help="The topic.")], hom
 
 
 def _connect(kafka: KafkaSettings, topics: TopicSettings) -> "closing[Cluster]":
-    import logging
-
     from sensestream.workers.kafka.cluster import Cluster
 
     logging.getLogger().addHandler(logging.NullHandler())  # we report the clients' errors ourselves
