@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/sensestream demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

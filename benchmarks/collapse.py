@@ -70,7 +70,9 @@ def main():
         np.array(list(map(len, sentences))),
     )
     rows = [
-        token_row(lexicon, *row[1:5], row[7], head=int(row[6]) - int(row[0]) if int(row[6]) else 0)
+        token_row(
+            lexicon, *row[1:5], (row[7], 0, 0, int(row[6]) - int(row[0]) if int(row[6]) else 0)
+        )
         for sentence in sentences
         for row in sentence
     ]

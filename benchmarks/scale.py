@@ -44,7 +44,12 @@ class Writer:
             self._strings[kind] = np.array([self._lexicon[name] for name in names], np.uint32)
         rows = [
             token_row(
-                self._lexicon, word * 2 if word in SIZES else word, "", pos, pos, label, head=head
+                self._lexicon,
+                word * 2 if word in SIZES else word,
+                "",
+                pos,
+                pos,
+                (label, 0, 0, head),
             )
             for word, pos, label, head in SENTENCE
         ]

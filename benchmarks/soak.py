@@ -45,7 +45,8 @@ def main():
 
     print(f"{'words':>12}{'s':>7}" + "".join(f"{kind:>14}" for kind in KINDS) + "  store  model")
     with scratch_broker() as broker, deploy(broker, "soak") as deployment:
-        workers = [deployment.start(k, "--rebuild-every", arguments.rebuild_every) for k in KINDS]
+        deployment.environment["SENSESTREAM_REBUILD_EVERY"] = arguments.rebuild_every
+        workers = [deployment.start(kind) for kind in KINDS]
         peaks, recent = [0.0] * len(KINDS), [0.0] * len(KINDS)
         words = raw = reported = 0
         started = time.monotonic()

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from sensestream.core.errors import UsageError
+from .errors import UsageError
 
 _YEAR = 31_557_600
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}

@@ -6,7 +6,7 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sensestream.core.errors import SenseStreamError
+from .errors import SenseStreamError
 
 log = logging.getLogger(__name__)  # not the package's, under which our Faust subclasses log
 _SOURCE = str(Path(__file__).parents[1])

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import xxhash
 from msgspec import UNSET, Struct, UnsetType, field
 
-from sensestream.core.errors import InputError
-from sensestream.core.nesting import check_depth
+from .errors import InputError
+from .nesting import check_depth
 
 MAX_TEXT = 10_000_000
 """Code points in one document or context: three times War and Peace."""

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sensestream.core.errors import InputError
+from .errors import InputError
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sensestream.core.errors import UsageError
+from .errors import UsageError
 
 T = TypeVar("T")
 

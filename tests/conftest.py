@@ -1,14 +1,28 @@
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.services import processes
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the runners have the cores
+processes.fork_from_now_on()
+
+SLOW = ("faults", "enriching", "topics", "stack", "recovery", "s3", "pipeline", "docs", "change")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that no runner starts one when the others are nearly done."""
+    rank = {f"test_{name}.py": place for place, name in enumerate(SLOW)}
+    items.sort(
+        key=lambda item: rank.get(
+            item.path.name, len(SLOW) + (item.path.parent.name not in ("workers", "deploy"))
+        )
+    )
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +41,8 @@ def demo_dir(tmp_path_factory):
     from sensestream.cli.commands.demo import SAMPLE
 
     folder = tmp_path_factory.mktemp("demo")
-    learn(SAMPLE, dir=folder)
+    with processes.compiling():
+        learn(SAMPLE, dir=folder)
     return folder
 
 
@@ -48,14 +63,8 @@ def run(tmp_path):
     """Run the command line in a scratch folder, and require this exit code of it."""
 
     def run(*arguments, code=0, input=None, env=None):
-        result = subprocess.run(
-            [sys.executable, "-m", "sensestream", *map(str, arguments)],
-            cwd=tmp_path,
-            input=input,
-            env=os.environ | {"COLUMNS": "120"} | (env or {}),
-            capture_output=True,
-            text=True,
-        )
+        env = os.environ | {"COLUMNS": "120"} | (env or {})
+        result = processes.run(*arguments, cwd=tmp_path, input=input, env=env)
         assert result.returncode == code, result.stderr
         assert "Traceback" not in result.stderr
         return result

@@ -12,7 +12,7 @@ from sensestream.core.locks import lock
 from sensestream.core.store.store import Store
 from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import KafkaFailure
-from sensestream.workers.settings import INPUTS, WorkerKind
+from .settings import INPUTS, WorkerKind
 
 if TYPE_CHECKING:
     from sensestream.core.store.writer import Writer

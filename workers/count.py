@@ -12,8 +12,6 @@ from sensestream.core.logs import log, log_fields
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Version
 from sensestream.core.store.writer import Applied, Writer
-from sensestream.workers.bookmark import RECOVERY, Bookmark, sole_counter
-from sensestream.workers.envelope import ForeignFeaturesError, Part, join, unwrap
 from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import UnreachableError
 from sensestream.workers.kafka.letters import Rejection, RejectionLog, Unusable, dead_letter
@@ -22,6 +20,8 @@ from sensestream.workers.kafka.records import KafkaRecord, Sender
 from sensestream.workers.runtime.metrics import CountMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import TopicWatch, follow_announcements
+from .bookmark import RECOVERY, Bookmark, sole_counter
+from .envelope import ForeignFeaturesError, Part, join, unwrap
 
 BATCH_BYTES = 8 << 20
 """About 700,000 tokens."""

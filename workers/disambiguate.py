@@ -17,19 +17,14 @@ from sensestream.core.tagging.following import ModelFollower
 from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
-from sensestream.workers.decoding import (
-    UnusableContent,
-    decode_record,
-    fields_of,
-    isolating_failures,
-)
-from sensestream.workers.gate import Gate
 from sensestream.workers.kafka.letters import Rejection, Unusable
 from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.runtime.agent import run_agent, watch_group
 from sensestream.workers.runtime.metrics import DisambiguateMetrics
 from sensestream.workers.runtime.process import Runtime
-from sensestream.workers.settings import Config
+from .decoding import UnusableContent, decode_record, fields_of, isolating_failures
+from .gate import Gate
+from .settings import Config
 
 
 def work(runtime: Runtime) -> None:

@@ -7,9 +7,9 @@ from sensestream.core.logs import log
 from sensestream.core.model.format import Provenance
 from sensestream.core.tagging.following import ModelFollower
 from sensestream.core.tagging.tagger import Tagger
-from sensestream.workers.backlog import MATURE_TOKENS, Backlog, BacklogGauge
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.runtime.process import Runtime, Stopped
+from .backlog import MATURE_TOKENS, Backlog, BacklogGauge
 
 UNLEARNT = 0.25
 """Answers wait while the unlearnt documents are more than this share of the model's."""

@@ -13,15 +13,15 @@ from sensestream.core.store.versions import Stamp, Version, make_versions
 from sensestream.core.text.packing import token_count
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
-from sensestream.workers.decoding import decode_record, isolating_failures
-from sensestream.workers.envelope import MAX_ID, wrap
 from sensestream.workers.kafka.letters import Rejection, Unusable
 from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.runtime.agent import run_agent, watch_group
 from sensestream.workers.runtime.metrics import ParseMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import follow_announcements
-from sensestream.workers.settings import Config
+from .decoding import decode_record, isolating_failures
+from .envelope import MAX_ID, wrap
+from .settings import Config
 
 
 def work(runtime: Runtime) -> None:

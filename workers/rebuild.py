@@ -16,14 +16,14 @@ from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import Advance, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
-from sensestream.workers.announcing import announce
-from sensestream.workers.backlog import GROWTH, BacklogGauge
 from sensestream.workers.kafka.connection import UnreachableError
 from sensestream.workers.kafka.records import Sender
 from sensestream.workers.runtime.metrics import RebuildMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import Watch
-from sensestream.workers.schedule import Schedule
+from .announcing import announce
+from .backlog import GROWTH, BacklogGauge
+from .schedule import Schedule
 
 ANNOUNCE_EVERY = 1.0
 LOOK_EVERY = 1.0

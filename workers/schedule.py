@@ -1,7 +1,7 @@
 """When the rebuild worker rebuilds: after each pause, and sooner while the store grows fast."""
 
 from sensestream.core.store.layout import Totals
-from sensestream.workers.backlog import GROWTH, MATURE_TOKENS, Backlog
+from .backlog import GROWTH, MATURE_TOKENS, Backlog
 
 SETTLE = 5.0
 """Seconds for the rest of a burst to arrive."""

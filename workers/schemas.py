@@ -6,7 +6,7 @@ import msgspec
 
 from sensestream.core import messages
 from sensestream.workers.kafka.letters import DeadLetter
-from sensestream.workers.settings import PublicTopic
+from .settings import PublicTopic
 
 _TYPES: dict[PublicTopic, type] = {
     "documents": messages.Document,

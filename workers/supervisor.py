@@ -10,7 +10,7 @@ from typing import NoReturn, get_args
 
 from sensestream.core.logs import log
 from sensestream.workers.runtime.process import Runtime, run_to_exit
-from sensestream.workers.settings import Config, WorkerKind
+from .settings import Config, WorkerKind
 
 LONGEST_PAUSE = 30.0
 SETTLED = 15.0

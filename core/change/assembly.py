@@ -3,12 +3,12 @@
 import numpy as np
 
 from sensestream.core.arrays import Array, bounds_of
-from sensestream.core.change.lineage import Lineage
 from sensestream.core.model.entries import SenseLabels
 from sensestream.core.model.format import InducedArrays, pack_senses
 from sensestream.core.model.induced import Induced
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.words import SenseId
+from .lineage import Lineage
 
 
 def assemble(induced: Induced, previous: Inventory | None, lineage: Lineage) -> dict[str, Array]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from sensestream.core.errors import InputError, UsageError
-from sensestream.core.evaluate import systems
-from sensestream.core.evaluate.credit import read_sense_map
-from sensestream.core.evaluate.scoring import Scores, System, score
-from sensestream.core.evaluate.settings import EvaluationSettings
 from sensestream.core.messages import Annotation, Context
 from sensestream.core.reading.labelled.files import bare_name, beside, kind_of, read_labelled
 from sensestream.core.reading.settings import ReadSettings
+from . import systems
+from .credit import read_sense_map
+from .scoring import Scores, System, score
+from .settings import EvaluationSettings
 
 TagMany = Callable[[list[Context]], Iterable[Annotation]]
 

@@ -7,14 +7,9 @@ from typing import get_args
 
 from msgspec import Struct
 
-from sensestream.core.evaluate.credit import Grain, SenseMap, credit
-from sensestream.core.evaluate.measures import (
-    adjusted_rand_index,
-    fuzzy_bcubed,
-    fuzzy_nmi,
-    harmonic_mean,
-)
 from sensestream.core.reading.labelled.instances import Graded, Instance, best
+from .credit import Grain, SenseMap, credit
+from .measures import adjusted_rand_index, fuzzy_bcubed, fuzzy_nmi, harmonic_mean
 
 FOLDS = 5
 

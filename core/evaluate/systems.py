@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.evaluate.scoring import System, majority_sense
 from sensestream.core.messages import Annotation, Context, Mention
 from sensestream.core.reading.labelled.instances import Graded, Instance
 from sensestream.core.reading.labelled.keys import align, key_name, read_key
 from sensestream.core.text.words import SMALL_NUMBER, SenseId
+from .scoring import System, majority_sense
 
 RANDOM_SENSES = 3
 

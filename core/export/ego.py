@@ -4,10 +4,10 @@ import numpy as np
 from msgspec import Struct
 
 from sensestream.core.arrays import Floats, Ints, find
-from sensestream.core.export.layout import lay_out
 from sensestream.core.messages import Pos
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.usage.messages import SenseName
+from .layout import lay_out
 
 _LINKS, _AGREEMENT = 4, 0.4
 

@@ -3,8 +3,8 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from sensestream.core.export.ego import EgoNetwork
-from sensestream.core.export.layout import HEIGHT, WIDTH
+from .ego import EgoNetwork
+from .layout import HEIGHT, WIDTH
 
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#a64d94", "#b58900", "#56a0d3", "#7a5230", "#5a4fcf"
 _GREY = "#8a8f98"

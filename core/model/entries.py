@@ -9,14 +9,8 @@ from msgspec.structs import replace
 
 from sensestream.core.arrays import Floats
 from sensestream.core.messages import Sense
-from sensestream.core.model.format import (
-    InducedArrays,
-    Rule,
-    TaughtArrays,
-    unpack_rules,
-    unpack_senses,
-)
 from sensestream.core.text.words import SenseId
+from .format import InducedArrays, Rule, TaughtArrays, unpack_rules, unpack_senses
 
 T = TypeVar("T")
 SenseLabels = list[tuple[str, str]]

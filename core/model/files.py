@@ -11,15 +11,8 @@ import xxhash
 
 from sensestream.core.arrays import Array, frozen
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.format import (
-    FORMAT,
-    MANIFEST,
-    Manifest,
-    Provenance,
-    damaged,
-    read_manifest,
-)
-from sensestream.core.model.method import ONLY_TAUGHT
+from .format import FORMAT, MANIFEST, Manifest, Provenance, damaged, read_manifest
+from .method import ONLY_TAUGHT
 
 Parts = Mapping[str, "Array | ModelFiles"]
 """A model's arrays by name. ModelFiles stand for their own array of that name, unchanged."""

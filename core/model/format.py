@@ -17,8 +17,8 @@ import zstandard
 from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice, Sense
-from sensestream.core.model.layout import ArrayField, BlobsField, JsonField, Layout
 from sensestream.core.nesting import decode_stored
+from .layout import ArrayField, BlobsField, JsonField, Layout
 
 FORMAT = 1
 MANIFEST = "manifest.json"

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from sensestream.core.arrays import Floats, Ints
 from sensestream.core.messages import Example, Prevalence, Sense
-from sensestream.core.model.files import Parts
-from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.thesaurus.similarity import Thesaurus
+from .files import Parts
+from .inventory import Inventory
 
 Movement = Literal["emerged", "faded"]
 

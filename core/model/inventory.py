@@ -10,10 +10,10 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ids, Ints, bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
-from sensestream.core.model.entries import InducedEntry, RenamedEntry, TaughtEntry, WordEntry
-from sensestream.core.model.files import ModelArrays
-from sensestream.core.model.format import TAUGHT, InducedArrays, TaughtArrays
 from sensestream.core.text.words import SenseId, Word
+from .entries import InducedEntry, RenamedEntry, TaughtEntry, WordEntry
+from .files import ModelArrays
+from .format import TAUGHT, InducedArrays, TaughtArrays
 
 _LAST_LETTER = "\U0010ffff"
 

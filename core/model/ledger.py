@@ -17,12 +17,12 @@ import msgspec
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import EventKind, ModelNotice, SenseEvent
-from sensestream.core.model.files import Parts
-from sensestream.core.model.format import Provenance
-from sensestream.core.model.repository import ModelRepository
 from sensestream.core.nesting import decode_stored
 from sensestream.core.permissions import keep_from_others
 from sensestream.core.settings import Home
+from .files import Parts
+from .format import Provenance
+from .repository import ModelRepository
 
 FORMAT = 1
 FILE = "ledger.sqlite"

@@ -13,9 +13,9 @@ import xxhash
 
 from sensestream.core.errors import ModelError
 from sensestream.core.locks import lock
-from sensestream.core.model.files import ModelFiles, write_file
-from sensestream.core.model.format import MANIFEST, damaged, read_manifest
 from sensestream.core.settings import cache_dir
+from .files import ModelFiles, write_file
+from .format import MANIFEST, damaged, read_manifest
 
 Listing = dict[str, set[str]]
 """The files of each model's folder."""

@@ -14,9 +14,9 @@ from sensestream.core.text.words import CLASSES
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats
-    from sensestream.core.model.classifier import Classifier
-    from sensestream.core.model.induced import Induced, InductionJob
-    from sensestream.core.model.inventory import Inventory
+    from .classifier import Classifier
+    from .induced import Induced, InductionJob
+    from .inventory import Inventory
 
 ONLY_TAUGHT = "taught"
 """The method of a model that holds nothing but lessons."""

@@ -6,10 +6,10 @@ from typing import Any
 
 from sensestream.core.arrays import Array
 from sensestream.core.messages import Example, Sense, SenseEvent
-from sensestream.core.model.format import QUOTING, Provenance, pack_senses, unpack_senses
-from sensestream.core.model.layout import Arrays
 from sensestream.core.store.quoting import quoted_meta
 from sensestream.core.store.snapshot import Snapshot
+from .format import QUOTING, Provenance, pack_senses, unpack_senses
+from .layout import Arrays
 
 
 class Redactor:

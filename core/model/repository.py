@@ -13,18 +13,11 @@ import xxhash
 from sensestream.core.arrays import Array
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
-from sensestream.core.model.files import ModelFiles, Parts, write_model
-from sensestream.core.model.format import (
-    MANIFEST,
-    QUOTING,
-    Manifest,
-    Provenance,
-    damaged,
-    read_manifest,
-)
-from sensestream.core.model.layout import Arrays
-from sensestream.core.model.locations import LocalFolder, RemoteFolder, without_login
 from sensestream.core.settings import Home
+from .files import ModelFiles, Parts, write_model
+from .format import MANIFEST, QUOTING, Manifest, Provenance, damaged, read_manifest
+from .layout import Arrays
+from .locations import LocalFolder, RemoteFolder, without_login
 
 LEASE_SECONDS = 600
 _PINNED, _LEASE = "pinned", "lease-"

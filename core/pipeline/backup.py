@@ -12,11 +12,11 @@ from sensestream.core.errors import StoreError
 from sensestream.core.model import ledger as ledgers
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.purge import Purge
-from sensestream.core.pipeline.remembering import remembered_settings
-from sensestream.core.pipeline.status import status_of
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from .purge import Purge
+from .remembering import remembered_settings
+from .status import status_of
 
 _NOTE, _DATA = "backup.json", "data"
 _LEAST_GAP, _SECONDS_AN_ID = 100, 5

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 
 from sensestream.core.model.ledger import Ledger
-from sensestream.core.pipeline.purge import Purge
-from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from .purge import Purge
+from .remembering import remembered_settings
 
 
 def forget(home: Home, ids: Sequence[str], progress: Progress = SILENT) -> list[str]:

@@ -6,10 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sensestream.core.messages import Document, ModelNotice
-from sensestream.core.pipeline.parse_jobs import Job
-from sensestream.core.pipeline.pool import run_jobs
-from sensestream.core.pipeline.repeated_ids import RepeatedIds, is_known_by_text, repeated_id
-from sensestream.core.pipeline.settings import LearnSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
 from sensestream.core.store.layout import Head
@@ -18,6 +14,10 @@ from sensestream.core.store.versions import Stamp, fingerprint
 from sensestream.core.store.writer import check_pipeline
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name, where_is
 from sensestream.core.text.settings import DEFAULT_PIPELINE
+from .parse_jobs import Job
+from .pool import run_jobs
+from .repeated_ids import RepeatedIds, is_known_by_text, repeated_id
+from .settings import LearnSettings
 
 _JOB_CHARACTERS = 400_000  # about a second's parsing
 _JOB_DOCUMENTS = 4000

@@ -16,9 +16,9 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from sensestream.core.errors import SenseStreamError
-from sensestream.core.pipeline.parse_jobs import Job
 from sensestream.core.process import usable_cores
 from sensestream.core.store.versions import Version
+from .parse_jobs import Job
 
 Result = tuple[list[Version], bool]
 

@@ -17,9 +17,6 @@ from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.purge import Purge
-from sensestream.core.pipeline.remembering import remember, remembered_settings
-from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store.quoting import Quoter
@@ -29,6 +26,9 @@ from sensestream.core.store.versions import to_ms
 from sensestream.core.teaching.lessons import Lesson, Trained, digest
 from sensestream.core.teaching.overlay import with_lessons
 from sensestream.core.teaching.teacher import Teacher
+from .purge import Purge
+from .remembering import remember, remembered_settings
+from .settings import RebuildSettings
 
 _EXPIRED_AT_ONCE = 500
 

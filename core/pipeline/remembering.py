@@ -8,9 +8,9 @@ import msgspec
 
 from sensestream.core.errors import DamagedModelError
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
+from .settings import RebuildSettings
 
 _KEY = "settings"
 

@@ -2,10 +2,10 @@
 
 from sensestream.core.messages import ModelNotice, Status
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.store import Store
+from .remembering import remembered_settings
 
 
 def status_of(home: Home) -> Status:

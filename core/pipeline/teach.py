@@ -16,8 +16,6 @@ from sensestream.core.model.format import ClassifierName, InducedArrays, Provena
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.purge import Purge
-from sensestream.core.pipeline.remembering import remembered_settings
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store.layout import Totals
@@ -30,6 +28,8 @@ from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.words import SenseId
+from .purge import Purge
+from .remembering import remembered_settings
 
 Revision = Callable[[Teacher, PackedLessons], Changes]
 

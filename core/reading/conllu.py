@@ -8,8 +8,8 @@ from typing import TextIO
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
-from sensestream.core.reading.records import BadRow, Row, Rows, Token
-from sensestream.core.reading.streams import TOO_LONG, fault, lines
+from .records import BadRow, Row, Rows, Token
+from .streams import TOO_LONG, fault, lines
 
 _SENTENCES_A_PART = 1000
 """A file with no `# newdoc` may be a whole corpus, so it is cut into documents of this size."""

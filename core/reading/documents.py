@@ -6,19 +6,13 @@ from typing import Generic, TypeVar
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
-from sensestream.core.reading.fields import FieldSettings, Record, locate, to_context, to_document
-from sensestream.core.reading.formats import NotText, check_name, read_rows
-from sensestream.core.reading.records import BadRow, Rejected, RejectedRecord, Row, Skipped
-from sensestream.core.reading.records import Read as Read
-from sensestream.core.reading.settings import ReadSettings
-from sensestream.core.reading.sources import File, Files, Source, find_files
-from sensestream.core.reading.streams import (
-    DAMAGE,
-    explain_damage,
-    is_archive,
-    members,
-    open_bytes,
-)
+from .fields import FieldSettings, Record, locate, to_context, to_document
+from .formats import NotText, check_name, read_rows
+from .records import BadRow, Rejected, RejectedRecord, Row, Skipped
+from .records import Read as Read
+from .settings import ReadSettings
+from .sources import File, Files, Source, find_files
+from .streams import DAMAGE, explain_damage, is_archive, members, open_bytes
 
 T = TypeVar("T", Document, Context)
 OnBytes = Callable[[int], None]

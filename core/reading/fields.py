@@ -18,8 +18,8 @@ import msgspec
 
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Context, Document, Pos, Span
-from sensestream.core.reading.times import NAMED_FORMATS, AmbiguousTimeError, to_time
 from sensestream.core.settings import setting
+from .times import NAMED_FORMATS, AmbiguousTimeError, to_time
 
 Record = Mapping[str, Any]
 Keys = tuple[str, ...]

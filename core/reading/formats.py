@@ -4,15 +4,15 @@ import re
 from pathlib import PurePosixPath
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.conllu import read_conllu
-from sensestream.core.reading.json_records import read_json, significant_lines
-from sensestream.core.reading.markup import read_page, read_wiki
-from sensestream.core.reading.plain import read_plain
-from sensestream.core.reading.records import Rows
-from sensestream.core.reading.settings import Format, ReadSettings
-from sensestream.core.reading.sources import File
-from sensestream.core.reading.streams import Bytes, decode_text
-from sensestream.core.reading.tables import has_text_column, read_csv, read_parquet
+from .conllu import read_conllu
+from .json_records import read_json, significant_lines
+from .markup import read_page, read_wiki
+from .plain import read_plain
+from .records import Rows
+from .settings import Format, ReadSettings
+from .sources import File
+from .streams import Bytes, decode_text
+from .tables import has_text_column, read_csv, read_parquet
 
 _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.fields import FieldSettings, locate
-from sensestream.core.reading.lenient_json import STRING, parse_json
-from sensestream.core.reading.records import BadRow, Row, Rows
-from sensestream.core.reading.streams import MAX_RECORD, TOO_LONG, fault, lines
+from .fields import FieldSettings, locate
+from .lenient_json import STRING, parse_json
+from .records import BadRow, Row, Rows
+from .streams import MAX_RECORD, TOO_LONG, fault, lines
 
 _COMMENTS = ("//", "#", "```")
 _NESTED = re.compile(rf"{STRING}|[][{{}}]")

@@ -6,11 +6,11 @@ from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
 from sensestream.core.messages import MAX_TEXT
-from sensestream.core.reading.fields import FieldSettings
-from sensestream.core.reading.plain import records
-from sensestream.core.reading.records import BadRow, Row, Rows
-from sensestream.core.reading.settings import Unit
-from sensestream.core.reading.streams import MAX_RECORD, TOO_LONG, fault, lines
+from .fields import FieldSettings
+from .plain import records
+from .records import BadRow, Row, Rows
+from .settings import Unit
+from .streams import MAX_RECORD, TOO_LONG, fault, lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -6,9 +6,9 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple, TextIO
 
 from sensestream.core.messages import MAX_TEXT
-from sensestream.core.reading.records import BadRow, Row, Rows
-from sensestream.core.reading.settings import Unit
-from sensestream.core.reading.streams import TOO_LONG, fault, lines
+from .records import BadRow, Row, Rows
+from .settings import Unit
+from .streams import TOO_LONG, fault, lines
 
 Numbered = Iterable[tuple[int, str]]
 

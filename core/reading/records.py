@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from sensestream.core.messages import Context, Document
-from sensestream.core.reading.fields import FieldSettings, Record
+from .fields import FieldSettings, Record
 
 T = TypeVar("T", covariant=True)
 

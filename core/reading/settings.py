@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sensestream.core.errors import UsageError
-from sensestream.core.reading.fields import FieldSettings
 from sensestream.core.settings import setting
+from .fields import FieldSettings
 
 Format = Literal["text", "json", "csv", "tsv", "parquet", "html", "markdown", "wiki", "conllu"]
 Unit = Literal["file", "paragraph", "line"]

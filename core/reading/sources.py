@@ -16,8 +16,8 @@ from typing import IO, Any
 import xxhash
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.records import Rejected, Skipped
 from sensestream.core.settings import DEFAULT_DIR
+from .records import Rejected, Skipped
 
 Source = str | os.PathLike[str]
 

@@ -22,7 +22,7 @@ from charset_normalizer.utils import identify_sig_or_bom
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
-from sensestream.core.reading.sources import File, Source, find_files, is_hidden
+from .sources import File, Source, find_files, is_hidden
 
 if sys.version_info >= (3, 14):
     from compression import zstd

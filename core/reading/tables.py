@@ -11,10 +11,10 @@ from typing import Any, TextIO
 import msgspec
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.fields import FieldSettings, Record, listed, plain_name
-from sensestream.core.reading.records import BadRow, Row, Rows
-from sensestream.core.reading.streams import MAX_RECORD, Bytes, fault, lines, seekable
-from sensestream.core.reading.times import is_time
+from .fields import FieldSettings, Record, listed, plain_name
+from .records import BadRow, Row, Rows
+from .streams import MAX_RECORD, Bytes, fault, lines, seekable
+from .times import is_time
 
 _DELIMITERS = ",;\t|"
 _TIME_COLUMNS = ("time", "timestamp", "datetime", "date", "created_at", "published_at", "year")

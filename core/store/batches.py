@@ -7,8 +7,8 @@ import numpy as np
 import xxhash
 
 from sensestream.core.arrays import Array
-from sensestream.core.store.versions import Version, parses_of
 from sensestream.core.text.passages import Passages
+from .versions import Version, parses_of
 
 NO_TIME = np.iinfo(np.int64).min
 

@@ -5,9 +5,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from sensestream.core.arrays import Ids
-from sensestream.core.store.blocks import Block, checksum
 from sensestream.core.text.features import dependency_features, trigram_features
 from sensestream.core.text.passages import Passages
+from .blocks import Block, checksum
 
 Table = Literal["dependencies", "trigrams", "postings"]
 """(feature, word) pairs in the first two; (word, document number) in postings."""

@@ -12,7 +12,7 @@ import lmdb
 
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
-from sensestream.core.store.layout import FORMAT, Tables, read_totals
+from .layout import FORMAT, Tables, read_totals
 
 DATA = "data.mdb"
 _HEADROOM = 64 << 30

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 import xxhash
 
-from sensestream.core.store.versions import LOCAL, Stamp, Version
+from .versions import LOCAL, Stamp, Version
 
 FORMAT = 1
 

@@ -9,8 +9,8 @@ import numpy as np
 from sensestream.core.arrays import Ints
 from sensestream.core.messages import Example, Span
 from sensestream.core.reading.fields import locate
-from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.store.versions import Version
+from .snapshot import Snapshot
+from .versions import Version
 
 _MARGIN = 160
 """Characters quoted each side of the word, at most."""

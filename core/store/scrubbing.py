@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
-from sensestream.core.store.layout import ERASURES
-from sensestream.core.store.pages import Pages
-from sensestream.core.store.store import Store
+from .layout import ERASURES
+from .pages import Pages
+from .store import Store
 
 _STATE = "scrubbed"
 _DAY = 86_400

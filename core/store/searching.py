@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import spellings
 from sensestream.core.text.passages import word_ids
 from sensestream.core.text.words import CLASSES, is_wordlike
+from .snapshot import Snapshot
 
 
 def documents_with(snapshot: Snapshot, word: str, aliases: Sequence[str]) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
 from sensestream.core.batching import batched
-from sensestream.core.store.layout import (
+from .layout import (
     NUMBER,
     TIME_BIAS,
     Head,
@@ -18,13 +18,13 @@ from sensestream.core.store.layout import (
     read_totals,
     starting_with,
 )
-from sensestream.core.store.versions import Version
+from .versions import Version
 
 if TYPE_CHECKING:
-    from sensestream.core.store.batches import Batch
-    from sensestream.core.store.counting import Table
-    from sensestream.core.store.store import Store
-    from sensestream.core.store.tally import Tally
+    from .batches import Batch
+    from .counting import Table
+    from .store import Store
+    from .tally import Tally
 
 _BATCH_BYTES = 1_000_000  # about 100,000 tokens
 _SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
@@ -74,7 +74,7 @@ class Snapshot:
 
     def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator["Batch"]:
         """These documents, or all that are numbered past `after`, in the order of arrival."""
-        from sensestream.core.store.batches import Batch
+        from .batches import Batch
 
         documents = self._documents(numbers, after)
         for pairs in batched(documents, lambda pair: len(pair[1].compressed_parse), _BATCH_BYTES):
@@ -99,7 +99,7 @@ class Snapshot:
         return (biased - np.uint64(TIME_BIAS)).astype(np.int64), numbers.astype(np.int64)
 
     def tally(self, table: "Table") -> "Tally":
-        from sensestream.core.store.tally import Tally
+        from .tally import Tally
 
         return Tally(self.txn, getattr(self._tables, table))
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from sensestream.core.errors import StoreError
 from sensestream.core.locks import lock
-from sensestream.core.store.environment import DATA, Environment
-from sensestream.core.store.layout import Tables, Totals
-from sensestream.core.store.snapshot import Snapshot
+from .environment import DATA, Environment
+from .layout import Tables, Totals
+from .snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from sensestream.core.store.writer import Writer
+    from .writer import Writer
 
 _opened: "weakref.WeakValueDictionary[tuple[Path, int], Store]" = weakref.WeakValueDictionary()
 _opening = threading.Lock()
@@ -55,7 +55,7 @@ class Store:
     @contextmanager
     def write(self) -> Iterator["Writer"]:
         """All or nothing, and on disk when the block ends."""
-        from sensestream.core.store.writer import Writer
+        from .writer import Writer
 
         # Pages that a snapshot sees cannot be reused, so merging would only add more.
         may_merge = not self.has_snapshot()

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from sensestream.core.arrays import Ids
-from sensestream.core.store.blocks import ENTRY_BYTES, Block, concatenate_blocks, merge
-from sensestream.core.store.layout import starting_with
+from .blocks import ENTRY_BYTES, Block, concatenate_blocks, merge
+from .layout import starting_with
 
 SHARDS = 256
 INBOX_ENTRIES = 1_000_000

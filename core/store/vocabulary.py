@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, commonest
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.phrases import spell_run
 from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import Word
+from .snapshot import Snapshot
 
 MOST_WORDS = 250_000
 

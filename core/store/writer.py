@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sensestream.core.errors import StoreError
 from sensestream.core.permissions import keep_from_others
-from sensestream.core.store.batches import Batch
-from sensestream.core.store.counting import TABLES, add_to_digest, count
-from sensestream.core.store.layout import (
+from sensestream.core.text import features
+from .batches import Batch
+from .counting import TABLES, add_to_digest, count
+from .layout import (
     ERASURES,
     KEYED,
     NUMBER,
@@ -26,12 +27,11 @@ from sensestream.core.store.layout import (
     id_key,
     starting_with,
 )
-from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.store.versions import LOCAL, Stamp, Version
-from sensestream.core.text import features
+from .snapshot import Snapshot
+from .versions import LOCAL, Stamp, Version
 
 if TYPE_CHECKING:
-    from sensestream.core.store.store import Store
+    from .store import Store
 
 _PART = struct.Struct(">QQQ")  # a stamp, biased so that bytes sort as stamps do
 

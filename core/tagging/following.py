@@ -10,8 +10,8 @@ from sensestream.core.messages import Context, ModelNotice
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
-from sensestream.core.tagging.settings import TagSettings
-from sensestream.core.tagging.tagger import Tagger
+from .settings import TagSettings
+from .tagger import Tagger
 
 LOOK_EVERY, LOOK_AT_URL_EVERY = 1.0, 10.0
 """Object stores charge for each listing."""

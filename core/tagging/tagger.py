@@ -12,13 +12,13 @@ from sensestream.core.messages import Annotation, Context, Mention, Score, Span
 from sensestream.core.methods.registry import method_of, refuse_others
 from sensestream.core.model.classifier import Classifier
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.tagging.discourse import share_discourse
-from sensestream.core.tagging.finder import Finder, Request
-from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.pipelines import where_is
 from sensestream.core.text.targets import NO_TARGETS, Targets
 from sensestream.core.text.words import CLASSES, SenseId
+from .discourse import share_discourse
+from .finder import Finder, Request
+from .settings import TagSettings
 
 if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser

@@ -9,11 +9,11 @@ from sensestream.core.arrays import Ints, bounds_of, runs
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.classifier import Classifier, Verdicts
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.teaching.decision_list import DecisionList
-from sensestream.core.teaching.features import evidence_at
-from sensestream.core.teaching.ridge import Ridge
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
+from .decision_list import DecisionList
+from .features import evidence_at
+from .ridge import Ridge
 
 
 class TaughtClassifier:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.features import RULE_REACH, Evidence
+from .features import RULE_REACH, Evidence
 
 _SMOOTHING = 0.1
 _DOUBT = 0.1

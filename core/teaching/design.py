@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from sensestream.core.arrays import Floats, Ids, Ints, find, unit
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.features import FAMILIES, NEARBY, Evidence
+from .features import FAMILIES, NEARBY, Evidence
 
 _FAMILY_WEIGHTS = {"own": 0.8, "form": 0.8, "lemma": 0.8, "tag": 0.7, "case": 1.3}
 _FAMILY_WEIGHTS |= {"link": 1.15, "relation": 1.15, "nearby": 0.8}

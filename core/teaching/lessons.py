@@ -12,7 +12,7 @@ import zstandard
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Span
 from sensestream.core.model.format import TaughtWord
-from sensestream.core.teaching.settings import TeachSettings
+from .settings import TeachSettings
 
 OTHER = "other"
 """The sense of all else, where just one is taught."""

@@ -17,11 +17,11 @@ from sensestream.core.reading.labelled.files import bare_name, read_labelled
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.teaching.lessons import Lesson, Seed, tidy
-from sensestream.core.teaching.uses import check_span
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import tokens_at
 from sensestream.core.text.words import CLASSES, NOUN, SenseId, Word, plural, split_suffix
+from .lessons import Lesson, Seed, tidy
+from .uses import check_span
 
 _LISTED_FAULTS = 5
 _LEAST_VOTES, _MAJORITY = 4, 0.8

@@ -14,8 +14,8 @@ from sensestream.core.model.format import (
     unpack_senses,
 )
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.teaching.lessons import Lesson, Trained, digest
-from sensestream.core.teaching.summaries import relate
+from .lessons import Lesson, Trained, digest
+from .summaries import relate
 
 
 def with_lessons(

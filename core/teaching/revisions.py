@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from sensestream.core.errors import InputError, UnknownWordError, UsageError
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
-from sensestream.core.teaching.lessons import OTHER, Lesson, tidy
-from sensestream.core.teaching.material import Material
-from sensestream.core.teaching.seeds import choose_seeds
-from sensestream.core.teaching.settings import TeachSettings
-from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.words import SenseId, Word
+from .lessons import OTHER, Lesson, tidy
+from .material import Material
+from .seeds import choose_seeds
+from .settings import TeachSettings
+from .teacher import Teacher
 
 PackedLessons = Mapping[str, bytes]
 """The ledger's lessons, packed."""

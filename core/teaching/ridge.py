@@ -11,8 +11,8 @@ from scipy.special import softmax
 from sensestream.core.arrays import Floats, Ids, Ints, Mask, find
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.classifier import choose_clues
-from sensestream.core.teaching.design import Attraction, Design, design_matrix, weigh
-from sensestream.core.teaching.features import FAMILIES, Evidence
+from .design import Attraction, Design, design_matrix, weigh
+from .features import FAMILIES, Evidence
 
 _PENALTY, _INTERCEPT = 8.0, 5.0
 _SHARPNESS = 7.0

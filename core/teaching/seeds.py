@@ -7,12 +7,12 @@ import numpy as np
 from sensestream.core.arrays import Array, Floats, Ids, Mask, unit
 from sensestream.core.errors import InputError
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.teaching.design import Attraction, design_matrix
-from sensestream.core.teaching.features import RULE_REACH, Evidence, pseudo_use
-from sensestream.core.teaching.lessons import AUTO, Lesson, Seed
-from sensestream.core.teaching.uses import TrainingUses, examples_of, word_id
 from sensestream.core.text.passages import Passages, lemma_ids
 from sensestream.core.text.words import Word
+from .design import Attraction, design_matrix
+from .features import RULE_REACH, Evidence, pseudo_use
+from .lessons import AUTO, Lesson, Seed
+from .uses import TrainingUses, examples_of, word_id
 
 _WORTH = 3.0
 """A sense's collocates and definition weigh as so many examples; so do the uses that they match."""

@@ -7,10 +7,10 @@ from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.quoting import Quoter
-from sensestream.core.teaching.lessons import Lesson
-from sensestream.core.teaching.seeds import Seeded
 from sensestream.core.text.passages import lemma_ids
 from sensestream.core.text.words import SenseId, Word
+from .lessons import Lesson
+from .seeds import Seeded
 
 _CLUES, _EXAMPLES, _RELATED = 8, 3, 10
 _ALIKE = 0.25

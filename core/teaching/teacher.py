@@ -9,9 +9,9 @@ from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.teaching.lessons import AUTO, Lesson, Seed, Trained
-from sensestream.core.teaching.training import Trainer
 from sensestream.core.text.pipelines import where_is
+from .lessons import AUTO, Lesson, Seed, Trained
+from .training import Trainer
 
 if TYPE_CHECKING:
     from sensestream.core.text.parser import Parser

@@ -10,17 +10,17 @@ from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.format import Rule, TaughtWord, pack_rules, pack_senses
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.teaching import yarowsky
-from sensestream.core.teaching.decision_list import DecisionList, Tests
-from sensestream.core.teaching.design import Design, design_matrix
-from sensestream.core.teaching.features import CASE, FAMILIES, Evidence
-from sensestream.core.teaching.lessons import Lesson, Seed, Trained
-from sensestream.core.teaching.ridge import Ridge
-from sensestream.core.teaching.seeds import Seeded, label_seeds, terms_of
-from sensestream.core.teaching.summaries import summarise_senses
-from sensestream.core.teaching.uses import TrainingUses, stored_uses, uses_of_other_words, word_id
 from sensestream.core.text.passages import lemma_ids
 from sensestream.core.text.words import SenseId
+from . import yarowsky
+from .decision_list import DecisionList, Tests
+from .design import Design, design_matrix
+from .features import CASE, FAMILIES, Evidence
+from .lessons import Lesson, Seed, Trained
+from .ridge import Ridge
+from .seeds import Seeded, label_seeds, terms_of
+from .summaries import summarise_senses
+from .uses import TrainingUses, stored_uses, uses_of_other_words, word_id
 
 _GROWN_WORTH, _AMPLE = 5.0, 20
 """A sense's bootstrapped uses weigh as so many examples, until the word has so many real ones."""

@@ -9,14 +9,14 @@ from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.teaching.features import Evidence, evidence_at
-from sensestream.core.teaching.lessons import Seed
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings, mix_all
 from sensestream.core.text.packing import CAPITALISED, SENTENCE_START
 from sensestream.core.text.passages import Passages, word_ids
 from sensestream.core.text.targets import tokens_at
 from sensestream.core.text.words import NOUN, Word
+from .features import Evidence, evidence_at
+from .lessons import Seed
 
 _MOST_USES, _MOST_TOKENS, _MOST_A_DOCUMENT = 2000, 6_000_000, 8
 _OTHER_USES, _OTHER_DOCUMENTS = 200, 300

@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from sensestream.core.arrays import Floats, Ints, Mask
-from sensestream.core.teaching.decision_list import DecisionList, Tests
-from sensestream.core.teaching.design import Attraction, Design
-from sensestream.core.teaching.features import NEARBY, Evidence
-from sensestream.core.teaching.settings import TeachSettings
+from .decision_list import DecisionList, Tests
+from .design import Attraction, Design
+from .features import NEARBY, Evidence
+from .settings import TeachSettings
 
 Learner = Callable[[Floats], Floats]
 """From the labels grown so far to every use's probabilities, both (uses, senses)."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, find, kernel
-from sensestream.core.text.hashing import hash_strings, mix
-from sensestream.core.text.packing import POS_CODES
-from sensestream.core.text.passages import Passages
+from .hashing import hash_strings, mix
+from .packing import POS_CODES
+from .passages import Passages
 
 _PLAIN, _IGNORED, _PREPOSITION, _COMPLEMENT, _CASE, _OBLIQUE, _COORDINATOR, _CONJUNCT = range(8)
 _LABELS = {

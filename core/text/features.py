@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
-from sensestream.core.text.collapse import Edges, collapse, relation_names
-from sensestream.core.text.hashing import hash_strings, mix
-from sensestream.core.text.packing import POS_CODES, SENTENCE_START, WORDLIKE
-from sensestream.core.text.passages import Passages
+from .collapse import Edges, collapse, relation_names
+from .hashing import hash_strings, mix
+from .packing import POS_CODES, SENTENCE_START, WORDLIKE
+from .passages import Passages
 
 VERSION = 1
 """Raise it when a feature changes: a store then counts its passages again."""

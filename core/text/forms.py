@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Mask
-from sensestream.core.text.hashing import hash_strings
-from sensestream.core.text.index import Index
-from sensestream.core.text.passages import Passages
-from sensestream.core.text.targets import Targets
-from sensestream.core.text.words import NOUN, VERB, Word, plural
+from .hashing import hash_strings
+from .index import Index
+from .passages import Passages
+from .targets import Targets
+from .words import NOUN, VERB, Word, plural
 
 _PIECES = re.compile(r"'s\b|\w+|[^\w\s]")
 

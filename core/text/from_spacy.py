@@ -7,10 +7,10 @@ from spacy.tokens import Doc
 
 from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.errors import UsageError
-from sensestream.core.text.cleaning import split_passages
-from sensestream.core.text.packing import Lexicon
-from sensestream.core.text.passages import Passages
-from sensestream.core.text.tokens import doc_tokens, mark_starts
+from .cleaning import split_passages
+from .packing import Lexicon
+from .passages import Passages
+from .tokens import doc_tokens, mark_starts
 
 
 def passages_of(docs: Sequence[Doc]) -> Passages:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensestream.core.arrays import Array, bounds_of, kernel
-from sensestream.core.text.hashing import terminated
+from .hashing import terminated
 
 TOKEN = np.dtype(
     [

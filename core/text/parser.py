@@ -12,12 +12,12 @@ from threadpoolctl import ThreadpoolController
 from sensestream.core.arrays import Array, Ints, bounds_of
 from sensestream.core.batching import batched
 from sensestream.core.errors import UsageError
-from sensestream.core.text.cleaning import Passage, split_passages
-from sensestream.core.text.packing import TOKEN, Lexicon
-from sensestream.core.text.pipelines import find_pipeline, pipeline_name
-from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.shortcut.pipeline import Shortcut
-from sensestream.core.text.tokens import doc_tokens, mark_starts
+from .cleaning import Passage, split_passages
+from .packing import TOKEN, Lexicon
+from .pipelines import find_pipeline, pipeline_name
+from .settings import DEFAULT_PIPELINE
+from .tokens import doc_tokens, mark_starts
 
 _MAX_STRINGS = 300_000
 """spaCy and our memos keep every string they meet, so past this many we start afresh."""

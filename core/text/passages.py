@@ -7,16 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel, runs
-from sensestream.core.text.hashing import hash_strings, hash_terminated, mix
-from sensestream.core.text.packing import (
-    PASSAGE_START,
-    POS_CODES,
-    SENTENCE_START,
-    UPOS,
-    WORDLIKE,
-    unpack,
-)
-from sensestream.core.text.words import ADJ, NOUN, VERB
+from .hashing import hash_strings, hash_terminated, mix
+from .packing import PASSAGE_START, POS_CODES, SENTENCE_START, UPOS, WORDLIKE, unpack
+from .words import ADJ, NOUN, VERB
 
 CLASS_BITS = np.uint64(3)
 """A word's id is its lemma's id, with its class in these bits."""

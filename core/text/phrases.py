@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
-from sensestream.core.text.hashing import mix
-from sensestream.core.text.index import Index
-from sensestream.core.text.packing import SENTENCE_START
-from sensestream.core.text.passages import CLASS_BITS, Passages
-from sensestream.core.text.words import ADJ, NOUN
+from .hashing import mix
+from .index import Index
+from .packing import SENTENCE_START
+from .passages import CLASS_BITS, Passages
+from .words import ADJ, NOUN
 
 
 class Runs(NamedTuple):

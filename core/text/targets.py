@@ -6,9 +6,9 @@ import numpy as np
 
 from sensestream.core.arrays import Ints, Mask
 from sensestream.core.messages import Span
-from sensestream.core.text.hashing import hash_strings
-from sensestream.core.text.passages import Passages
-from sensestream.core.text.words import plural
+from .hashing import hash_strings
+from .passages import Passages
+from .words import plural
 
 
 class Targets(NamedTuple):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sensestream.core.arrays import Array, Ints
-from sensestream.core.text.packing import (
+from .packing import (
     CAPITALISED,
     PASSAGE_START,
     POS_CODES,
@@ -17,7 +17,7 @@ from sensestream.core.text.packing import (
     WORDLIKE,
     Lexicon,
 )
-from sensestream.core.text.words import fold, is_wordlike
+from .words import fold, is_wordlike
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

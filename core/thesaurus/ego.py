@@ -3,8 +3,8 @@
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, kernel
-from sensestream.core.thesaurus.similarity import Thesaurus
-from sensestream.core.thesaurus.whispers import Graph, chinese_whispers
+from .similarity import Thesaurus
+from .whispers import Graph, chinese_whispers
 
 
 def ego_network(thesaurus: Thesaurus, word: int, *, size: int, connectivity: int) -> Graph:

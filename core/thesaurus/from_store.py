@@ -9,9 +9,9 @@ from sensestream.core.store.blocks import Block
 from sensestream.core.store.counting import Table
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
-from sensestream.core.thesaurus.lmi import Pairs, salient_features
-from sensestream.core.thesaurus.settings import ThesaurusSettings
-from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus
+from .lmi import Pairs, salient_features
+from .settings import ThesaurusSettings
+from .similarity import Thesaurus, build_thesaurus
 
 
 def word_totals(

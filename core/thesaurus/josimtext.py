@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensestream.core.arrays import Ints, bounds_of
-from sensestream.core.thesaurus.counts import Counts
-from sensestream.core.thesaurus.lmi import Pairs, Profiles, salient_features
-from sensestream.core.thesaurus.settings import ThesaurusSettings
-from sensestream.core.thesaurus.similarity import Thesaurus, build_thesaurus
+from .counts import Counts
+from .lmi import Pairs, Profiles, salient_features
+from .settings import ThesaurusSettings
+from .similarity import Thesaurus, build_thesaurus
 
 _LINES_AT_ONCE = 1 << 18
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of, kernel
-from sensestream.core.thesaurus.heap import heapify, sink, worse
-from sensestream.core.thesaurus.settings import ThesaurusSettings
+from .heap import heapify, sink, worse
+from .settings import ThesaurusSettings
 
 
 class Pairs(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, bounds_of, kernel
-from sensestream.core.thesaurus.lmi import Profiles
+from .lmi import Profiles
 
 _WORD_BITS = 32
 _LAST_WORD = (1 << _WORD_BITS) - 1

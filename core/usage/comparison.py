@@ -23,9 +23,9 @@ from sensestream.core.store.batches import Batch
 from sensestream.core.store.versions import from_ms
 from sensestream.core.tagging.finder import Finder
 from sensestream.core.text.targets import Targets
-from sensestream.core.usage.messages import Candidate
-from sensestream.core.usage.time_ranges import TimeRange
-from sensestream.core.usage.timeline import Timeline, View
+from .messages import Candidate
+from .time_ranges import TimeRange
+from .timeline import Timeline, View
 
 _USES, _MOST_USES = 1500, 4_000_000
 """About how many uses are drawn from each time range: of one word, and of all."""

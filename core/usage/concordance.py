@@ -13,10 +13,10 @@ from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Example, Span
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.text.packing import WORDLIKE
-from sensestream.core.usage.finding import FoundUses, find_uses
-from sensestream.core.usage.messages import Concordance, Order, Use
-from sensestream.core.usage.subject import Lemma, Subject
-from sensestream.core.usage.timeline import UNDATED, View
+from .finding import FoundUses, find_uses
+from .messages import Concordance, Order, Use
+from .subject import Lemma, Subject
+from .timeline import UNDATED, View
 
 _SORTED_WORDS, _LOOK_AHEAD = 3, 6
 _SURE = 0.9

@@ -5,7 +5,7 @@ from sensestream.core.model.ledger import FILE, Ledger
 from sensestream.core.settings import Home
 from sensestream.core.store.versions import to_ms
 from sensestream.core.text.words import SenseId, Word
-from sensestream.core.usage.time_ranges import Moment, TimeRange
+from .time_ranges import Moment, TimeRange
 
 
 def read_events(home: Home, since: Moment, word: str | None) -> list[SenseEvent]:

@@ -11,8 +11,8 @@ from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import NOUN
-from sensestream.core.usage.subject import Lemma, Subject
-from sensestream.core.usage.timeline import View
+from .subject import Lemma, Subject
+from .timeline import View
 
 
 class FoundUses(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, ordinals
 from sensestream.core.store.versions import from_ms
-from sensestream.core.usage.finding import find_uses, shuffled
-from sensestream.core.usage.messages import History, Period, SenseCount, SenseName
-from sensestream.core.usage.periods import Step, period_bounds, usual_step
-from sensestream.core.usage.subject import Subject
-from sensestream.core.usage.timeline import View
+from .finding import find_uses, shuffled
+from .messages import History, Period, SenseCount, SenseName
+from .periods import Step, period_bounds, usual_step
+from .subject import Subject
+from .timeline import View
 
 _DOCUMENTS, _LEAST_A_PERIOD = 1200, 50
 """A word in more documents than this is tagged in a sample of each period's."""

@@ -13,7 +13,7 @@ from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import word_ids
 from sensestream.core.text.words import SenseId, Word
-from sensestream.core.usage.timeline import View
+from .timeline import View
 
 
 class Lemma(NamedTuple):

@@ -14,7 +14,7 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.packing import token_count
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
-from sensestream.core.usage.time_ranges import EARLIEST, TimeRange
+from .time_ranges import EARLIEST, TimeRange
 
 UNDATED = EARLIEST - 1
 _FEW = 10_000

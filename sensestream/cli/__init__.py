@@ -12,7 +12,7 @@ from sensestream.core.process import tune_process
 
 def main() -> None:
     tune_process()  # first, since it makes the imports quicker
-    from sensestream.cli import app, output
+    from . import app, output
 
     try:
         app.run()

@@ -14,11 +14,11 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin,
 import typer
 
 import sensestream
-from sensestream.cli import commands
-from sensestream.cli.pipes import reader_may_leave
 from sensestream.core.errors import UsageError
 from sensestream.core.settings import Home, Overrides
 from sensestream.core.tagging.settings import ModelChoice, TagSettings
+from . import commands
+from .pipes import reader_may_leave
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., None])

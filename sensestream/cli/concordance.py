@@ -5,10 +5,10 @@ import shutil
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from sensestream.cli.output import out, plain
-from sensestream.cli.views import confidence
 from sensestream.core.export.sheets import source_of
 from sensestream.core.usage.messages import Concordance, Use
+from .output import out, plain
+from .views import confidence
 
 _PIPED_WIDTH, _LEAST_CONTEXT = 160, 24
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from sensestream.cli.output import out, plain
+from .output import out, plain
 
 T = TypeVar("T")
 

@@ -1,9 +1,9 @@
 """How a decision list looks on a terminal."""
 
 import sensestream
-from sensestream.cli.output import note, out, plain, print_json, table
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Pos
+from .output import note, out, plain, print_json, table
 
 _SHOWN = 40
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from sensestream.cli.output import out, plain, table
-from sensestream.cli.views import bar, quoted, show_indented
 from sensestream.core.messages import Prevalence, SenseEvent
 from sensestream.core.usage.messages import Candidate, History, Period
+from .output import out, plain, table
+from .views import bar, quoted, show_indented
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _STYLES = {"emerged": "bold green", "faded": "bold red", "rose": "green", "fell": "red"}

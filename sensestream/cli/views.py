@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.padding import Padding
 from rich.text import Text
 
-from sensestream.cli.output import marked, out, plain, table
 from sensestream.core.messages import Annotation, Example, Mention, Sense
 from sensestream.core.usage.messages import Fate
+from .output import marked, out, plain, table
 
 _BAR = 10
 

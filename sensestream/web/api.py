@@ -29,10 +29,10 @@ from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.events import read_events
 from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
-from sensestream.web.guard import read_body
-from sensestream.web.replies import JsonReply, Schemas
-from sensestream.web.service import MOST, Responder, Service, WordPage
-from sensestream.web.words import Entry, complete, entry
+from .guard import read_body
+from .replies import JsonReply, Schemas
+from .service import MOST, Responder, Service, WordPage
+from .words import Entry, complete, entry
 
 _LONGEST = 500
 _FIELDS = FieldSettings()

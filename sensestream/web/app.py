@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 
 from sensestream.core.errors import InputError, SenseStreamError, UnknownWordError, UsageError
 from sensestream.core.logs import error_text, log
-from sensestream.web.api import add_routes
-from sensestream.web.guard import Guard
-from sensestream.web.replies import JsonReply, Schemas, failure
-from sensestream.web.service import Service
+from .api import add_routes
+from .guard import Guard
+from .replies import JsonReply, Schemas, failure
+from .service import Service
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (

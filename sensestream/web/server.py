@@ -15,7 +15,7 @@ from sensestream.core.model.repository import LEASE_SECONDS, ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
-from sensestream.web.settings import ServeSettings
+from .settings import ServeSettings
 
 
 def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
@@ -24,8 +24,8 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     if not (home.models or Store.exists(home.dir) or ModelRepository(home).numbers()):
         ModelRepository(home).choose()  # raises: with no store, no model is on its way
     with _listen(settings) as listener, _leased(home, tag.model):
-        from sensestream.web.app import make_app  # seconds, so only once the port is ours
-        from sensestream.web.service import Service
+        from .app import make_app  # seconds, so only once the port is ours
+        from .service import Service
 
         service = Service(home, tag)
         threading.Thread(target=service.follow, daemon=True).start()

@@ -21,7 +21,7 @@ from sensestream.core.tagging.tagger import Tagger
 from sensestream.core.usage.notes import what_shares_measure, why_one
 from sensestream.corpus import Corpus
 from sensestream.model import Model
-from sensestream.web.words import most_ambiguous
+from .words import most_ambiguous
 
 MOST = 1000
 """Items in one answer."""

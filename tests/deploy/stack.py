@@ -17,6 +17,7 @@ import subprocess
 import sys
 
 from tests.deploy.procedures import MACHINE, in_container
+from tests.services import processes
 from tests.services.deployment import ROOT, Worker
 from tests.services.kafka import JAVA, Unavailable, jars
 from tests.services.programs import output_of, unavailable
@@ -168,10 +169,7 @@ class Stack:
     def from_host(self, *arguments):
         """Run a command against the port that Kafka publishes."""
         (port,) = self.services["kafka"]["ports"]
-        command = [sys.executable, "-m", "sensestream", *map(str, arguments)]
-        command += ["--brokers", f"{self.kafka}:{port['target']}"]
-        result = subprocess.run(
-            command, cwd=self.folder, capture_output=True, text=True, timeout=180
-        )
+        brokers = "--brokers", f"{self.kafka}:{port['target']}"
+        result = processes.run(*arguments, *brokers, cwd=self.folder, timeout=180)
         assert result.returncode == 0, result.stderr
         return result.stdout

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -10,11 +8,11 @@ from sensestream.core.evaluate.systems import from_model
 from sensestream.core.messages import Annotation, Context, Mention
 from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.settings import ReadSettings
+from tests.services import processes
 
 
 def run(*arguments):
-    command = [sys.executable, "-m", "sensestream", "evaluate", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
+    return processes.run("evaluate", *arguments)
 
 
 def overall(path, **settings):

@@ -16,14 +16,31 @@ def model(demo_dir):
     return Model.open(demo_dir)
 
 
+@pytest.fixture(scope="module")
+def folds(tmp_path_factory):
+    """Five models, each with the fifth of the sample that it has not seen."""
+    found = []
+    for fold in range(5):
+        learnt = [document for at, document in enumerate(DOCUMENTS) if at % 5 != fold]
+        learn(learnt, dir=(dir := tmp_path_factory.mktemp("fold")))
+        found.append((Model.open(dir), DOCUMENTS[fold::5]))
+    return found
+
+
+def meaning_of(model, sense):
+    """The topic of a sense's first example, which means the same in every model."""
+    return TOPICS[model.senses(sense)[0].examples[0].document]
+
+
 @pytest.mark.parametrize("word", ["bass", "bank", "plant", "mouse", "cloud"])
-def test_sample_words_get_their_two_meanings(model, word):
+def test_the_two_meanings_are_told_apart_in_text_that_was_not_learnt(folds, word):
     uses = [
-        (document.meta["topic"], mention.sense)
-        for document in DOCUMENTS
+        (document.meta["topic"], meaning_of(model, mention.sense))
+        for model, unlearnt in folds
+        for document in unlearnt
         for mention in model.tag(document.text, word=word, pos="noun").mentions
     ]
-    assert len(model.senses(word)) == 2
+    assert len(uses) > 30 and all(len(model.senses(word)) == 2 for model, _ in folds)
     assert adjusted_rand_index(*zip(*uses, strict=True)) > 0.8
 
 

@@ -1,8 +1,6 @@
 """The method on the demo's sample, against the paper's formulas worked out on strings."""
 
 import json
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
 from importlib.resources import files
@@ -225,11 +223,10 @@ def test_other_settings_give_another_thesaurus(store_dir, tmp_path, changed):
 
 
 @pytest.mark.parametrize("model", ["lmi"], indirect=True)
-def test_evaluate_scores_a_paper_model_and_its_thesaurus(model, tmp_path):
+def test_evaluate_scores_a_paper_model_and_its_thesaurus(model, run, tmp_path):
     def evaluate(text, *flags):
         (tmp_path / "file").write_text(text)
-        command = [sys.executable, "-m", "sensestream", "evaluate", tmp_path / "file", "--json"]
-        output = subprocess.check_output([*command, "--models", model.home.models, *flags])
+        output = run("evaluate", "file", "--json", "--models", model.home.models, *flags).stdout
         return json.loads(output.splitlines()[0])
 
     word = model.inventory.name(model.targets[0][1])

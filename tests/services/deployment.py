@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import time
 import urllib.error
@@ -23,6 +22,7 @@ from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.reader import read
 from sensestream.workers.kafka.records import Message, Sender
 from sensestream.workers.settings import KafkaSettings, TopicSettings
+from tests.services import processes
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 180
@@ -42,10 +42,7 @@ def until(condition, seconds=PATIENCE):
 class Worker:
     def __init__(self, kind, command, environment, log):
         self.kind, self._log = kind, log
-        with log.open("wb") as output:
-            self.process = subprocess.Popen(
-                command, env=environment, cwd=log.parent, stdout=output, stderr=output
-            )
+        self.process = processes.start(command, env=environment, cwd=log.parent, stdout=log)
 
     @property
     def log(self):
@@ -162,15 +159,7 @@ class Deployment:
 
     def run(self, *arguments, status=0, timeout=PATIENCE):
         """Run a command to its end."""
-        command = [sys.executable, "-m", "sensestream", *map(str, arguments)]
-        result = subprocess.run(
-            command,
-            env=self.environment,
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
+        result = processes.run(*arguments, env=self.environment, cwd=self.folder, timeout=timeout)
         assert result.returncode == status, result.stderr
         return result
 

@@ -178,7 +178,7 @@ def test_a_words_documents_are_found_by_its_postings(store, version):
     apply(store, *(version(str(index), index + 1, 1) for index in range(40)))
     with store.read() as snapshot:
         found = [
-            snapshot.document(n).text for n in snapshot.documents_with(word_ids(["guitar"], NOUN))
+            snapshot.document(n).text for n in snapshot.postings(word_ids(["guitar"], NOUN))[0]
         ]
     assert found and found == [
         text

@@ -25,6 +25,10 @@ def test_each_kind_of_seed_grows_into_senses(demo_copy, senses, seeds):
     assert "fishing" in topics["fish"] and "fishing" not in topics["music"]
 
 
+def entry(inventory, word):
+    return inventory.entry(inventory.row(word))
+
+
 def test_automatic_seeds_part_the_senses(demo_copy, senses):
     (outcome,) = teach_auto("bass", dir=demo_copy)
     assert {sense.label for sense in outcome.senses} <= set(outcome.collocates)
@@ -34,7 +38,9 @@ def test_automatic_seeds_part_the_senses(demo_copy, senses):
 def test_bootstrapping_finds_rules_that_no_seed_gave(demo_copy, newest):
     def rules(settings):
         teach(COLLOCATES, dir=demo_copy, settings=settings)
-        return {(rule.test, rule.sense): rule.uses for rule in newest(demo_copy).rules("bass")}
+        return {
+            (rule.test, rule.sense): rule.uses for rule in entry(newest(demo_copy), "bass").rules()
+        }
 
     alone, grown = rules(TeachSettings(classifier="list", bootstrap=False)), rules(LIST)
     for rule in (("near catch", "bass#fish"), ("near guitar", "bass#music")):
@@ -43,7 +49,7 @@ def test_bootstrapping_finds_rules_that_no_seed_gave(demo_copy, newest):
 
 def test_explanation_names_the_first_rule_that_holds(demo_copy, newest, mentions):
     teach(COLLOCATES, dir=demo_copy, settings=LIST)
-    rules = newest(demo_copy).rules("bass")
+    rules = entry(newest(demo_copy), "bass").rules()
     strengths = [rule.strength for rule in rules[:-1]]
     assert strengths == sorted(strengths, reverse=True) and rules[-1].test is None
     (mention,) = mentions(demo_copy, MUSIC, word="bass", explain=True)
@@ -90,7 +96,7 @@ def test_a_word_is_found_by_its_written_forms(demo_copy, mentions, newest):
     assert mentions(demo_copy, "My Jag is red.", span=(3, 6))[0].sense == "jaguar#car"
     inventory = newest(demo_copy)
     assert inventory.senses("JAG") == inventory.senses("jaguar")
-    assert "jaguar" in map(inventory.name, inventory.starting_with("ja"))
+    assert "jaguar" in map(inventory.name, inventory.alphabetical())
 
 
 def test_capitalisation_is_evidence(tmp_path, senses):
@@ -147,7 +153,7 @@ def test_a_new_lesson_replaces_the_old_unless_added(demo_copy):
 
 
 def test_lessons_outlast_rebuilds_and_follow_the_store(demo_copy, senses, newest):
-    induced = newest(demo_copy).outline(newest(demo_copy).row("bass"))
+    induced = entry(newest(demo_copy), "bass").outline()
     (outcome,) = teach(COLLOCATES, dir=demo_copy)
     erased = {example.document for sense in outcome.senses for example in sense.examples}
     forget(erased, dir=demo_copy)

@@ -22,7 +22,7 @@ def tree(written):
     for index, token in enumerate(written.split()):
         form, pos, label, head = token.split("/")
         offset = int(head) - 1 - index if int(head) else 0
-        rows.append(token_row(lexicon, form, form, pos, pos, label, index, index + 1, offset))
+        rows.append(token_row(lexicon, form, form, pos, pos, (label, index, index + 1, offset)))
     tokens = np.array(rows, TOKEN)
     mark_starts(tokens, [0])
     return Passages.unpack(lexicon.pack(tokens, np.array([0, len(tokens)])))

@@ -2,12 +2,13 @@
 
 import re
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+from tests.services import processes
 
 
 class Server:
@@ -36,10 +37,10 @@ class Server:
 @contextmanager
 def serving(dir, *flags):
     command = [sys.executable, "-m", "sensestream", "serve", "--port", "0", "--dir", dir, *flags]
-    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w") as log:
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+    with tempfile.TemporaryDirectory() as scratch:
+        process = processes.start(command, stdout=Path(scratch, "log"))
         try:
-            yield Server(process, Path(log.name))
+            yield Server(process, Path(scratch, "log"))
         finally:
             process.kill()
             process.wait()

@@ -30,11 +30,11 @@ def tickets(broker, tmp_path_factory):
         del running.environment["SENSESTREAM_REBUILD_EVERY"]
         sent = [ticket(number, text) for number, text in enumerate(TEXTS)]
         running.send("documents", *sent[:5])
-        flags = ["--text-field", "ticket.body", "--id-field", "ticket.number", "--enrich"]
-        *_, running.rebuilder, tagger = (
-            running.start(kind, *flags, "--tag-from", "latest")
-            for kind in [*LEARNERS, "disambiguate"]
-        )
+        flags = ["--text-field", "ticket.body", "--id-field", "ticket.number"]
+        running.start("parse", *flags, "--tag-from", "latest")
+        running.start("count")
+        running.rebuilder = running.start("rebuild")
+        tagger = running.start("disambiguate", *flags, "--enrich", "--tag-from", "latest")
         tagger.said("Contexts are waiting for a model with senses")
         running.when_empty = tagger.get("/ready"), tagger.get("/live")
         running.send("documents", *sent[5:])

@@ -21,11 +21,10 @@ def fitted(broker, demo_dir, tmp_path_factory):
     with Deployment(broker, tmp_path_factory.mktemp("fitted"), **names) as deployment:
         shutil.copytree(demo_dir, deployment.dir)
         deployment.send("documents", ticket("before", "This came too early."))
-        flags = ["--text-field", "ticket.subject", "--text-field", "ticket.body", "--enrich"]
-        flags += ["--id-field", "ticket.number", "--time-field", "opened"]
-        flags += ["--from", "latest", "--log-format", "json"]
-        kinds = ["parse", "count", "rebuild", "disambiguate"]
-        deployment.by_kind = {kind: deployment.start(kind, *flags) for kind in kinds}
+        flags = ["--text-field", "ticket.subject", "--text-field", "ticket.body"]
+        flags += ["--id-field", "ticket.number", "--time-field", "opened", "--from", "latest"]
+        own = {"parse": flags, "count": [], "rebuild": [], "disambiguate": [*flags, "--enrich"]}
+        deployment.by_kind = {k: deployment.start(k, *own[k], "--log-format", "json") for k in own}
         for worker in deployment.workers:
             worker.ready()
         deployment.send("documents", ticket(7, BASS["text"]), b"private words", key="7")

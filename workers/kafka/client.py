@@ -8,10 +8,10 @@ import msgspec
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
-from sensestream.workers.kafka.cluster import Cluster
-from sensestream.workers.kafka.connection import UnreachableError
-from sensestream.workers.kafka.records import OWN_SHAPE, Message, Sender
 from sensestream.workers.settings import InputTopic, Topic, WorkerKind
+from .cluster import Cluster
+from .connection import UnreachableError
+from .records import OWN_SHAPE, Message, Sender
 
 
 class Feeder(Sender):

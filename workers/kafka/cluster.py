@@ -19,16 +19,9 @@ from kafka import (
     errors,
 )
 
-from sensestream.workers.kafka.connection import (
-    KafkaFailure,
-    UnreachableError,
-    error_name,
-    is_transient,
-    probe,
-    security,
-)
-from sensestream.workers.kafka.creation import configuration, create_missing
 from sensestream.workers.settings import MIN_MESSAGE_BYTES, KafkaSettings, Topic, TopicSettings
+from .connection import KafkaFailure, UnreachableError, error_name, is_transient, probe, security
+from .creation import configuration, create_missing
 
 T = TypeVar("T")
 Offsets = dict[int, int]

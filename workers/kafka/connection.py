@@ -10,8 +10,8 @@ from aiokafka import errors
 from aiokafka.conn import create_conn
 
 from sensestream.core.errors import SenseStreamError, UsageError
-from sensestream.workers.kafka import client_fixes  # noqa: F401
 from sensestream.workers.settings import KafkaSettings
+from . import client_fixes  # noqa: F401
 
 PROBE_TIMEOUT_MS = 5000
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, get_args
 from kafka import errors
 from kafka.admin import ConfigResource
 
-from sensestream.workers.kafka.connection import KafkaFailure, UnreachableError, is_transient
 from sensestream.workers.settings import MIN_MESSAGE_BYTES, Topic, TopicSettings
+from .connection import KafkaFailure, UnreachableError, is_transient
 
 REPLICAS = 3
 DAY_MS = 86_400_000

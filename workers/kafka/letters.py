@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from sensestream.core.logs import log, log_fields
-from sensestream.workers.kafka.cluster import Cluster, Offsets
-from sensestream.workers.kafka.reader import read
-from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.settings import WorkerKind
+from .cluster import Cluster, Offsets
+from .reader import read
+from .records import KafkaRecord, Message
 
 Reason = Literal["binary", "not-utf8", "not-json", "invalid", "failed"]
 

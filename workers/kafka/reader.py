@@ -6,10 +6,10 @@ from contextlib import closing
 
 from kafka import TopicPartition, errors
 
-from sensestream.workers.kafka.cluster import RETRY_PAUSE, Cluster, Offsets
-from sensestream.workers.kafka.connection import UnreachableError
-from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.settings import Topic
+from .cluster import RETRY_PAUSE, Cluster, Offsets
+from .connection import UnreachableError
+from .records import KafkaRecord
 
 
 class OutOfRange(Exception):

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from kafka.errors import KafkaError
 
-from sensestream.workers.kafka.cluster import Cluster
-from sensestream.workers.kafka.connection import KafkaFailure
 from sensestream.workers.settings import Topic
+from .cluster import Cluster
+from .connection import KafkaFailure
 
 Headers = Sequence[tuple[str, bytes]]
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from sensestream.workers.kafka.cluster import Cluster
-from sensestream.workers.kafka.connection import KafkaFailure
-from sensestream.workers.kafka.letters import DeadLetter, dead_letters
-from sensestream.workers.kafka.reader import read
-from sensestream.workers.kafka.records import KafkaRecord, Message, Sender
 from sensestream.workers.settings import INPUTS, WorkerKind
+from .cluster import Cluster
+from .connection import KafkaFailure
+from .letters import DeadLetter, dead_letters
+from .reader import read
+from .records import KafkaRecord, Message, Sender
 
 HEADER = "sensestream-replay"
 

@@ -17,11 +17,11 @@ from sensestream.workers.kafka.connection import KafkaFailure, error_name
 from sensestream.workers.kafka.letters import Rejection, RejectionLog, Unusable, dead_letter
 from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.kafka.replay import original_of
-from sensestream.workers.runtime.driver import POSITION, Consumer, Producer, make_faust_app
-from sensestream.workers.runtime.metrics import ConsumerMetrics
-from sensestream.workers.runtime.process import Runtime
-from sensestream.workers.runtime.watch import GroupWatch
 from sensestream.workers.settings import Topic
+from .driver import POSITION, Consumer, Producer, make_faust_app
+from .metrics import ConsumerMetrics
+from .process import Runtime
+from .watch import GroupWatch
 
 Stage = Callable[[list[KafkaRecord]], tuple[list[Message], list[Rejection]]]
 

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from sensestream.core.errors import UsageError
-from sensestream.workers.runtime.metrics import Metrics
 from sensestream.workers.settings import WorkerKind
+from .metrics import Metrics
 
 FIRST_PORT: dict[WorkerKind, int] = {
     "parse": 9600,

@@ -13,9 +13,9 @@ from sensestream.core.errors import SenseStreamError, UsageError
 from sensestream.core.logs import error_text, log, log_fields, start_logging
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.kafka.connection import UnreachableError
-from sensestream.workers.runtime.health import Health, serve_health
-from sensestream.workers.runtime.metrics import Metrics
 from sensestream.workers.settings import Config, Topic
+from .health import Health, serve_health
+from .metrics import Metrics
 
 T = TypeVar("T")
 

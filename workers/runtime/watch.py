@@ -10,9 +10,9 @@ from sensestream.core.messages import ModelNotice
 from sensestream.workers.kafka.cluster import Cluster, Offsets, Watermarks
 from sensestream.workers.kafka.connection import KafkaFailure, UnreachableError
 from sensestream.workers.kafka.reader import read
-from sensestream.workers.runtime.metrics import ConsumerMetrics, Metrics
-from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.settings import Topic, WorkerKind
+from .metrics import ConsumerMetrics, Metrics
+from .process import Runtime
 
 INTERVAL = 2.0
 PROGRESS_EVERY = 30.0

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ints
-from sensestream.core.methods.grounded.contexts import Stream, content_stream, contexts_of, slots_of
-from sensestream.core.methods.grounded.regression import WEIGHT_UNIT
-from sensestream.core.methods.grounded.space import Packed
-from sensestream.core.methods.grounded.tables import SenseTables
-from sensestream.core.methods.grounded.vectors import COLLOCATE_REACH, UseVectors
 from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.targets import Targets
+from .contexts import Stream, content_stream, contexts_of, slots_of
+from .regression import WEIGHT_UNIT
+from .space import Packed
+from .tables import SenseTables
+from .vectors import COLLOCATE_REACH, UseVectors
 
 
 class _Seen(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct, kernel, unit
-from sensestream.core.methods.grounded.kmeans import k_means
+from .kmeans import k_means
 
 SHIFTS = {"coarse": -0.1, "default": 0.0, "fine": 0.1}
 """What each granularity adds to the two thresholds."""

@@ -10,18 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, unit
-from sensestream.core.methods.grounded.clustering import (
-    LEAST_SENSE,
-    TWINS_ABOVE,
-    Hints,
-    join_twins,
-    membership,
-    substantial,
-)
-from sensestream.core.methods.grounded.contexts import NO_LEMMA, as_stream
-from sensestream.core.methods.grounded.inputs import Inputs
-from sensestream.core.methods.grounded.staleness import PreviousModel
 from sensestream.core.text.passages import CLASS_BITS
+from .clustering import LEAST_SENSE, TWINS_ABOVE, Hints, join_twins, membership, substantial
+from .contexts import NO_LEMMA, as_stream
+from .inputs import Inputs
+from .staleness import PreviousModel
 
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
 _FIRMNESS = 1.3

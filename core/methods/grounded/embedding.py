@@ -18,15 +18,15 @@ from sensestream.core.arrays import (
     runs,
     unit,
 )
-from sensestream.core.methods.grounded.factoring import positive_pmi, row_vectors
-from sensestream.core.methods.grounded.lemma_vectors import count_runs, lemma_vectors
-from sensestream.core.methods.grounded.sampling import Sample, words_of
-from sensestream.core.methods.grounded.space import Packed, Space
-from sensestream.core.methods.grounded.vectors import embed
 from sensestream.core.model.induced import STRATA
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS
+from .factoring import positive_pmi, row_vectors
+from .lemma_vectors import count_runs, lemma_vectors
+from .sampling import Sample, words_of
+from .space import Packed, Space
+from .vectors import embed
 
 _WIDTH = 128
 

@@ -6,16 +6,6 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
 from sensestream.core.messages import Example
-from sensestream.core.methods.grounded.clustering import SHIFTS
-from sensestream.core.methods.grounded.continuity import PreviousTagger
-from sensestream.core.methods.grounded.inputs import Inputs, read_inputs
-from sensestream.core.methods.grounded.naming import Namer
-from sensestream.core.methods.grounded.sampling import Sample
-from sensestream.core.methods.grounded.settings import GroundedSettings
-from sensestream.core.methods.grounded.space import PREFIX
-from sensestream.core.methods.grounded.staleness import CLUSTERED_AT, RebuildState
-from sensestream.core.methods.grounded.tables import SenseTables
-from sensestream.core.methods.grounded.word import Findings, induce_word
 from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.progress import Progress
@@ -26,6 +16,16 @@ from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.from_store import thesaurus_of
 from sensestream.core.thesaurus.settings import ThesaurusSettings
 from sensestream.core.thesaurus.similarity import Thesaurus
+from .clustering import SHIFTS
+from .continuity import PreviousTagger
+from .inputs import Inputs, read_inputs
+from .naming import Namer
+from .sampling import Sample
+from .settings import GroundedSettings
+from .space import PREFIX
+from .staleness import CLUSTERED_AT, RebuildState
+from .tables import SenseTables
+from .word import Findings, induce_word
 
 _NEIGHBOURS, _CONNECTIVITY, _LEAST_SEED = 60, 10, 3
 _DOUBLED = 2

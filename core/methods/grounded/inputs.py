@@ -7,19 +7,6 @@ import numpy as np
 
 from sensestream.core.arrays import Mask, commonest, shrink_quota
 from sensestream.core.change.trends import recent_since
-from sensestream.core.methods.grounded.embedding import context_lemmas, learn_space
-from sensestream.core.methods.grounded.sampling import Sample, Sampler, Strata
-from sensestream.core.methods.grounded.settings import GroundedSettings
-from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.staleness import (
-    Epoch,
-    PreviousModel,
-    RebuildState,
-    grown,
-    in_removed_documents,
-    surprising,
-)
-from sensestream.core.methods.grounded.survey import SURVEYED_TOKENS, Repeats, survey
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
@@ -27,6 +14,12 @@ from sensestream.core.store.batches import Batch
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary, count_words
 from sensestream.core.text.index import Index
+from .embedding import context_lemmas, learn_space
+from .sampling import Sample, Sampler, Strata
+from .settings import GroundedSettings
+from .space import Space
+from .staleness import Epoch, PreviousModel, RebuildState, grown, in_removed_documents, surprising
+from .survey import SURVEYED_TOKENS, Repeats, survey
 
 _USES, _NEW_USES = 3000, 300
 _MOST_WORDS, _MOST_USES = 80_000, 12_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel, unit
-from sensestream.core.methods.grounded.vectors import scale_to
+from .vectors import scale_to
 
 _ROUNDS = 10
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
-from sensestream.core.methods.grounded.factoring import Matrix, positive_pmi, row_vectors
+from .factoring import Matrix, positive_pmi, row_vectors
 
 _WINDOW, _SEGMENT = 5, 1000
 _SEGMENT_WEIGHT, _LEAST_SEGMENT_WEIGHT = 0.8, 0.4

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from sensestream.core.methods.grounded.settings import GroundedSettings
 from sensestream.core.model.method import Method
+from .settings import GroundedSettings
 
 if TYPE_CHECKING:
     from sensestream.core.arrays import Floats
@@ -20,17 +20,17 @@ class Grounded(Method[GroundedSettings, object]):
     )
 
     def induce(self, job: "InductionJob", settings: GroundedSettings) -> "Induced":
-        from sensestream.core.methods.grounded.induce import induce_grounded
+        from .induce import induce_grounded
 
         return induce_grounded(job, settings)
 
     def load(self, inventory: "Inventory", settings: object) -> "Classifier":
-        from sensestream.core.methods.grounded.classifier import GroundedClassifier
+        from .classifier import GroundedClassifier
 
         return GroundedClassifier(inventory)
 
     def centres(self, inventory: "Inventory") -> "Floats":
         from sensestream.core.arrays import unit
-        from sensestream.core.methods.grounded.tables import SenseTables
+        from .tables import SenseTables
 
         return unit(SenseTables.load(inventory.arrays).centres.values.astype("f4"))

@@ -4,12 +4,12 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, kernel
 from sensestream.core.messages import Neighbour, Sense
-from sensestream.core.methods.grounded.factoring import Matrix
-from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.passages import CLASS_BITS
 from sensestream.core.thesaurus.similarity import Thesaurus
+from .factoring import Matrix
+from .space import Space
+from .tables import SenseTables
 
 _RELATED, _IN_LABEL, _CLUES = 10, 3, 8
 _LEAST_COSINE = 0.3

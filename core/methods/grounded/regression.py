@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
-from sensestream.core.methods.grounded.vectors import UseVectors
+from .vectors import UseVectors
 
 WEIGHT_UNIT = 1 / 32
 """Sparse weights are stored as bytes of this size."""

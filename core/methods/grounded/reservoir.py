@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
-from sensestream.core.methods.grounded.contexts import CONTEXT
 from sensestream.core.store.batches import DOCUMENT
+from .contexts import CONTEXT
 
 PER_PHRASE = 6
 """Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""

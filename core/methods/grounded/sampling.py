@@ -12,17 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
-from sensestream.core.methods.grounded.contexts import (
-    Stream,
-    as_stream,
-    content_stream,
-    contexts_of,
-)
-from sensestream.core.methods.grounded.factoring import Matrix
-from sensestream.core.methods.grounded.hypernyms import hypernym_pairs
-from sensestream.core.methods.grounded.lemma_vectors import Text
-from sensestream.core.methods.grounded.reservoir import DRAW_BITS, USE, DrawnUses, Reservoir
-from sensestream.core.methods.grounded.survey import Repeats
 from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_DOCUMENT, RECENT, STRATA
 from sensestream.core.store.batches import NO_TIME, Batch
 from sensestream.core.store.blocks import Block, merge
@@ -35,6 +24,12 @@ from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.phrases import match_phrases
 from sensestream.core.text.targets import Targets
+from .contexts import Stream, as_stream, content_stream, contexts_of
+from .factoring import Matrix
+from .hypernyms import hypernym_pairs
+from .lemma_vectors import Text
+from .reservoir import DRAW_BITS, USE, DrawnUses, Reservoir
+from .survey import Repeats
 
 
 class Strata(NamedTuple):

@@ -6,7 +6,7 @@ The space knows what "phone" goes with in general; this adds what it goes with b
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, kernel
-from sensestream.core.methods.grounded.vectors import UseVectors, scale_to
+from .vectors import UseVectors, scale_to
 
 _PULL = 0.4
 _PRIOR_USES = 6

@@ -7,8 +7,6 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from sensestream.core.arrays import Array, Ints, Mask
-from sensestream.core.methods.grounded.sampling import Sample, words_of
-from sensestream.core.methods.grounded.tables import SenseTables
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.layout import ArrayField, JsonField, Layout
 from sensestream.core.store.layout import Totals
@@ -16,6 +14,8 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.passages import CLASS_BITS, word_ids
 from sensestream.core.text.words import NOUN
+from .sampling import Sample, words_of
+from .tables import SenseTables
 
 _REFRESH_AT = 0.25
 _SMALL = 1_000_000

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
-from sensestream.core.methods.grounded.compounds import PhraseCounter
 from sensestream.core.store.batches import Batch
 from sensestream.core.store.vocabulary import Vocabulary
+from .compounds import PhraseCounter
 
 SURVEYED_TOKENS = 64_000_000
 """Of a larger store, a sample this large decides the phrases, repeats and word vectors."""

@@ -6,16 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, kernel
-from sensestream.core.methods.grounded.regression import WEIGHT_UNIT, Weights, softmax_in_place
-from sensestream.core.methods.grounded.space import Packed, Space
-from sensestream.core.methods.grounded.vectors import (
-    NO_COLLOCATES,
-    SLOT_BIT,
-    Collocates,
-    UseVectors,
-    embed,
-)
 from sensestream.core.model.layout import Arrays
+from .regression import WEIGHT_UNIT, Weights, softmax_in_place
+from .space import Packed, Space
+from .vectors import NO_COLLOCATES, SLOT_BIT, Collocates, UseVectors, embed
 
 SENSE = np.dtype([("bias", "<f4"), ("low_fit", "<f4")])
 """A tenth of a sense's uses have a cosine with its centre under `low_fit`."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, frozen, kernel
-from sensestream.core.methods.grounded.contexts import NO_LEMMA, REACH, SLOTS, as_stream
-from sensestream.core.methods.grounded.space import Space
+from .contexts import NO_LEMMA, REACH, SLOTS, as_stream
+from .space import Space
 
 COLLOCATE_REACH = 12
 """Content words each side that can be collocates."""

@@ -6,21 +6,15 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, best_columns, count_distinct, kernel, unit
 from sensestream.core.change.trends import faded_together, movement, news
-from sensestream.core.methods.grounded.clustering import Hints, cluster, membership
-from sensestream.core.methods.grounded.continuity import PreviousTags, reconcile
-from sensestream.core.methods.grounded.regression import fit
-from sensestream.core.methods.grounded.sampling import Sample
-from sensestream.core.methods.grounded.sharpening import sharpen
-from sensestream.core.methods.grounded.space import Space
-from sensestream.core.methods.grounded.tables import WordTable
-from sensestream.core.methods.grounded.vectors import (
-    SLOT_BIT,
-    Collocates,
-    UseVectors,
-    embed,
-    find_collocates,
-)
 from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, StratumCounts
+from .clustering import Hints, cluster, membership
+from .continuity import PreviousTags, reconcile
+from .regression import fit
+from .sampling import Sample
+from .sharpening import sharpen
+from .space import Space
+from .tables import WordTable
+from .vectors import SLOT_BIT, Collocates, UseVectors, embed, find_collocates
 
 EXAMPLES = 3
 CLUES = 16

@@ -9,20 +9,15 @@ from math import log1p
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, find, kernel
-from sensestream.core.methods.paper.clusters import Clusters
-from sensestream.core.methods.paper.combining import combine
-from sensestream.core.methods.paper.features import (
-    TABLE_OF,
-    ContextFeatures,
-    Surroundings,
-    spell_clue,
-)
-from sensestream.core.methods.paper.settings import Combination, FeatureType, feature_types
-from sensestream.core.methods.paper.tables import SMOOTHING, FeatureTable
 from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.layout import Arrays
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
+from .clusters import Clusters
+from .combining import combine
+from .features import TABLE_OF, ContextFeatures, Surroundings, spell_clue
+from .settings import Combination, FeatureType, feature_types
+from .tables import SMOOTHING, FeatureTable
 
 DEFAULT_FEATURES = "dep-target"
 

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, runs
-from sensestream.core.methods.paper.settings import PaperSettings
 from sensestream.core.model.layout import Arrays
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.similarity import Thesaurus
+from .settings import PaperSettings
 
 
 class Clusters(NamedTuple):

@@ -7,7 +7,7 @@ row for each feature type.
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints
-from sensestream.core.methods.paper.settings import Combination
+from .settings import Combination
 
 _TIE_BREAK = 0.01
 """Confidence settles equal votes or ranks; at this weight it can overturn none."""

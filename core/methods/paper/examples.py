@@ -7,8 +7,6 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ints, argmax_of_runs, ordinals
 from sensestream.core.messages import Example
-from sensestream.core.methods.paper.classifier import NaiveBayes
-from sensestream.core.methods.paper.clusters import Clusters
 from sensestream.core.store.batches import Batch
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
@@ -16,6 +14,8 @@ from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.targets import Targets
+from .classifier import NaiveBayes
+from .clusters import Clusters
 
 _USES_A_WORD = 30
 _EXAMPLES = 3

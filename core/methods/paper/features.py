@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
-from sensestream.core.methods.paper.settings import FeatureType
-from sensestream.core.methods.paper.tables import TableName
 from sensestream.core.text.features import Dependencies, dependency_features, trigram_features
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.targets import Targets
 from sensestream.core.text.words import NOUN
+from .settings import FeatureType
+from .tables import TableName
 
 TABLE_OF: dict[FeatureType, TableName] = {
     "cluster": "lemmas",

@@ -6,17 +6,6 @@ import numpy as np
 
 from sensestream.core.arrays import Array
 from sensestream.core.messages import Neighbour, Sense
-from sensestream.core.methods.paper.classifier import NaiveBayes
-from sensestream.core.methods.paper.clusters import Clusters, cluster_words
-from sensestream.core.methods.paper.examples import Usage, observe
-from sensestream.core.methods.paper.settings import PaperSettings
-from sensestream.core.methods.paper.tables import (
-    SMOOTHING,
-    FeatureTable,
-    feature_table,
-    filler_table,
-    lemma_table,
-)
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.store.counting import Table
 from sensestream.core.store.snapshot import Snapshot
@@ -24,6 +13,11 @@ from sensestream.core.store.vocabulary import Speller, Vocabulary, count_words
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
 from sensestream.core.thesaurus.from_store import pairs_of, thesaurus_of, word_totals
+from .classifier import NaiveBayes
+from .clusters import Clusters, cluster_words
+from .examples import Usage, observe
+from .settings import PaperSettings
+from .tables import SMOOTHING, FeatureTable, feature_table, filler_table, lemma_table
 
 _RELATED = 20
 _IN_LABEL = 3

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from sensestream.core.methods.paper.settings import PaperSettings, PaperTagSettings
 from sensestream.core.model.method import Method
+from .settings import PaperSettings, PaperTagSettings
 
 if TYPE_CHECKING:
     from sensestream.core.model.classifier import Classifier
@@ -16,11 +16,11 @@ class Paper(Method[PaperSettings, PaperTagSettings]):
     shares = "Shares are of the word's neighbours in the thesaurus, and not of its uses."
 
     def induce(self, job: "InductionJob", settings: PaperSettings) -> "Induced":
-        from sensestream.core.methods.paper.induce import induce_paper
+        from .induce import induce_paper
 
         return induce_paper(job, settings)
 
     def load(self, inventory: "Inventory", settings: PaperTagSettings) -> "Classifier":
-        from sensestream.core.methods.paper.classifier import NaiveBayes
+        from .classifier import NaiveBayes
 
         return NaiveBayes(inventory.arrays, features=settings.features, combine=settings.combine)

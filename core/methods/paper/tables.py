@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of
-from sensestream.core.methods.paper.settings import PaperSettings
 from sensestream.core.model.layout import Arrays
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.thesaurus.lmi import Pairs, best_features, score_pairs
+from .settings import PaperSettings
 
 TableName = Literal["lemmas", "dependencies", "fillers", "trigrams"]
 

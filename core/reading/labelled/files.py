@@ -6,18 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.labelled.instances import Labelled
-from sensestream.core.reading.labelled.keys import TOKEN_ID, align, read_key
-from sensestream.core.reading.labelled.pairs import rated_pair
-from sensestream.core.reading.labelled.records import (
-    is_context_eval,
-    read_context_eval,
-    read_records,
-)
-from sensestream.core.reading.labelled.senseval import read_senseval
 from sensestream.core.reading.records import Rejected
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
+from .instances import Labelled
+from .keys import TOKEN_ID, align, read_key
+from .pairs import rated_pair
+from .records import is_context_eval, read_context_eval, read_records
+from .senseval import read_senseval
 
 FileKind = Literal["records", "context-eval", "senseval", "key", "similarity"]
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sensestream.core.errors import InputError
-from sensestream.core.reading.labelled.instances import Graded, Instance
 from sensestream.core.reading.streams import open_text
+from .instances import Graded, Instance
 
 TOKEN_ID = re.compile(r"\S*d\d+\.s\d+\.t\d+")
 """An all-words id: document, sentence and token."""

@@ -17,11 +17,11 @@ from sensestream.core.reading.fields import (
     to_context,
     value_at,
 )
-from sensestream.core.reading.labelled.instances import Graded, Instance, Labelled, item_of
-from sensestream.core.reading.labelled.keys import graded
 from sensestream.core.reading.records import Read, Rejected
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.streams import open_text
+from .instances import Graded, Instance, Labelled, item_of
+from .keys import graded
 
 _CONTEXT_EVAL = {
     "id": "context_id",

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Pos
-from sensestream.core.reading.labelled.instances import Instance, Labelled
 from sensestream.core.reading.records import Rejected
 from sensestream.core.reading.streams import open_text
+from .instances import Instance, Labelled
 
 _SENTENCES_AROUND = 2
 """How much of an all-words text goes into a context, on each side of the word's own sentence."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, kernel
-from sensestream.core.text.shortcut.encoder import Affine, layers_named
+from .encoder import Affine, layers_named
 
 _SHIFT, _REDUCE, _LEFT, _RIGHT, _BREAK = range(5)
 _ROOT = 0

@@ -6,12 +6,12 @@ from rich.text import Text
 
 import sensestream
 from sensestream.cli.app import command
-from sensestream.cli.commands.learn import show_learnt
 from sensestream.cli.output import Bars, out
 from sensestream.cli.trends import show_event, show_sparklines
 from sensestream.cli.views import show_annotation, show_senses
 from sensestream.core.errors import StoreError
 from sensestream.core.settings import DEFAULT_DIR, Home
+from .learn import show_learnt
 
 SAMPLE = Path(__file__).parents[2] / "sample" / "sample.jsonl"
 

@@ -6,7 +6,6 @@ import typer
 
 import sensestream
 from sensestream.cli.app import Json, command, open_model, option, refuse
-from sensestream.cli.commands.look import PosOption
 from sensestream.cli.concordance import show_concordance
 from sensestream.cli.output import Bars, note, print_json
 from sensestream.cli.pipes import write
@@ -16,6 +15,7 @@ from sensestream.core.export.sheets import uses_csv
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import ModelChoice
 from sensestream.core.usage.messages import Order
+from .look import PosOption
 
 _A_SCREEN = 25
 
