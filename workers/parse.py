@@ -16,7 +16,7 @@ from sensestream.core.text.pipelines import where_is
 from sensestream.workers.kafka.letters import Rejection, Unusable
 from sensestream.workers.kafka.records import KafkaRecord, Message
 from sensestream.workers.runtime.agent import run_agent, watch_group
-from sensestream.workers.runtime.metrics import ParseMetrics
+from sensestream.workers.runtime.metrics import DocumentMetrics
 from sensestream.workers.runtime.process import Runtime
 from sensestream.workers.runtime.watch import follow_announcements
 from .decoding import decode_record, isolating_failures
@@ -25,7 +25,7 @@ from .settings import Config
 
 
 def work(runtime: Runtime) -> None:
-    config, metrics = runtime.config, ParseMetrics()
+    config, metrics = runtime.config, DocumentMetrics("parse")
     cluster = runtime.start(metrics, ["documents", "features", "dead-letters"])
     watch = watch_group(runtime, cluster, "documents", metrics)
     runtime.background(lambda: follow_announcements(cluster, metrics))
@@ -44,7 +44,7 @@ def _pipeline(config: Config) -> str | None:
 class ParseStage:
     parser: Parser
     fields: FieldSettings
-    metrics: ParseMetrics
+    metrics: DocumentMetrics
 
     def __call__(self, records: list[KafkaRecord]) -> tuple[list[Message], list[Rejection]]:
         readings = [self._read(record) for record in records]

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-import msgspec
-
 from sensestream.core.errors import ModelError
 from sensestream.core.logs import error_text, log, log_fields
 from sensestream.core.model.ledger import FILE, Ledger
@@ -95,10 +93,6 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
     return outcome
 
 
-class _Event(msgspec.Struct):
-    event: str
-
-
 def _announce_for_ever(home: Home, sender: Sender, metrics: RebuildMetrics) -> None:
     """Empty the ledger's outbox, which `rebuild` and `teach` fill from the command line too."""
     shown = False
@@ -113,7 +107,7 @@ def _announce_for_ever(home: Home, sender: Sender, metrics: RebuildMetrics) -> N
                     with Ledger(home) as ledger:
                         ledger.mark_sent(item.number)
                     if sent and item.topic == "sense-events":
-                        metrics.events[msgspec.json.decode(item.payload, type=_Event).event].inc()
+                        metrics.events[item.kind].inc()
             if unsent or not shown:
                 shown = True
                 _show_newest(ModelRepository(home), metrics)

@@ -1,7 +1,6 @@
 """Gives new senses the ids of the old ones whose uses they share, and says what changed."""
 
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -10,6 +9,8 @@ from sensestream.core.arrays import Floats
 from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
 from sensestream.core.model.format import Retired
 from sensestream.core.model.induced import EARLIER, RECENT, StratumCounts, WordSenses
+from sensestream.core.model.inventory import Inventory
+from sensestream.core.model.ledger import Ledger
 from sensestream.core.text.words import SenseId
 
 _SAME = 0.3
@@ -24,25 +25,16 @@ _NEVER = Prevalence(0.0, 0, 0)
 class Lineage:
     """Collects the ids, retirements and events of one new model, word by word."""
 
-    def __init__(
-        self,
-        model: int,
-        time: datetime,
-        *,
-        retired: Mapping[str, Retired],
-        last_senses: Mapping[str, int],
-        floor: int,
-        reported: Iterable[SenseEvent],
-    ) -> None:
-        self._model, self._time = model, time
-        self._last, self._floor = dict(last_senses), floor
-        self.retired = dict(retired)
+    def __init__(self, ledger: Ledger, previous: Inventory | None) -> None:
+        self.model, self.time = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
+        self._last, self._floor = ledger.last_senses()
+        self.retired = dict(previous.stored.retired) if previous else {}
         self.last_senses: dict[str, int] = {}
         self.events: list[SenseEvent] = []
         self.words_lost = 0
-        for id in retired:  # a model may have outlived its ledger
+        for id in self.retired:  # a model may have outlived its ledger
             self._note(id)
-        self._moved = {e.sense: e.event for e in reported}
+        self._moved = {e.sense: e.event for e in ledger.events("emerged", "faded").values()}
 
     def name(self, word: str, old: list[Sense], new: WordSenses) -> None:
         """Fill in the ids of `new`."""
@@ -80,7 +72,7 @@ class Lineage:
         self.words_lost += 1
         for sense in old:
             self._note(sense.sense)
-            self.retired[sense.sense] = Retired(sense.label, self._model, [])
+            self.retired[sense.sense] = Retired(sense.label, self.model, [])
 
     def _note(self, id: str) -> None:
         word, number = SenseId.induced(id)
@@ -94,7 +86,7 @@ class Lineage:
         if into == [old.sense]:
             return
         if old.sense not in into:
-            self.retired[old.sense] = Retired(old.label, self._model, into)
+            self.retired[old.sense] = Retired(old.label, self.model, into)
         before = Prevalence(old.share, 0, 0)
         if heirs:
             kind: EventKind = "split" if old.sense in into or len(into) > 1 else "merged"
@@ -116,7 +108,7 @@ class Lineage:
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
     ) -> SenseEvent:
         about = sense.word, sense.sense, sense.label
-        event = SenseEvent(kind, *about, self._model, self._time, before, after, sense.examples)
+        event = SenseEvent(kind, *about, self.model, self.time, before, after, sense.examples)
         self.events.append(event)
         return event
 

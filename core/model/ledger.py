@@ -47,6 +47,7 @@ class Outgoing(NamedTuple):
     number: int
     topic: Literal["models", "sense-events"]
     key: str
+    kind: str
     payload: bytes
 
 
@@ -119,7 +120,7 @@ class Ledger:
         return {payload for (payload,) in self._db.execute(query)}
 
     def unsent(self) -> list[Outgoing]:
-        query = "SELECT number, topic, key, payload FROM messages WHERE NOT sent ORDER BY number"
+        query = "SELECT number, topic, key, kind, payload FROM messages WHERE NOT sent ORDER BY 1"
         return [Outgoing(*row) for row in self._db.execute(query)]
 
     def mark_sent(self, number: int) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sensestream.core.messages import Document, ModelNotice
 from sensestream.core.progress import SILENT, Progress
-from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
+from sensestream.core.reading.records import Item, Read, Rejected, Skipped, Summary
 from sensestream.core.store.layout import Head
 from sensestream.core.store.store import Store
 from sensestream.core.store.versions import Stamp, fingerprint
@@ -41,7 +41,7 @@ class Learnt(Summary):
 
 def add_documents(
     store: Store,
-    items: Iterable[Read[Document] | Rejected | Skipped],
+    items: Iterable[Item[Document]],
     settings: LearnSettings,
     progress: Progress = SILENT,
 ) -> Learnt:
@@ -86,9 +86,7 @@ class _Intake:
         self.in_flight: dict[str, Head] = {}
         self._clashed: set[str] = set()
 
-    def jobs(
-        self, items: Iterable[Read[Document] | Rejected | Skipped], pipeline: str
-    ) -> Iterator[Job]:
+    def jobs(self, items: Iterable[Item[Document]], pipeline: str) -> Iterator[Job]:
         job = Job(pipeline)
         for item, mark, head in self._new(items):
             stamp = Stamp.now(head.stamp if head else None)
@@ -106,7 +104,7 @@ class _Intake:
             yield job
 
     def _new(
-        self, items: Iterable[Read[Document] | Rejected | Skipped]
+        self, items: Iterable[Item[Document]]
     ) -> Iterator[tuple[Read[Document], bytes, Head | None]]:
         """The documents to parse, each with its fingerprint and with what is held for its id."""
         with closing(RepeatedIds()) as ids:
@@ -161,17 +159,13 @@ class _Intake:
             "both with --id-prefix, or let this file's stand with --replace. Its other clashes "
             "are only counted.",
         )
-        self.learnt.add(clash)
-        if item.source not in self._clashed:
-            self._clashed.add(item.source)
-            self._report(clash)
+        self._reject(clash, quietly=item.source in self._clashed)
+        self._clashed.add(item.source)
         return True
 
-    def _reject(self, problem: Rejected | Skipped) -> None:
+    def _reject(self, problem: Rejected | Skipped, *, quietly: bool = False) -> None:
         self.learnt.add(problem)
-        self._report(problem)
-
-    def _report(self, problem: Rejected | Skipped) -> None:
-        self._progress.warn(str(problem))
-        if len(self.learnt.problems) < _PROBLEMS_KEPT:
-            self.learnt.problems.append(str(problem))
+        if not quietly:
+            self._progress.warn(str(problem))
+            if len(self.learnt.problems) < _PROBLEMS_KEPT:
+                self.learnt.problems.append(str(problem))

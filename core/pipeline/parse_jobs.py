@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,10 +16,8 @@ from sensestream.core.reading.records import Token
 from sensestream.core.store.versions import Stamp, Version, make_versions
 from sensestream.core.text.cleaning import clean_word
 from sensestream.core.text.packing import TOKEN, Lexicon
+from sensestream.core.text.parser import Parser
 from sensestream.core.text.tokens import mark_starts, token_row
-
-if TYPE_CHECKING:
-    from sensestream.core.text.parser import Parser
 
 
 @dataclass
@@ -49,11 +46,7 @@ class Job:
         return versions, bool(texts) and _parser(self.pipeline).is_foreign(texts)
 
 
-@cache
-def _parser(pipeline: str) -> "Parser":
-    from sensestream.core.text.parser import Parser  # a parent of workers needs no spaCy
-
-    return Parser(pipeline)
+_parser = cache(Parser)
 
 
 def _pack_given(text: str, parse: Sequence[Token]) -> bytes:

@@ -100,10 +100,11 @@ def _make_model(
     taught = _retrain(home, teacher, progress)  # 4. users' lessons, on the new text
     with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)
-        number, now = ledger.next_model(), datetime.now(UTC).replace(microsecond=0)
-        lineage = _lineage(ledger, previous, number, now)
+        lineage = Lineage(ledger, previous)
         parts: Parts = {**assemble(induced, previous, lineage), **induced.parts}
-        model = Draft(ModelNotice(number, now, settings.method, 0, 0), provenance, parts)
+        model = Draft(
+            ModelNotice(lineage.model, lineage.time, settings.method, 0, 0), provenance, parts
+        )
         # A lesson that was taught or changed during the rebuild is trained now.
         model = with_lessons(model, ledger.lessons(), taught, teacher.train)
         notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
@@ -168,15 +169,3 @@ def _retrain(home: Home, teacher: Teacher, progress: Progress) -> dict[str, Trai
                     trained[digest(packed)] = teacher.train(lesson)
                 advance(1)
     return trained
-
-
-def _lineage(ledger: Ledger, previous: Inventory | None, number: int, now: datetime) -> Lineage:
-    last_senses, floor = ledger.last_senses()
-    return Lineage(
-        number,
-        now,
-        retired=previous.stored.retired if previous else {},
-        last_senses=last_senses,
-        floor=floor,
-        reported=ledger.events("emerged", "faded").values(),
-    )

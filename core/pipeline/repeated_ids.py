@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from sensestream.core.messages import Document
-from sensestream.core.reading.records import Read, Rejected, Skipped
+from sensestream.core.reading.records import Item, Read, Rejected
 from sensestream.core.store.layout import id_key
 from sensestream.core.store.versions import fingerprint
 
@@ -70,9 +70,7 @@ def repeated_id(item: Read[Document], first_line: int) -> Rejected:
     )
 
 
-def rejecting_repeats(
-    items: Iterable[Read[Document] | Rejected | Skipped],
-) -> Iterator[Read[Document] | Rejected | Skipped]:
+def rejecting_repeats(items: Iterable[Item[Document]]) -> Iterator[Item[Document]]:
     """The items, with a rejection for each row that would replace an earlier one of its file."""
     with closing(RepeatedIds()) as ids:
         for item in items:

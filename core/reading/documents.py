@@ -8,7 +8,7 @@ from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
 from .fields import FieldSettings, Record, locate, to_context, to_document
 from .formats import NotText, check_name, read_rows
-from .records import BadRow, Rejected, RejectedRecord, Row, Skipped
+from .records import BadRow, Item, Rejected, RejectedRecord, Row, Skipped
 from .records import Read as Read
 from .settings import ReadSettings
 from .sources import File, Files, Source, find_files
@@ -27,7 +27,7 @@ def read_documents(
     *,
     on_bytes: OnBytes | None = None,
     ignore: Iterable[Source] = (),
-) -> Iterator[Read[Document] | Rejected | Skipped]:
+) -> Iterator[Item[Document]]:
     """Read files, folders, globs, URLs and `-`. Only a missing source raises, and at once.
 
     `on_bytes` is told of each piece that is read, `total_bytes(sources)` in all. Folders in
@@ -42,7 +42,7 @@ def read_contexts(
     *,
     on_bytes: OnBytes | None = None,
     ignore: Iterable[Source] = (),
-) -> Iterator[Read[Context] | Rejected | Skipped]:
+) -> Iterator[Item[Context]]:
     """Like `read_documents`, but plain text is a context a line unless `unit` says otherwise."""
     return _FileReader(to_context, settings, on_bytes).read(find_files(sources, ignore))
 
@@ -71,7 +71,7 @@ class _FileReader(Generic[T]):
     settings: ReadSettings
     on_bytes: OnBytes | None
 
-    def read(self, files: Files) -> Iterator[Read[T] | Rejected | Skipped]:
+    def read(self, files: Files) -> Iterator[Item[T]]:
         for file in files:
             if isinstance(file, File):
                 meter = _Meter(file.size, self.on_bytes)
@@ -80,9 +80,7 @@ class _FileReader(Generic[T]):
             else:
                 yield file
 
-    def _file(
-        self, file: File, meter: OnBytes | None, depth: int
-    ) -> Iterator[Read[T] | Rejected | Skipped]:
+    def _file(self, file: File, meter: OnBytes | None, depth: int) -> Iterator[Item[T]]:
         line = 0
         try:
             check_name(file, self.settings)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from sensestream.core.messages import Context, Document
 from .fields import FieldSettings, Record
@@ -90,6 +90,10 @@ class Skipped:
         return f"Skipped {self.source}: {self.reason}."
 
 
+Item: TypeAlias = Read[T] | Rejected | Skipped
+"""What a reader yields."""
+
+
 @dataclass
 class Summary:
     """A tally of what a reader has yielded."""
@@ -101,22 +105,18 @@ class Summary:
     earliest: datetime | None = None
     latest: datetime | None = None
 
-    def add(self, item: Read[Document | Context] | Rejected | Skipped) -> None:
+    def add(self, item: Item[Document | Context]) -> None:
         if isinstance(item, Rejected):
             self.rejected += 1
         elif isinstance(item, Skipped):
             self.skipped += 1
         else:
             self.read += 1
-            if isinstance(item.value, Document):
-                self._add_time(item.value.time)
-
-    def _add_time(self, time: datetime | None) -> None:
-        if time is None:
-            self.undated += 1
-        else:
-            self.earliest = min(self.earliest or time, time)
-            self.latest = max(self.latest or time, time)
+            if isinstance(item.value, Document) and (time := item.value.time):
+                self.earliest = min(self.earliest or time, time)
+                self.latest = max(self.latest or time, time)
+            else:
+                self.undated += isinstance(item.value, Document)
 
     def __str__(self) -> str:
         parts = [f"{self.read:,} read"]

@@ -12,7 +12,6 @@ from .versions import LOCAL, Stamp, Version
 FORMAT = 1
 
 NUMBER = struct.Struct(">Q")
-TIME_KEY = struct.Struct(">QQ")  # biased milliseconds, document number
 TIME_BIAS = 2**63
 
 # Kinds of note in the state table, each a prefix of its keys.
@@ -32,7 +31,7 @@ class Tables(NamedTuple):
     documents: Any
     """A document's number -> Version."""
     times: Any
-    """TIME_KEY -> nothing, for dated documents."""
+    """`time_key` -> nothing, for dated documents."""
     parts: Any
     """The parts of long documents that are not yet whole."""
     dependencies: Any
@@ -107,6 +106,10 @@ _decode_totals = msgspec.msgpack.Decoder(Totals).decode
 def read_totals(txn: Any, tables: Tables) -> Totals:
     stored = txn.get(b"totals", db=tables.state)
     return _decode_totals(stored) if stored else Totals()
+
+
+def time_key(time_ms: int, number: int) -> bytes:
+    return struct.pack(">QQ", time_ms + TIME_BIAS, number)
 
 
 def id_key(id: str | bytes) -> bytes:

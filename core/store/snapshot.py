@@ -8,16 +8,8 @@ import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
 from sensestream.core.batching import batched
-from .layout import (
-    NUMBER,
-    TIME_BIAS,
-    Head,
-    decode_head,
-    decode_version,
-    id_key,
-    read_totals,
-    starting_with,
-)
+from . import layout
+from .layout import NUMBER, TIME_BIAS, Head, id_key
 from .versions import Version
 
 if TYPE_CHECKING:
@@ -36,7 +28,7 @@ class Snapshot:
     def __init__(self, txn: Any, store: "Store") -> None:
         # The store is held too: while its environment lives, nobody may open it again.
         self.txn, self._store, self._tables = txn, store, store.tables
-        self.totals = read_totals(txn, self._tables)
+        self.totals = layout.read_totals(txn, self._tables)
 
     def state(self, key: str) -> bytes | None:
         value = self.txn.get(f"state/{key}".encode(), db=self._tables.state)
@@ -44,7 +36,7 @@ class Snapshot:
 
     def notes(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         """The keys, less the prefix, and the values of one kind of note."""
-        for key, value in starting_with(self.txn, self._tables.state, prefix):
+        for key, value in layout.starting_with(self.txn, self._tables.state, prefix):
             yield key[len(prefix) :], bytes(value)
 
     def head(self, id: str) -> Head | None:
@@ -52,7 +44,7 @@ class Snapshot:
 
     def _head_at(self, key: bytes) -> Head | None:
         stored = self.txn.get(key, db=self._tables.heads)
-        return decode_head(stored) if stored else None
+        return layout.decode_head(stored) if stored else None
 
     def has_erased(self, id: str) -> bool:
         head = self.head(id)
@@ -70,7 +62,7 @@ class Snapshot:
 
     def document(self, number: int) -> Version | None:
         stored = self.txn.get(NUMBER.pack(number), db=self._tables.documents)
-        return decode_version(stored) if stored else None
+        return layout.decode_version(stored) if stored else None
 
     def batches(self, numbers: Iterable[int] | None = None, after: int = 0) -> Iterator["Batch"]:
         """These documents, or all that are numbered past `after`, in the order of arrival."""
@@ -88,7 +80,9 @@ class Snapshot:
             return
         cursor = self.txn.cursor(self._tables.documents)
         if cursor.set_range(NUMBER.pack(after + 1)):
-            yield from ((NUMBER.unpack(key)[0], decode_version(value)) for key, value in cursor)
+            yield from (
+                (NUMBER.unpack(key)[0], layout.decode_version(value)) for key, value in cursor
+            )
 
     def times(self) -> tuple[Ints, Ints]:
         """The dated documents' times in milliseconds, earliest first, and their numbers."""

@@ -14,7 +14,7 @@ from sensestream.core.nesting import within_depth
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_EARLIEST, _LATEST = -62_135_596_800_000, 253_402_300_799_999
+EARLIEST_MS, LATEST_MS = -62_135_596_800_000, 253_402_300_799_999
 LOCAL = -1
 """The partition in the stamp of what did not come through Kafka."""
 
@@ -34,7 +34,7 @@ class Stamp(NamedTuple):
 
     def bounded(self) -> "Stamp":
         """With a time that can be stored, and that leaves room for later ones."""
-        return self._replace(time_ms=min(max(self.time_ms, _EARLIEST), _LATEST))
+        return self._replace(time_ms=min(max(self.time_ms, EARLIEST_MS), LATEST_MS))
 
 
 class Version(msgspec.Struct, array_like=True):
@@ -77,7 +77,7 @@ def to_ms(moment: datetime) -> int:
 
 def from_ms(ms: int) -> datetime:
     """A time outside the years 1 to 9999, as from a wrong clock, becomes the nearest within."""
-    return _EPOCH + min(max(int(ms), _EARLIEST), _LATEST) * _MILLISECOND
+    return _EPOCH + min(max(int(ms), EARLIEST_MS), LATEST_MS) * _MILLISECOND
 
 
 def fingerprint(document: Document) -> bytes:

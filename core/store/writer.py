@@ -9,24 +9,10 @@ from typing import TYPE_CHECKING, Any
 from sensestream.core.errors import StoreError
 from sensestream.core.permissions import keep_from_others
 from sensestream.core.text import features
+from . import layout
 from .batches import Batch
 from .counting import TABLES, add_to_digest, count
-from .layout import (
-    ERASURES,
-    KEYED,
-    NUMBER,
-    TIME_BIAS,
-    TIME_KEY,
-    TOMBSTONES,
-    Head,
-    Position,
-    Totals,
-    decode_head,
-    decode_version,
-    encode,
-    id_key,
-    starting_with,
-)
+from .layout import NUMBER, Head, Position, Totals, id_key
 from .snapshot import Snapshot
 from .versions import LOCAL, Stamp, Version
 
@@ -84,7 +70,7 @@ class Writer(Snapshot):
         """Apply the ERASURES notes of a later state of this store."""
         applied = Applied()
         for key, head in erasures.items():
-            self._settle(key, _erasure_of(decode_head(head)), applied)
+            self._settle(key, _erasure_of(layout.decode_head(head)), applied)
         return self._count_changes(applied)
 
     def expire(self, numbers: Iterable[int]) -> Applied:
@@ -106,10 +92,10 @@ class Writer(Snapshot):
         head = self.head(id)
         if head and not head.yields_to(stamp, topic):
             return None
-        prefix = id_key(id) + _PART.pack(*(value + TIME_BIAS for value in stamp))
+        prefix = id_key(id) + _PART.pack(*(value + layout.TIME_BIAS for value in stamp))
         parts = self._tables.parts
         self.txn.put(prefix + NUMBER.pack(index), data, db=parts)
-        keys = [key for key, _ in starting_with(self.txn, parts, prefix)]
+        keys = [key for key, _ in layout.starting_with(self.txn, parts, prefix)]
         if len(keys) < count:
             return None
         return b"".join(self.txn.pop(key, db=parts) for key in keys)
@@ -123,7 +109,7 @@ class Writer(Snapshot):
     def _apply_document(self, version: Version, applied: Applied) -> None:
         key = id_key(version.id)
         if version.key not in (b"", key):
-            self._note(KEYED, version.key + key)
+            self._note(layout.KEYED, version.key + key)
             tombstone = self._tombstone(version.key)
             if tombstone and not tombstone.yields_to(version.stamp, version.topic):
                 self._settle(key, _erasure_of(tombstone), Applied())  # it overtook the document
@@ -135,11 +121,13 @@ class Writer(Snapshot):
         keys = [id_key(version.id)] if version.id else []
         own, repeated = Applied(), False
         if version.key:
-            keys += [key for key, _ in self.notes(KEYED + version.key)]
+            keys += [key for key, _ in self.notes(layout.KEYED + version.key)]
             tombstone = self._tombstone(version.key)
             repeated = bool(tombstone and not tombstone.yields_to(version.stamp, version.topic))
             if not repeated:
-                self._note(TOMBSTONES, version.key, encode(_head_of(version, tombstone)))
+                self._note(
+                    layout.TOMBSTONES, version.key, layout.encode(_head_of(version, tombstone))
+                )
         for key in keys:
             self._settle(key, version, own)
         applied.erased += own.erased
@@ -187,41 +175,43 @@ class Writer(Snapshot):
         return applied
 
     def _put_head(self, key: bytes, head: Head) -> None:
-        self.txn.put(key, encode(head), db=self._tables.heads)
+        self.txn.put(key, layout.encode(head), db=self._tables.heads)
 
     def _note(self, prefix: bytes, key: bytes, value: bytes = b"") -> None:
         self.txn.put(prefix + key, value, db=self._tables.state)
 
     def _note_erasure(self, key: bytes, head: Head) -> None:
-        self._note(ERASURES, key, encode(head))
+        self._note(layout.ERASURES, key, layout.encode(head))
         self.totals.erasures = (self.totals.erasures or 0) + 1
 
     def _note_earlier_erasures(self) -> None:
         self.totals.erasures = 0
-        for key, stored in starting_with(self.txn, self._tables.heads, b""):
-            if (head := decode_head(stored)).erased:
+        for key, stored in layout.starting_with(self.txn, self._tables.heads, b""):
+            if (head := layout.decode_head(stored)).erased:
                 self._note_erasure(key, head)
         self._save_totals()
 
     def _tombstone(self, key: bytes) -> Head | None:
-        stored = self.txn.get(TOMBSTONES + key, db=self._tables.state)
-        return decode_head(stored) if stored else None
+        stored = self.txn.get(layout.TOMBSTONES + key, db=self._tables.state)
+        return layout.decode_head(stored) if stored else None
 
     def _insert(self, version: Version) -> int:
         self.totals.numbered += 1
         number = self.totals.numbered
-        self.txn.put(NUMBER.pack(number), encode(version), db=self._tables.documents, append=True)
+        self.txn.put(
+            NUMBER.pack(number), layout.encode(version), db=self._tables.documents, append=True
+        )
         if version.time_ms is not None:
-            key = TIME_KEY.pack(version.time_ms + TIME_BIAS, number)
-            self.txn.put(key, b"", db=self._tables.times)
+            self.txn.put(layout.time_key(version.time_ms, number), b"", db=self._tables.times)
         self._added[number] = version
         return number
 
     def _remove(self, number: int) -> None:
-        version = decode_version(self.txn.pop(NUMBER.pack(number), db=self._tables.documents))
+        version = layout.decode_version(
+            self.txn.pop(NUMBER.pack(number), db=self._tables.documents)
+        )
         if version.time_ms is not None:
-            key = TIME_KEY.pack(version.time_ms + TIME_BIAS, number)
-            self.txn.delete(key, db=self._tables.times)
+            self.txn.delete(layout.time_key(version.time_ms, number), db=self._tables.times)
         self._removed[number] = version
 
     def _count(self, batch: Batch, sign: int) -> int:
@@ -244,11 +234,13 @@ class Writer(Snapshot):
         self._save_totals()
 
     def _save_totals(self) -> None:
-        self.txn.put(b"totals", encode(self.totals), db=self._tables.state)
+        self.txn.put(b"totals", layout.encode(self.totals), db=self._tables.state)
 
     def _drop_superseded_parts(self, key: bytes, head: Head, topic: int) -> None:
-        for part in [part for part, _ in starting_with(self.txn, self._tables.parts, key)]:
-            stamp = Stamp(*(value - TIME_BIAS for value in _PART.unpack_from(part, len(key))))
+        for part in [part for part, _ in layout.starting_with(self.txn, self._tables.parts, key)]:
+            stamp = Stamp(
+                *(value - layout.TIME_BIAS for value in _PART.unpack_from(part, len(key)))
+            )
             if not head.yields_to(stamp, topic):
                 self.txn.delete(part, db=self._tables.parts)
 

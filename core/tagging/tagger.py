@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sensestream.core.messages import Annotation, Context, Mention, Score, Span
 from sensestream.core.methods.registry import method_of, refuse_others
 from sensestream.core.model.classifier import Classifier
 from sensestream.core.model.inventory import Inventory
+from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.pipelines import where_is
 from sensestream.core.text.targets import NO_TARGETS, Targets
@@ -19,9 +19,6 @@ from sensestream.core.text.words import CLASSES, SenseId
 from .discourse import share_discourse
 from .finder import Finder, Request
 from .settings import TagSettings
-
-if TYPE_CHECKING:
-    from sensestream.core.text.parser import Parser
 
 NO_EVIDENCE = "no evidence"
 LOW_CONFIDENCE = "low confidence"
@@ -38,7 +35,7 @@ class Tagger:
         self,
         inventory: Inventory,
         settings: TagSettings | None = None,
-        parser: "Parser | None" = None,
+        parser: Parser | None = None,
     ) -> None:
         self.inventory, self.settings = inventory, settings or TagSettings()
         same = parser and parser.pipeline == inventory.provenance.pipeline
@@ -59,10 +56,8 @@ class Tagger:
         return self.inventory.notice.model
 
     @property
-    def parser(self) -> "Parser":
+    def parser(self) -> Parser:
         if self._parser is None:
-            from sensestream.core.text.parser import Parser
-
             provenance = self.inventory.provenance
             self._parser = Parser(where_is(provenance.pipeline, provenance.pipeline_folder))
         return self._parser

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
 from .lessons import AUTO, Lesson, Seed, Trained
 from .training import Trainer
-
-if TYPE_CHECKING:
-    from sensestream.core.text.parser import Parser
 
 
 class Teacher:
@@ -28,9 +25,7 @@ class Teacher:
         self.trainer = Trainer(Space.find(model), snapshot if usable else None, quote_meta)
 
     @cached_property
-    def parser(self) -> "Parser":
-        from sensestream.core.text.parser import Parser
-
+    def parser(self) -> Parser:
         return Parser(where_is(self.provenance.pipeline, self.provenance.pipeline_folder))
 
     def parse(self, seeds: Iterable[Seed]) -> None:

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import spacy
 from threadpoolctl import ThreadpoolController
 
 from sensestream.core.arrays import Array, Ints, bounds_of
 from sensestream.core.batching import batched
 from sensestream.core.errors import UsageError
-from sensestream.core.text.shortcut.pipeline import Shortcut
 from .cleaning import Passage, split_passages
 from .packing import TOKEN, Lexicon
 from .pipelines import find_pipeline, pipeline_name
@@ -39,6 +37,10 @@ class Parser:
         return self._shortcut is not None
 
     def _load(self) -> None:
+        import spacy  # it takes a second, and much is done without a parser
+
+        from sensestream.core.text.shortcut.pipeline import Shortcut
+
         self.nlp = spacy.load(self._folder, exclude=["ner", "senter"])
         if "parser" not in self.nlp.pipe_names:
             raise UsageError(f"The pipeline {self.pipeline} has no dependency parser.")

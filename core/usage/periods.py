@@ -7,14 +7,13 @@ import numpy as np
 from sensestream.core.arrays import Ints
 from sensestream.core.durations import parse_duration
 from sensestream.core.errors import UsageError
-from sensestream.core.store.versions import from_ms
+from sensestream.core.store.versions import EARLIEST_MS, LATEST_MS, from_ms
 
 MOST_PERIODS = 1000
 _USUAL_PERIODS, _DOCUMENTS_A_PERIOD, _OUTLIERS = 24, 8, 0.01
 _HOUR = 3_600_000
 _FIRST_MONDAY = 4 * 24 * _HOUR
 _MONTHS_BEFORE_1970 = 1970 * 12
-_REPRESENTABLE = -62_135_596_800_000, 253_402_300_799_999
 
 
 class Step(NamedTuple):
@@ -48,7 +47,7 @@ class Step(NamedTuple):
         if self.months:
             months = numbers * self.months - _MONTHS_BEFORE_1970
             starts = months.astype("M8[M]").astype("M8[ms]").astype(np.int64)
-        return starts.clip(*_REPRESENTABLE)
+        return starts.clip(EARLIEST_MS, LATEST_MS)
 
     def title(self, start: int) -> str:
         moment = from_ms(start)

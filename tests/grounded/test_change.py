@@ -156,20 +156,22 @@ def test_keep_ages_documents_out_by_their_time_and_spares_the_undated(tmp_path):
         assert [snapshot.holds(id) for id in ("1", "40", "undated")] == [True, False, True]
 
 
-def follow(overlap):
+def follow(overlap, dir):
     """The new ids, and the events, when old senses share so many uses with new ones."""
     old_count, new_count = np.shape(overlap)
     old = [Sense(f"w#{n + 1}", "w", "", 0.5, [], [], []) for n in range(old_count)]
     new = WordSenses(
         [Sense("", "w", "", 0.5, [], [], []) for _ in range(new_count)], np.array(overlap)
     )
-    lineage = Lineage(2, SEPTEMBER, retired={}, last_senses={"w": 4}, floor=0, reported=[])
+    with Ledger(Home(dir)) as ledger:
+        ledger.set_counter("floor", 4)
+        lineage = Lineage(ledger, None)
     lineage.name("w", old, new)
     told = [(event.event, event.sense, event.into) for event in lineage.events]
     return [sense.sense for sense in new.senses], told, sorted(lineage.retired)
 
 
-def test_ids_follow_the_uses_through_swaps_splits_and_merges():
-    assert follow([[2, 90], [80, 1]]) == (["w#2", "w#1"], [], [])
-    assert follow([[60, 40]]) == (["w#1", "w#5"], [("split", "w#1", ["w#1", "w#5"])], [])
-    assert follow([[70], [30]]) == (["w#1"], [("merged", "w#2", ["w#1"])], ["w#2"])
+def test_ids_follow_the_uses_through_swaps_splits_and_merges(tmp_path):
+    assert follow([[2, 90], [80, 1]], tmp_path) == (["w#2", "w#1"], [], [])
+    assert follow([[60, 40]], tmp_path) == (["w#1", "w#5"], [("split", "w#1", ["w#1", "w#5"])], [])
+    assert follow([[70], [30]], tmp_path) == (["w#1"], [("merged", "w#2", ["w#1"])], ["w#2"])

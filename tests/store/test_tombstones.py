@@ -15,7 +15,7 @@ from sensestream.core.store.versions import Stamp, Version
 from sensestream.workers import envelope
 from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.parse import ParseStage
-from sensestream.workers.runtime.metrics import ParseMetrics
+from sensestream.workers.runtime.metrics import DocumentMetrics
 
 NOW = 1_800_000_000_000
 
@@ -23,7 +23,7 @@ NOW = 1_800_000_000_000
 @pytest.fixture(scope="module")
 def versions(parser):
     """What count makes of messages (key, id, text, time) that lie in one partition."""
-    stage = ParseStage(parser, FieldSettings(), ParseMetrics())
+    stage = ParseStage(parser, FieldSettings(), DocumentMetrics("parse"))
 
     def versions(*messages, start=0, partition=0, topic_id="first"):
         records = [

@@ -17,7 +17,7 @@ from sensestream.workers.envelope import join, unwrap, wrap
 from sensestream.workers.kafka.letters import Unusable
 from sensestream.workers.kafka.records import KafkaRecord
 from sensestream.workers.parse import ParseStage
-from sensestream.workers.runtime.metrics import ParseMetrics
+from sensestream.workers.runtime.metrics import DocumentMetrics
 from sensestream.workers.schemas import schema
 from sensestream.workers.settings import (
     GroupSettings,
@@ -44,7 +44,9 @@ def test_text_that_makes_the_parser_raise_costs_only_itself():
 
     texts = ["One.", "Two.", "poison", "Four.", "Five."]
     records = [record(json.dumps({"id": t, "text": t}).encode(), n) for n, t in enumerate(texts)]
-    messages, (rejection,) = ParseStage(Brittle(), FieldSettings(), ParseMetrics())(records)
+    messages, (rejection,) = ParseStage(Brittle(), FieldSettings(), DocumentMetrics("parse"))(
+        records
+    )
     assert [message.key for message in messages] == [id_key(t) for t in texts if t != "poison"]
     assert (rejection.record.offset, rejection.why.reason) == (2, "failed")
     assert "ValueError" in rejection.why.error and "poison" not in rejection.why.error

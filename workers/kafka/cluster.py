@@ -8,16 +8,8 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any, Self, TypeVar
 
-from kafka import (
-    IsolationLevel,
-    KafkaAdminClient,
-    KafkaConsumer,
-    KafkaProducer,
-    OffsetAndMetadata,
-    OffsetSpec,
-    TopicPartition,
-    errors,
-)
+import kafka
+from kafka import OffsetAndMetadata, OffsetSpec, TopicPartition, errors
 
 from sensestream.workers.settings import MIN_MESSAGE_BYTES, KafkaSettings, Topic, TopicSettings
 from .connection import KafkaFailure, UnreachableError, error_name, is_transient, probe, security
@@ -72,7 +64,7 @@ class _Admin:
     def run(self, request: Callable[[Any], T]) -> T:
         with self._lock:
             if self._client is None:
-                self._client = KafkaAdminClient(
+                self._client = kafka.KafkaAdminClient(
                     **self.options, bootstrap_timeout_ms=8000, request_timeout_ms=10_000
                 )
                 brokers = self._client._manager.cluster.brokers()
@@ -186,7 +178,7 @@ class Cluster:
         def measure(admin: Any) -> Watermarks:
             found = _describe(admin, name)
             partitions = [TopicPartition(name, p["partition_index"]) for p in found["partitions"]]
-            ask, level = admin.list_partition_offsets, IsolationLevel.READ_COMMITTED
+            ask, level = admin.list_partition_offsets, kafka.IsolationLevel.READ_COMMITTED
             specs = OffsetSpec.EARLIEST, OffsetSpec.LATEST
             first, end = (ask(dict.fromkeys(partitions, spec), level, 10_000) for spec in specs)
             return Watermarks(_id(found), _by_partition(first), _by_partition(end))
@@ -223,7 +215,7 @@ class Cluster:
 
     def producer(self) -> Any:
         return self._client(
-            KafkaProducer,
+            kafka.KafkaProducer,
             max_request_size=self.topics.max_message_bytes,
             compression_type=self.settings.codec,
             batch_size=256 << 10,
@@ -233,7 +225,7 @@ class Cluster:
     def consumer(self) -> Any:
         """A consumer in no group, which reads only from where it is told to."""
         return self._client(
-            KafkaConsumer,
+            kafka.KafkaConsumer,
             auto_offset_reset="none",
             enable_auto_commit=False,
             isolation_level="read_committed",

@@ -6,14 +6,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import get_args
 
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Gauge,
-    Histogram,
-    ProcessCollector,
-    disable_created_metrics,
-)
+import prometheus_client
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from sensestream.core.messages import EventKind, ModelNotice
 from sensestream.workers.kafka.letters import Reason
@@ -27,9 +21,9 @@ class Metrics:
     """What every worker reports."""
 
     def __init__(self, kind: WorkerKind) -> None:
-        disable_created_metrics()  # type: ignore[no-untyped-call]
+        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.kind, self.registry = kind, CollectorRegistry()
-        ProcessCollector(registry=self.registry)
+        prometheus_client.ProcessCollector(registry=self.registry)
         release = self._gauges("worker_info", "The worker's release.", "version")
         release.labels(kind, version("sensestream")).set(1)
         self.live = self._gauge("worker_live", "1 unless the worker is stuck.")
@@ -95,18 +89,16 @@ class ConsumerMetrics(Metrics):
             self._latency.observe(max(0.0, now - timestamp / 1000))
 
 
-class ParseMetrics(ConsumerMetrics):
-    def __init__(self) -> None:
-        super().__init__("parse")
+class DocumentMetrics(ConsumerMetrics):
+    def __init__(self, kind: WorkerKind) -> None:
+        super().__init__(kind)
         self.documents = self._counter("documents_total", "Documents parsed, or counted.")
         self.tokens = self._counter("tokens_total", "Tokens parsed, or counted.")
 
 
-class CountMetrics(ConsumerMetrics):
+class CountMetrics(DocumentMetrics):
     def __init__(self) -> None:
         super().__init__("count")
-        self.documents = self._counter("documents_total", "Documents parsed, or counted.")
-        self.tokens = self._counter("tokens_total", "Tokens parsed, or counted.")
         self.replaced = self._counter("replaced_documents_total", "Documents given new text.")
         self.erased = self._counter("erased_documents_total", "Documents erased by a tombstone.")
         self.duplicates = self._counter("duplicates_total", "Versions that the store already had.")

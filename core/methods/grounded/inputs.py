@@ -1,7 +1,7 @@
 """Everything that `grounded` reads from the store: from scratch, or on top of the last model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -26,21 +26,22 @@ _MOST_WORDS, _MOST_USES = 80_000, 12_000_000
 """Of a very large store, each word gets a smaller sample, so that memory stops growing."""
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Inputs:
-    vocabulary: Vocabulary
-    eligible: Mask
-    """The words that are frequent enough to have senses."""
     sample: Sample
     """Of the words that are to be done now."""
     space: Space
     repeats: Repeats
-    since: int | None
-    """Where the recent period starts, if the documents make a history."""
     epoch: Epoch
     previous: PreviousModel | None
+    _: KW_ONLY
+    eligible: Mask
+    """The words that are frequent enough to have senses."""
     kept: Mask
-    """The words whose senses stand as they were."""
+    """The words whose senses stay as they were."""
+
+    def __post_init__(self) -> None:
+        self.vocabulary, self.since = self.sample.vocabulary, self.sample.since
 
 
 def read_inputs(job: InductionJob, settings: GroundedSettings) -> Inputs:
@@ -74,17 +75,9 @@ class _InputReader:
         sample = self._draw(vocabulary, eligible, Index(lemma_ids), found.repeats)
         with self._progress.stage("Learning vectors"):
             space = learn_space(sample, vocabulary, lemma_ids, lemma_shares, self._settings.seed)
-        return Inputs(
-            vocabulary=sample.vocabulary,
-            eligible=eligible,
-            sample=sample,
-            space=space,
-            repeats=found.repeats,
-            since=self._since,
-            epoch=self.epoch,
-            previous=PreviousModel.of(inventory, vocabulary) if inventory else None,
-            kept=np.zeros(len(vocabulary), np.bool_),
-        )
+        previous = PreviousModel.of(inventory, vocabulary) if inventory else None
+        repeats, kept = found.repeats, np.zeros_like(eligible)
+        return Inputs(sample, space, repeats, self.epoch, previous, eligible=eligible, kept=kept)
 
     def on_top_of(self, inventory: Inventory, epoch: Epoch) -> Inputs | None:
         """None if a word has been erased altogether: any other word's senses may name it."""
@@ -105,17 +98,8 @@ class _InputReader:
         stale = grown(previous, vocabulary) | surprising(previous, vocabulary, new_uses)
         stale |= in_removed_documents(previous, vocabulary, self._snapshot)
         sample = self._draw(vocabulary, eligible & stale, space.lemma_index, repeats)
-        return Inputs(
-            vocabulary=sample.vocabulary,
-            eligible=eligible,
-            sample=sample,
-            space=space,
-            repeats=repeats,
-            since=self._since,
-            epoch=epoch,
-            previous=previous,
-            kept=previous.had_senses & eligible & ~stale,
-        )
+        kept = previous.had_senses & eligible & ~stale
+        return Inputs(sample, space, repeats, epoch, previous, eligible=eligible, kept=kept)
 
     def _eligible(self, vocabulary: Vocabulary) -> Mask:
         counts = vocabulary.counts * np.isin(vocabulary.classes, self._settings.classes)

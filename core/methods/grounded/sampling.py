@@ -50,6 +50,8 @@ class Strata(NamedTuple):
 class Sample:
     vocabulary: Vocabulary
     """With the lemmas that the pass met."""
+    since: int | None
+    """Where the recent documents start, if they make a history."""
     uses: Array
     """USE records, by word, then stratum, then place in the draw. A cell is a word's stratum."""
     bounds: Ints
@@ -112,6 +114,7 @@ class Sampler:
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
             vocabulary=self._speller.vocabulary(),
+            since=self._strata.since,
             uses=uses,
             bounds=np.searchsorted(uses["key"], cells),
             totals=self._totals.reshape(-1, STRATA),

@@ -15,13 +15,11 @@ from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
 from sensestream.core.messages import Annotation, Context, Pos
 from sensestream.core.reading.fields import FieldSettings, Record, to_context
-from sensestream.core.reading.records import Read, Rejected, RejectedRecord, Skipped
+from sensestream.core.reading.records import Item, Read, Rejected, RejectedRecord
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.core.tagging.answers import enrich, ensure_id, error_forms, refusal
 from sensestream.core.tagging.settings import TagSettings
-
-Item = Read[Context] | Rejected | Skipped
 
 _BATCH_CHARACTERS, _OVERHEAD = 200_000, 100
 
@@ -86,7 +84,7 @@ def tag(
         raise typer.Exit(1)
 
 
-def _typed(text: str, span: str | None) -> Item:
+def _typed(text: str, span: str | None) -> Item[Context]:
     record = {"text": text, "span": span} if span else {"text": text}
     try:
         return Read(to_context(record, FieldSettings()), "", 1, record)
@@ -94,12 +92,12 @@ def _typed(text: str, span: str | None) -> Item:
         raise UsageError(str(error)) from None
 
 
-def _size(item: Item) -> int:
+def _size(item: Item[Context]) -> int:
     return _OVERHEAD + (len(item.value.text) if isinstance(item, Read) else 0)
 
 
 def _answer(
-    model: "sensestream.Model", items: list[Item], word: str | None, pos: Pos | None
+    model: "sensestream.Model", items: list[Item[Context]], word: str | None, pos: Pos | None
 ) -> list[Answer]:
     """A rejected context is answered too, so that the output keeps step with the input."""
     contexts = [item.value for item in items if isinstance(item, Read)]

@@ -16,7 +16,7 @@ from sensestream.cli.output import Bars, complain, note, out, plain, print_json,
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
 from sensestream.core.progress import Advance
-from sensestream.core.reading.records import Read, Rejected, Skipped, Summary
+from sensestream.core.reading.records import Item, Read, Rejected, Summary
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.reading.sources import total_bytes
 from sensestream.core.settings import Home
@@ -66,7 +66,7 @@ def produce(
     if role == "contexts":
         refuse("goes with documents: every context is answered", "--replace")
 
-    def read(advance: Advance) -> Iterable[Read[Document | Context] | Rejected | Skipped]:
+    def read(advance: Advance) -> Iterable[Item[Document | Context]]:
         if role == "contexts":
             return files.read_contexts(paths, reading, on_bytes=advance, ignore=[home.dir])
         documents = files.read_documents(paths, reading, on_bytes=advance, ignore=[home.dir])
