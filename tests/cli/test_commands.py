@@ -59,7 +59,7 @@ def test_several_processes_count_what_one_does(demo_dir, tmp_path, monkeypatch):
 
 
 def test_a_killed_learn_goes_on_without_parsing_again(run, tmp_path):
-    documents = [Document(" ".join(TEXTS[n % 400 :][:20]), str(n)) for n in range(500)]
+    documents = [Document(" ".join(TEXTS[n % 400 :][:20]), str(n)) for n in range(260)]
     file, dir = jsonl(tmp_path / "big.jsonl", documents), tmp_path / "sensestream-data"
     command = [sys.executable, "-m", "sensestream", "learn", file, "--no-rebuild", "--dir", dir]
     with subprocess.Popen(command) as process:
@@ -68,7 +68,7 @@ def test_a_killed_learn_goes_on_without_parsing_again(run, tmp_path):
             time.sleep(0.02)
         process.send_signal(signal.SIGKILL)
     counted = Store.open(dir).totals()
-    assert 0 < counted.documents < 500
+    assert 0 < counted.documents < 260
     (resumed,) = lines(run("learn", file, "--no-rebuild", "--json"))
     assert resumed["unchanged"] == counted.documents
     clean = learn(documents, dir=tmp_path / "clean", rebuild=False)

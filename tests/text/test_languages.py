@@ -1,6 +1,7 @@
 """Real pipelines for German, with TIGER's labels, and French, with Universal Dependencies'."""
 
 import json
+from functools import cache
 
 import pytest
 
@@ -14,6 +15,7 @@ from tests.text.test_features import features_of
 
 GERMAN, FRENCH = "de_core_news_sm", "fr_core_news_md"
 SENTENCE = "Der alte Richter las das Urteil vor, und niemand im Gericht wagte zu widersprechen. "
+parser_of = cache(Parser)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,7 @@ SENTENCE = "Der alte Richter las das Urteil vor, und niemand im Gericht wagte zu
     ],
 )
 def test_prepositions_and_conjunctions_collapse(pipeline, text, word, features):
-    assert features <= features_of(Passages.unpack(Parser(pipeline).parse([text])), word)
+    assert features <= features_of(Passages.unpack(parser_of(pipeline).parse([text])), word)
 
 
 def test_store_and_model_remember_a_pipeline_given_as_a_folder(tmp_path):
