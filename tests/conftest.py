@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sensestream.core.process import tune_process
 from tests.services import processes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the runners have the cores
+tune_process()
 processes.fork_from_now_on()
 
 SLOW = ("faults", "enriching", "topics", "stack", "recovery", "s3", "pipeline", "docs", "change")
@@ -23,6 +24,11 @@ def pytest_collection_modifyitems(items):
             item.path.name, len(SLOW) + (item.path.parent.name not in ("workers", "deploy"))
         )
     )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def parser_of():
+    return processes.share_parsers()
 
 
 @pytest.fixture(scope="session")
@@ -52,10 +58,8 @@ def demo_copy(demo_dir, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def parser():
-    from sensestream.core.text.parser import Parser
-
-    return Parser()
+def parser(parser_of):
+    return parser_of()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,8 +13,9 @@ tune_process()
 
 def _warm_up():
     import sensestream
-    from tests.services.processes import compiling
+    from tests.services.processes import compiling, share_parsers
 
+    parser = share_parsers()
     sample = Path(sensestream.__file__).with_name("sample") / "sample.jsonl"
     with tempfile.TemporaryDirectory() as dir, compiling():
         sensestream.learn(sample, dir=dir)
@@ -24,6 +26,7 @@ def _warm_up():
     # Not the command line itself, whose consoles read the variables as it is imported.
     for name in ("parse", "count", "rebuild", "disambiguate"):
         importlib.import_module(f"sensestream.workers.{name}")
+    sys.modules["sensestream.workers.parse"].Parser = parser
     for name in ("sensestream.web.app", "uvicorn", "rich.progress", "typer"):
         importlib.import_module(name)
 

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from sensestream.core.locks import lock
@@ -25,6 +26,27 @@ def fork_from_now_on():
     global _forking
     _forking = multiprocessing.get_context("forkserver")
     _forking.set_forkserver_preload(["tests.services.preloaded"])
+
+
+def share_parsers():
+    """One parser a pipeline for all models in this process, and in those that are forked from it.
+
+    Tests open hundreds of models, and each would take most of a second to load its own.
+    """
+    from sensestream.core.pipeline import parse_jobs
+    from sensestream.core.tagging import tagger
+    from sensestream.core.teaching import teacher
+    from sensestream.core.text.parser import Parser
+    from sensestream.core.text.pipelines import find_pipeline
+    from sensestream.core.text.settings import DEFAULT_PIPELINE
+
+    loaded = cache(Parser)
+
+    def parser(pipeline=None):
+        return loaded(str(find_pipeline(pipeline or DEFAULT_PIPELINE)))
+
+    tagger.Parser = teacher.Parser = parse_jobs._parser = parser
+    return parser
 
 
 def compiling():

@@ -1,21 +1,18 @@
 """Real pipelines for German, with TIGER's labels, and French, with Universal Dependencies'."""
 
 import json
-from functools import cache
 
 import pytest
 
 from sensestream import Document, Home, LearnSettings, Model, RebuildSettings, learn
 from sensestream.core.errors import StoreError
 from sensestream.core.pipeline.status import status_of
-from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.pipelines import find_pipeline
 from tests.text.test_features import features_of
 
 GERMAN, FRENCH = "de_core_news_sm", "fr_core_news_md"
 SENTENCE = "Der alte Richter las das Urteil vor, und niemand im Gericht wagte zu widersprechen. "
-parser_of = cache(Parser)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +34,7 @@ parser_of = cache(Parser)
         (FRENCH, "Le pont sur la rivière est vieux.", "pont", {"prep_sur(@,rivière)"}),
     ],
 )
-def test_prepositions_and_conjunctions_collapse(pipeline, text, word, features):
+def test_prepositions_and_conjunctions_collapse(parser_of, pipeline, text, word, features):
     assert features <= features_of(Passages.unpack(parser_of(pipeline).parse([text])), word)
 
 
