@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from scipy.special import betaln
 
 from sensestream.core.arrays import Ints
 from sensestream.core.model.induced import Movement
 
 T = TypeVar("T")
-Count = int | Ints
 
 MIN_DOCUMENTS = 8
 MIN_RATIO = 3
@@ -44,11 +44,17 @@ def recent_since(times: Ints, window: timedelta | None) -> int | None:
     return since if since > earliest else None
 
 
-def fisher_p(count: Count, of: Count, other: Count, of_other: Count) -> Any:
-    """The chance of a first share this far above the second, by Fisher's exact test."""
-    from scipy.stats import hypergeom  # slow to import, and most rebuilds need no test
+def fisher_p(count: int, of: int, other: int, of_other: int) -> float:
+    """The chance of a first share this far above the second, by Fisher's exact test.
 
-    return hypergeom.sf(count - 1, of + of_other, count + other, of)
+    Importing scipy.stats, which has it, would take longer than a small comparison does.
+    """
+    both = count + other
+    first = np.arange(count, min(of, both) + 1)
+    chosen = np.array([first, both - first, np.full_like(first, both)])
+    among = np.array([[of], [of_other], [of + of_other]])
+    ways = -betaln(among - chosen + 1, chosen + 1) - np.log(among + 1)
+    return float(min(np.exp(ways[0] + ways[1] - ways[2]).sum(), 1))
 
 
 def movement(documents: Ints, of_documents: Ints) -> Movement | None:
@@ -77,7 +83,7 @@ def faded_together(documents: Ints) -> list[int]:
 
 def _is_significant(count: int, of: int, other: int, of_other: int, p: float) -> bool:
     large = count >= MIN_DOCUMENTS and count * of_other >= MIN_RATIO * other * of
-    return large and float(fisher_p(count, of, other, of_other)) < p
+    return large and fisher_p(count, of, other, of_other) < p
 
 
 def news(moved: Sequence[tuple[T, float]]) -> list[T]:
