@@ -44,7 +44,7 @@ def stock_rate(texts: list[str]) -> float:
 
 
 def agreement(texts: list[str]) -> None:
-    parser = Parser()
+    parser = Parser(repair=False)
     packed = parser.parse(texts)
     ours, passages = (
         Passages.unpack(packed),

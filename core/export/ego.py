@@ -47,7 +47,7 @@ def draw_ego_network(
     A neighbour that no sense lists takes the sense that much of its links' weight leads to.
     """
     name = inventory.senses(word, pos)[0].word
-    senses, row = inventory.senses(name), inventory.row(name)
+    senses, row = inventory.senses_of(name), inventory.row(name)
     scores = {neighbour.word: neighbour.score for neighbour in inventory.neighbours(row)}
     by_rank = sorted(
         (rank, index, related.word)

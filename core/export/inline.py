@@ -4,7 +4,11 @@ import re
 
 from sensestream.core.messages import Annotation
 
-_SPLITS = re.compile(r"[^\w\u0300-\u036f\u0900-\u0dff]")
+_LETTERS = r"\w\u0300-\u036f\u0900-\u0dff"
+_SPLITS = re.compile(f"[^{_LETTERS}]")
+_TOKEN = re.compile(
+    rf"[a-z]{{3,9}}://\S+|[{_LETTERS}]+(?:(?:[-'’.@]|(?<=\d)[,:](?=\d))[{_LETTERS}]+)*|\S"
+)
 
 
 def as_token(sense: str) -> str:
@@ -13,10 +17,14 @@ def as_token(sense: str) -> str:
 
 
 def inline(text: str, annotation: Annotation) -> str:
-    """A mention with no sense stays as it was written."""
+    """With a space between any two tokens, punctuation too, since word2vec splits only there.
+
+    A mention with no sense stays as it was written.
+    """
     pieces, done = [], 0
     for mention in sorted(annotation.mentions, key=lambda mention: mention.span):
         if mention.sense and mention.span[0] >= done:
             pieces += [text[done : mention.span[0]], as_token(mention.sense)]
             done = mention.span[1]
-    return "".join([*pieces, text[done:]])
+    lines = " ".join([*pieces, text[done:]]).split("\n")
+    return "\n".join(" ".join(_TOKEN.findall(line)) for line in lines)

@@ -42,6 +42,10 @@ class Provenance(msgspec.Struct):
     pipeline_folder: str | None = None
     """Where the pipeline is, if it is one that cannot be had by name."""
 
+    @property
+    def language(self) -> str:
+        return self.pipeline.partition("_")[0]
+
 
 class Manifest(msgspec.Struct, omit_defaults=True):
     format: int

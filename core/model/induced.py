@@ -20,8 +20,8 @@ Movement = Literal["emerged", "faded"]
 BACKGROUND, EARLIER, RECENT = range(3)
 STRATA = 3
 """Uses are drawn apart from the undated, the earlier and the recent documents."""
-PER_DOCUMENT = 3
-"""Uses of a word that are drawn from one document, so that a long one cannot outvote the rest."""
+PER_SEGMENT = 3
+"""Uses of a word that are drawn from one segment, so that no short text outvotes the rest."""
 
 
 @dataclass(frozen=True, kw_only=True)

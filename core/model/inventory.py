@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cached_property
 from heapq import merge
 
@@ -10,12 +11,14 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ids, Ints, bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
-from sensestream.core.text.words import SenseId, Word
+from sensestream.core.text.queries import Standing, look_up
+from sensestream.core.text.words import NOUN, SenseId, Word
 from .entries import InducedEntry, RenamedEntry, TaughtEntry, WordEntry
 from .files import ModelArrays
 from .format import TAUGHT, InducedArrays, TaughtArrays
 
 _LAST_LETTER = "\U0010ffff"
+_LEAST_OTHER = 5
 
 
 def roughly(number: float) -> int:
@@ -121,16 +124,54 @@ class Inventory:
     def has_senses(self, row: int) -> bool:
         return row >= 0 and bool(self.sense_bounds[row + 1] > self.sense_bounds[row])
 
+    def standing(self, word: Word) -> Standing:
+        """A taught word's aliases stand for it."""
+        row = self.row_or_alias(word)
+        if row < 0:
+            return Standing(0)
+        return Standing(int(self.counts[row]), self.has_senses(row), row in self.taught)
+
+    def row_or_alias(self, word: Word) -> int:
+        for row in self.aliases.get(word.lemma, ()):
+            if Word.parse(self.name(row)).word_class == word.word_class:
+                return row
+        return self.row(word)
+
+    def look_up(self, typed: str, pos: Pos | None = None) -> Word | None:
+        """The word that a user means, as we spell it, if the model has seen it."""
+        word = look_up(typed, pos, self.provenance.language, self.standing)
+        return word and Word.parse(self.name(self.row_or_alias(word)))
+
     def resolve(self, typed: str, pos: Pos | None = None) -> int:
-        """The row of a word as a user typed it. A taught one, else a noun, else any."""
-        words = Word.readings(typed, pos)
-        classes, rows = [word.word_class for word in words], list(map(self.row, words))
-        aliased = self.aliases.get(words[0].lemma, ())
-        rows += [row for row in aliased if Word.parse(self.name(row)).word_class in classes]
-        best = max(rows, key=lambda row: (row in self.taught, self.has_senses(row), row >= 0))
-        if best < 0:
-            raise UnknownWordError(f'Model {self.notice.model} has not seen "{typed}".')
-        return best
+        """The row of the word that a user means."""
+        if word := self.look_up(typed, pos):
+            return self.row(word)
+        raise UnknownWordError(
+            f'Model {self.notice.model} has not seen "{typed}".{self.did_you_mean(typed)}'
+        )
+
+    def did_you_mean(self, typed: str) -> str:
+        """A question that names the commonest words with senses that are spelt alike, if any."""
+        lemma, lengths = Word.parse(typed[:100]).lemma, self.stored.names.lengths()
+        near = (self.sizes[: len(lengths)] > 0) & (abs(lengths - len(lemma.encode())) <= 3)
+        counts = {self.name(row): self.counts[row] for row in np.flatnonzero(near).tolist()}
+        found = [name for name in get_close_matches(lemma, counts, 6, 0.74) if name != lemma]
+        found = sorted(found, key=lambda name: (sorted(name) != sorted(lemma), -counts[name]))
+        return f" Did you mean {' or '.join(found[:3])}?" if found else ""
+
+    def other_classes(self, word: str) -> dict[str, int]:
+        """The same lemma in its other parts of speech, as they can be typed, with their counts.
+
+        The few uses that a tagger gets wrong are not worth naming.
+        """
+        own = Word.parse(word)
+        counts = {other: self.standing(other).uses for other in Word.readings(own.lemma)}
+        least = max(counts.pop(own) // 100, _LEAST_OTHER)
+        return {
+            str(other) + ".n" * (other.word_class == NOUN): count
+            for other, count in counts.items()
+            if count >= least or self.standing(other).has_senses
+        }
 
     def senses(self, typed: str, pos: Pos | None = None) -> list[Sense]:
         """A word's senses, or the one that an id names. An error says why there are none."""
@@ -169,15 +210,25 @@ class Inventory:
             return [id]
         return list(dict.fromkeys(last for heir in retired.into for last in self.successors(heir)))
 
+    def also(self, word: str) -> str:
+        """A sentence on the word's other parts of speech, if it has any."""
+        others = [f"{name} ({count:,} uses)" for name, count in self.other_classes(word).items()]
+        return f"There is also {' and '.join(others)}." if others else ""
+
     def _why_none(self, row: int) -> str:
+        name = self.name(row)
+        typo = self.did_you_mean(name) if self.counts[row] < _LEAST_OTHER else ""
+        return f"{self._what_it_lacks(row)} {self.also(name)}".rstrip() + typo
+
+    def _what_it_lacks(self, row: int) -> str:
         name, count, settings = self.name(row), int(self.counts[row]), self.provenance.settings
         if (pos := Word.parse(name).pos) not in settings["pos"]:
             return f'"{name}" has no senses: rebuild with --pos {settings["pos"]},{pos} for them.'
         needed = settings["min_uses"]
         if count >= needed:
             return (
-                f'"{name}" has no senses: its {count:,} uses are in too few different documents '
-                "and sentences."
+                f'"{name}" has no senses: its {count:,} uses are in too few different sentences, '
+                "or all within a few pages."
             )
         more = roughly(self.provenance.tokens * (needed / count - 1))
         return (

@@ -38,6 +38,9 @@ class Blobs(Sequence[bytes]):
     def __getitem__(self, index: Any) -> Any:
         return bytes(self._data[self._bounds[index] : self._bounds[index + 1]])
 
+    def lengths(self) -> Array:
+        return np.diff(self._bounds)
+
     def __iter__(self) -> Iterator[bytes]:
         return (bytes(self._data[start:end]) for start, end in pairwise(self._bounds.tolist()))
 

@@ -14,6 +14,7 @@ from sensestream.core.arrays import Array
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
 from sensestream.core.settings import Home
+from sensestream.core.store.store import Store
 from .files import ModelFiles, Parts, write_model
 from .format import MANIFEST, QUOTING, Manifest, Provenance, damaged, read_manifest
 from .layout import Arrays
@@ -49,9 +50,12 @@ class ModelRepository:
         if number is None:
             numbers, dir = self.numbers(), self._home.dir
             if not numbers:
+                learnt = Store.exists(dir) and Store.open(dir).totals().documents
+                command = f"{'rebuild' if learnt else 'learn FILES'} --dir {dir}"
+                command += f" --models {self._url}" * bool(self._home.models)
                 raise ModelError(
                     f"No model in {self._url if self._home.models else dir}. "
-                    f'Run "sensestream learn FILES --dir {dir}" first.'
+                    f'Run "sensestream {command}" first.'
                 )
             number = numbers[-1]
         return self.open(number, verify=verify)

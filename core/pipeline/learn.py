@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sensestream.core.batching import batched
 from sensestream.core.messages import Document, ModelNotice
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.records import Item, Read, Rejected, Skipped, Summary
@@ -19,8 +20,7 @@ from .pool import run_jobs
 from .repeated_ids import RepeatedIds, is_known_by_text, repeated_id
 from .settings import LearnSettings
 
-_JOB_CHARACTERS = 400_000  # about a second's parsing
-_JOB_DOCUMENTS = 4000
+_DROPPED_AT_ONCE = 4000
 _PROBLEMS_KEPT = 100
 
 
@@ -71,6 +71,13 @@ def add_documents(
                 f"{versions[0].source or 'The text'} does not read like the language of "
                 f"{pipeline}. Learn it into another --dir, with a --pipeline for its language."
             )
+    for numbers in batched(intake.recut, lambda _: 1, _DROPPED_AT_ONCE):
+        with store.write() as writer:
+            writer.expire(numbers)
+    if intake.recut:
+        progress.note(
+            f"Documents dropped, as the same text under another --unit: {len(intake.recut):,}."
+        )
     if intake.learnt.erased:
         progress.warn(
             f"Documents that were left out, as they had been erased: {intake.learnt.erased:,}. "
@@ -84,7 +91,10 @@ class _Intake:
         self._store, self._settings, self._progress = store, settings, progress
         self.learnt = Learnt()
         self.in_flight: dict[str, Head] = {}
+        self.recut: list[int] = []
+        """The stored documents whose text has now come again in another unit."""
         self._clashed: set[str] = set()
+        self._was_empty = not store.totals().documents
 
     def jobs(self, items: Iterable[Item[Document]], pipeline: str) -> Iterator[Job]:
         job = Job(pipeline)
@@ -93,11 +103,8 @@ class _Intake:
             self.in_flight[item.value.id] = Head(stamp, 0, mark, item.source)
             if item.parse is not None:
                 job.given[len(job.documents)] = item.parse
-            job.documents.append(item.value)
-            job.stamps.append(stamp)
-            job.sources.append(item.source)
-            job.characters += len(item.value.text)
-            if job.characters >= _JOB_CHARACTERS or len(job.documents) >= _JOB_DOCUMENTS:
+            job.add(item.value, stamp, item.source)
+            if job.is_full:
                 yield job
                 job = Job(pipeline)
         if job.documents:
@@ -113,10 +120,14 @@ class _Intake:
                     self._reject(item)
                     continue
                 mark, head = fingerprint(item.value), self._head(item.value.id)
+                if item.other_ids and not self._was_empty:
+                    ids.note_other_ids(item)
                 if self._admit(item, mark, head, ids):
                     yield item, mark, head
             for item in ids.postponed():
                 yield item, fingerprint(item.value), self._head(item.value.id)
+            heads = ((self._head(id), source) for id, source in ids.recut())
+            self.recut = [h.number for h, source in heads if h and h.number and h.source == source]
 
     def _head(self, id: str) -> Head | None:
         if id in self.in_flight:
@@ -138,16 +149,40 @@ class _Intake:
         if head and differs and not replace and self._clashes(item, head):
             return False
         learnt.add(item)
-        learnt.replaced += replace and not copy and ids.withdraw(item.value.id)
+        dated_text = item.source and item.value.time and is_known_by_text(item.value)
         if head and head.erased and not replace:
             learnt.erased += 1
-        elif copy or (head and head.fingerprint == mark):
-            learnt.unchanged += 1
-        elif differs and replace and item.source:
-            ids.postpone(item)  # a later row may put back what the store holds
+        elif dated_text and not replace:
+            return self._admit_dated_text(item, mark, head, ids)
         else:
-            return True
+            learnt.replaced += replace and not copy and ids.withdraw(item.value.id)
+            if copy or (head and head.fingerprint == mark):
+                learnt.unchanged += 1
+            elif differs and replace and item.source:
+                ids.postpone(item)  # a later row may put back what the store holds
+            else:
+                return True
         return False
+
+    def _admit_dated_text(
+        self, item: Read[Document], mark: bytes, head: Head | None, ids: RepeatedIds
+    ) -> bool:
+        """Copies of a text with no id are one document, which keeps the earliest of their times."""
+        if ids.is_earliest(item.value):
+            self.learnt.unchanged += ids.withdraw(item.value.id)
+            if not (head and head.fingerprint):
+                return True
+            if head.fingerprint != mark and not self._is_held_earlier(item, head):
+                ids.postpone(item)
+                return False
+        self.learnt.unchanged += 1
+        return False
+
+    def _is_held_earlier(self, item: Read[Document], head: Head) -> bool:
+        """From another file. Its own file may be read again to correct the time."""
+        with self._store.read() as snapshot:
+            held = snapshot.document(head.number) if head.source != item.source else None
+        return bool(held and held.time and item.value.time and held.time <= item.value.time)
 
     def _clashes(self, item: Read[Document], head: Head) -> bool:
         if not head.source or item.source in ("", head.source) or is_known_by_text(item.value):

@@ -13,11 +13,14 @@ import numpy as np
 from sensestream.core.messages import Document
 from sensestream.core.process import tune_process
 from sensestream.core.reading.records import Token
-from sensestream.core.store.versions import Stamp, Version, make_versions
+from sensestream.core.store.versions import GIVEN, Stamp, Version, make_versions
 from sensestream.core.text.cleaning import clean_word
 from sensestream.core.text.packing import TOKEN, Lexicon
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.tokens import mark_starts, token_row
+
+_CHARACTERS = 400_000  # about a second's parsing
+_DOCUMENTS = 4000
 
 
 @dataclass
@@ -32,6 +35,16 @@ class Job:
     """The parses that came with the documents, by index."""
     characters: int = 0
 
+    def add(self, document: Document, stamp: Stamp, source: str) -> None:
+        self.documents.append(document)
+        self.stamps.append(stamp)
+        self.sources.append(source)
+        self.characters += len(document.text)
+
+    @property
+    def is_full(self) -> bool:
+        return self.characters >= _CHARACTERS or len(self.documents) >= _DOCUMENTS
+
     def run(self, threads: int = 1) -> tuple[list[Version], bool]:
         """The documents' versions, and whether they seem to be in another language."""
         texts = [d.text for index, d in enumerate(self.documents) if index not in self.given]
@@ -43,6 +56,8 @@ class Job:
         versions = make_versions(self.documents, self.stamps, parses)
         for version, source in zip(versions, self.sources, strict=True):
             version.source = source
+        for index in self.given:
+            versions[index].parser = GIVEN
         return versions, bool(texts) and _parser(self.pipeline).is_foreign(texts)
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from sensestream.core.messages import Document
 from sensestream.core.reading.records import Item, Read, Rejected
 from sensestream.core.store.layout import id_key
-from sensestream.core.store.versions import fingerprint
+from sensestream.core.store.versions import fingerprint, to_ms
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+$", re.I)
 
@@ -24,6 +24,8 @@ class RepeatedIds:
         self._db = sqlite3.connect("")  # deleted when it is closed, or its process dies
         self._db.executescript("""
             CREATE TABLE seen (id BLOB PRIMARY KEY, source, line, fingerprint) WITHOUT ROWID;
+            CREATE TABLE recut (id BLOB PRIMARY KEY, name, source) WITHOUT ROWID;
+            CREATE TABLE earliest (id BLOB PRIMARY KEY, time) WITHOUT ROWID;
             CREATE TABLE postponed (id BLOB UNIQUE, item);
         """)
 
@@ -45,6 +47,25 @@ class RepeatedIds:
             return None if first == mark else int(line)
         self._db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", row)
         return None
+
+    def is_earliest(self, document: Document) -> bool:
+        """Whether no copy of a dated text has come with an earlier time, or the same."""
+        query = """INSERT INTO earliest VALUES (?, ?)
+            ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time < time"""
+        time = document.time and to_ms(document.time)
+        return time is not None and bool(
+            self._db.execute(query, (id_key(document.id), time)).rowcount
+        )
+
+    def note_other_ids(self, item: Read[Document]) -> None:
+        rows = ((id_key(id), id, item.source) for id in item.other_ids)
+        self._db.executemany("INSERT OR IGNORE INTO recut VALUES (?, ?, ?)", rows)
+
+    def recut(self) -> Iterator[tuple[str, str]]:
+        """The ids, with their files, that only another unit would have given."""
+        return self._db.execute(
+            "SELECT name, source FROM recut WHERE id NOT IN (SELECT id FROM seen)"
+        )
 
     def postpone(self, item: Read[Document]) -> None:
         """Keep it until all is read, unless a later row takes its id."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sensestream.core.errors import InputError
-from sensestream.core.messages import Context, Document
-from .fields import FieldSettings, Record, locate, to_context, to_document
-from .formats import NotText, check_name, read_rows
+from sensestream.core.messages import MAX_TEXT, Context, Document
+from .fields import FieldSettings, Record, document_id, locate, to_context, to_document
+from .formats import NotText, check_name, is_zipped_document, read_rows
 from .records import BadRow, Item, Rejected, RejectedRecord, Row, Skipped
 from .records import Read as Read
 from .settings import ReadSettings
 from .sources import File, Files, Source, find_files
-from .streams import DAMAGE, explain_damage, is_archive, members, open_bytes
+from .streams import DAMAGE, explain_damage, fault, is_archive, members, open_bytes
 
 T = TypeVar("T", Document, Context)
 OnBytes = Callable[[int], None]
@@ -85,7 +85,7 @@ class _FileReader(Generic[T]):
         try:
             check_name(file, self.settings)
             with open_bytes(file, meter) as stream:
-                if is_archive(stream):
+                if is_archive(stream) and not is_zipped_document(file, stream, self.settings):
                     if depth == _DEEPEST_ARCHIVE:
                         raise InputError("It is an archive within too many others. Unpack it.")
                     for member in members(file, stream):
@@ -119,10 +119,18 @@ class _FileReader(Generic[T]):
                 value.id = file.name + row.part
         elif self.settings.id_prefix and _has_id(row):
             value.id = f"{self.settings.id_prefix}{value.id}"
-        return Read(value, file.name, row.line, row.record, row.parse)
+        others = _other_ids(file, row) if self.convert is to_document else []
+        return Read(value, file.name, row.line, row.record, row.parse, others)
 
 
 def _has_id(row: Row) -> bool:
     path = row.fields.id_field
     keys = () if path == "" else locate(row.record, path or "id")
     return bool(keys) and row.record[keys[0]] not in (None, "")
+
+
+def _other_ids(file: File, row: Row) -> list[str]:
+    if row.recut is None or not file.base:
+        return []
+    texts = (text for text in row.recut if text.strip() and len(text) <= MAX_TEXT)
+    return [file.name, *(document_id(text) for text in texts if not fault(text))]

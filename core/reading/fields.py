@@ -25,6 +25,7 @@ Record = Mapping[str, Any]
 Keys = tuple[str, ...]
 """The way to a value through nested records. Empty when there is no such value."""
 
+TIME_FIELDS = "time", "timestamp", "datetime", "date", "created_at", "published_at", "year"
 _SPAN = re.compile(r"[\[(]?\s*(\d{1,12})(?:\s*[,;:–-]\s*|\s+)(\d{1,12})\s*[\])]?")
 _OFFSET = re.compile(r"(\d{1,12})(?:\.0+)?")
 _POS: dict[str, Pos] = {
@@ -219,15 +220,17 @@ class _Fields:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
     def time(self) -> datetime | None:
+        """Unless its field is named, from the first of the usual ones that holds a time."""
         settings, before = self.settings, len(self.taken)
-        path = "time" if settings.time_field is None else settings.time_field
-        try:
-            return to_time(self.take(path), settings.time_format) if path else None
-        except InputError as error:
-            if isinstance(error, AmbiguousTimeError) or not settings.picks_time:
-                raise
-            del self.taken[before:]  # it is something else, and stays in `meta`
-            return None
+        for path in TIME_FIELDS if settings.time_field is None else [settings.time_field]:
+            try:
+                if path and (time := to_time(self.take(path), settings.time_format)):
+                    return time
+            except InputError as error:
+                if isinstance(error, AmbiguousTimeError) or not settings.picks_time:
+                    raise
+                del self.taken[before:]  # it is something else, and stays in `meta`
+        return None
 
     def word(self) -> str | None:
         return self._string(self._target_path(self.settings.word_field, "word"))

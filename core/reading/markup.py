@@ -1,16 +1,19 @@
-"""HTML, Markdown and WikiExtractor's output, with the markup taken off."""
+"""HTML, Markdown, XML and WikiExtractor's output, with the markup taken off."""
 
 import html
+import html.entities
 import re
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
+from xml.etree import ElementTree
 
+from sensestream.core.errors import InputError
 from sensestream.core.messages import MAX_TEXT
 from .fields import FieldSettings
 from .plain import records
 from .records import BadRow, Row, Rows
 from .settings import Unit
-from .streams import MAX_RECORD, TOO_LONG, fault, lines
+from .streams import MAX_RECORD, TOO_LONG, Bytes, fault, lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,6 +28,10 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *[\r\n]+(?=[\w-]+ *[:=]).*?[\r\n]\1 *[\r\n]", re.S)
 _ATTRIBUTE = re.compile(r'\b(id|url|title)="(.*?)"(?= \w+="|\s*>\s*$)')
 _WIKI_TAG = re.compile(r"</?(?:a|b|i|br|ref|nowiki|onlyinclude|templatestyles)\b[^<>]*>")
+_XML_NOT_PROSE = "teiheader", "journal-meta", "ref-list", "math", "tex-math", "fw", "script"
+_XML_NOTES = "note", "fn", "footnote"
+_XML_WORDS = "w", "c", "pc", "wf", "tok", "token", "l", "lb"
+_XML_STYLES = "b", "bold", "em", "emph", "hi", "i", "italic", "sc", "span", "strong", "sub", "u"
 _WIKI_FIELDS = FieldSettings(text_field=("text",))
 
 
@@ -36,7 +43,7 @@ def read_page(text: TextIO, unit: Unit, *, markdown: bool) -> Rows:
         return
     if markdown:
         source = _markdown().render(_FRONT_MATTER.sub("", source))
-    yield from records(((1, paragraph) for paragraph in _paragraphs(source)), unit)
+    yield from records(((1, paragraph) for paragraph in html_paragraphs(source)), unit)
 
 
 @cache
@@ -46,19 +53,57 @@ def _markdown() -> "MarkdownIt":
     return MarkdownIt().enable(["table", "strikethrough"])
 
 
-def _paragraphs(source: str) -> list[str]:
+def html_paragraphs(source: str, also_left_out: str = "head") -> list[str]:
     from selectolax.lexbor import LexborHTMLParser
 
     body = LexborHTMLParser(source).body
     if body is None:
         return []
-    for node in reversed(body.css(_NOT_PROSE)):  # children before their parents
+    for node in reversed(
+        body.css(f"{_NOT_PROSE},{also_left_out}")
+    ):  # children before their parents
         node.decompose()
     for node in body.css(_BLOCKS):
         node.insert_before(_PARAGRAPH)
         node.insert_after(_PARAGRAPH)
-    blocks = _SPACES.sub(" ", body.text()).split(_PARAGRAPH)
+    return _split(body.text())
+
+
+def _split(text: str) -> list[str]:
+    blocks = _SPACES.sub(" ", text).split(_PARAGRAPH)
     return [paragraph for block in blocks if (paragraph := block.strip())]
+
+
+def read_xml(stream: Bytes, unit: Unit, encoding: str | None) -> Rows:
+    """The prose of any vocabulary. An element is a paragraph, unless it stands amid text."""
+    source = stream.read(MAX_RECORD + 1)
+    if len(source) > MAX_RECORD:
+        raise InputError(TOO_LONG)
+    parser = ElementTree.XMLParser(encoding=encoding)
+    parser.entity.update(html.entities.entitydefs)  # for those of a DTD, which is never fetched
+    try:
+        root, notes = ElementTree.fromstring(source.lstrip(b" \t\r\n"), parser), list[str]()
+        text = _PARAGRAPH.join([_prose(root, notes), *notes])
+    except (ElementTree.ParseError, LookupError, ValueError, RecursionError) as error:
+        raise InputError(f"It is not well-formed XML: {error}.") from None
+    blocks = (block for block in _split(text) if any(map(str.isalpha, block)))
+    yield from records(enumerate(blocks, 1), unit)
+
+
+def _prose(element: ElementTree.Element, notes: list[str]) -> str:
+    """Notes are set aside, so that they do not cut a sentence in two."""
+    parts = [element.text or ""]
+    amid_text = any(text and text.strip() for text in (*parts, *(own.tail for own in element)))
+    for child in element:
+        name = child.tag.rpartition("}")[2].lower()
+        text = "" if name in _XML_NOT_PROSE else _prose(child, notes)
+        if name in _XML_NOTES:
+            notes.append(text)
+            text = ""
+        apart = " " if name in _XML_WORDS or (amid_text and name != "p") else _PARAGRAPH
+        joined = name in _XML_STYLES or child.get("break") == "no"
+        parts += [text if joined else f"{apart}{text}{apart}", child.tail or ""]
+    return "".join(parts)
 
 
 def read_wiki(text: TextIO) -> Rows:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, tee
 from typing import NamedTuple, TextIO
 
 from sensestream.core.messages import MAX_TEXT
@@ -24,8 +24,9 @@ class _Wrapping(NamedTuple):
     """Whether blank lines part the paragraphs. If not, only a short line shows where one ends."""
 
 
-def read_plain(text: TextIO, unit: Unit, *, verbatim: bool = False) -> Rows:
-    """`verbatim` leaves a whole file as it is, so that spans point into it."""
+def read_plain(text: TextIO, unit: Unit, *, verbatim: bool = False, live: bool = False) -> Rows:
+    """`verbatim` leaves a whole file as it is, so that spans point into it. Where lines are `live`,
+    each is handed over before the next is read."""
     if unit == "file":
         whole = text.read(MAX_TEXT + 1)
         if len(whole) > MAX_TEXT:
@@ -37,24 +38,37 @@ def read_plain(text: TextIO, unit: Unit, *, verbatim: bool = False) -> Rows:
         elif verbatim:
             yield Row(1, {"text": whole}, part="")
         else:
-            yield from records(paragraphs(numbered), unit)
-    elif unit == "line":
-        yield from records(((n, s.rstrip("\r\n")) for n, s in enumerate(lines(text), 1)), unit)
-    else:
-        yield from records(paragraphs(enumerate(lines(text), 1)), unit)
-
-
-def records(texts: Numbered, unit: Unit) -> Rows:
-    """Paragraphs as one record that is known by its file, or as one record each."""
-    if unit == "file":
-        if whole := "\n".join(text for _, text in texts):
-            yield Row(1, {"text": whole}, part="")
+            yield from records(paragraphs(numbered), unit, numbered)
         return
+    by_line: Numbered = ((n, line.rstrip("\r\n")) for n, line in enumerate(lines(text), 1))
+    by_line, again = (by_line, ()) if live or verbatim else tee(by_line)
+    if unit == "line":
+        yield from records(by_line, unit, paragraphs(again))
+    else:
+        yield from records(paragraphs(by_line), unit, again)
+
+
+def records(texts: Numbered, unit: Unit, recut: Numbered = ()) -> Rows:
+    """Paragraphs as one record that is known by its file, or as one record each.
+
+    `recut` is the same text in another unit. See `Row.recut`.
+    """
+    if unit == "file":
+        own = [text for _, text in texts]
+        if whole := "\n".join(own):
+            yield Row(1, {"text": whole}, part="", recut=[*own, *(text for _, text in recut)])
+        return
+    others = iter(recut)
+    other = next(others, None)
     for line, text in texts:
+        beside, last_line = [], line + (len(text) if unit == "paragraph" else 0)  # at the most
+        while other and other[0] <= last_line:
+            beside.append(other[1])
+            other = next(others, None)
         if reason := fault(text):
             yield BadRow(line, reason)
         elif text.strip():
-            yield Row(line, {"text": text})
+            yield Row(line, {"text": text}, recut=beside)
 
 
 def paragraphs(numbered: Numbered) -> Iterator[tuple[int, str]]:

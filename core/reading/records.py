@@ -1,6 +1,6 @@
 """What the readers of each format hand over, and what callers get in the end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
@@ -33,6 +33,8 @@ class Row(NamedTuple):
     part: str | None = None
     """Set when the record is known by its file's name, with this after it."""
     parse: list[Token] | None = None
+    recut: list[str] | None = None
+    """In a file that `unit` cuts: texts that another unit would make of this part of it."""
 
 
 class BadRow(NamedTuple):
@@ -55,6 +57,8 @@ class Read(Generic[T]):
     record: Record
     """All the record's fields. A CSV file's are named in lower case, and None where empty."""
     parse: list[Token] | None = None
+    other_ids: Sequence[str] = ()
+    """The ids that this part of the file would have been learnt under with another `unit`."""
 
 
 @dataclass(frozen=True, slots=True)

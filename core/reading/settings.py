@@ -8,7 +8,22 @@ from sensestream.core.errors import UsageError
 from sensestream.core.settings import setting
 from .fields import FieldSettings
 
-Format = Literal["text", "json", "csv", "tsv", "parquet", "html", "markdown", "wiki", "conllu"]
+Format = Literal[
+    "text",
+    "json",
+    "csv",
+    "tsv",
+    "parquet",
+    "xlsx",
+    "html",
+    "markdown",
+    "xml",
+    "pdf",
+    "docx",
+    "mail",
+    "wiki",
+    "conllu",
+]
 Unit = Literal["file", "paragraph", "line"]
 
 

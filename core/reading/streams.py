@@ -151,17 +151,22 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
         raise InputError(f"It cannot be unpacked: {error}.") from None
 
 
-def decode_text(
-    stream: Bytes, encoding: str | None, errors: str, newline: str | None
-) -> tuple[TextIO, str]:
-    """The stream as text, and a preview of how it starts. A guess could garble it in silence."""
-    head = stream.peek()
-    encoding = encoding or identify_sig_or_bom(head)[0] or "utf-8"
+def _encoding(stream: Bytes, named: str | None) -> str:
+    """A guess could garble the text in silence."""
+    return named or identify_sig_or_bom(stream.peek())[0] or "utf-8"
+
+
+def preview_text(stream: Bytes, encoding: str | None) -> str:
+    """How the text starts. It reads nothing from the stream."""
+    return stream.peek()[: 1 << 16].decode(_encoding(stream, encoding), "replace").lstrip("\ufeff")
+
+
+def decode_text(stream: Bytes, encoding: str | None, errors: str, newline: str | None) -> TextIO:
+    encoding = _encoding(stream, encoding)
+    marked = stream.peek()[:8].decode(encoding, "replace").startswith("\ufeff")
     text = io.TextIOWrapper(stream, encoding, errors, newline)
-    preview = head[: 1 << 16].decode(encoding, "replace")
-    if preview.startswith("\ufeff"):
-        text.read(1)
-    return text, preview.removeprefix("\ufeff")
+    text.read(marked)
+    return text
 
 
 def lines(text: TextIO) -> Iterator[str]:
@@ -204,6 +209,6 @@ def open_text(path: Source, encoding: str | None = None) -> Iterator[TextIO]:
         raise InputError(f'"{path}" is not one readable file.')
     try:
         with open_bytes(file) as stream:
-            yield decode_text(stream, encoding, "strict", newline=None)[0]
+            yield decode_text(stream, encoding, "strict", newline=None)
     except DAMAGE as error:
         raise InputError(f"{file.name}: {explain_damage(error)}") from None

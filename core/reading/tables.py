@@ -11,14 +11,14 @@ from typing import Any, TextIO
 import msgspec
 
 from sensestream.core.errors import InputError
-from .fields import FieldSettings, Record, listed, plain_name
+from .fields import TIME_FIELDS, FieldSettings, Record, listed, plain_name
 from .records import BadRow, Row, Rows
 from .streams import MAX_RECORD, Bytes, fault, lines, seekable
 from .times import is_time
 
-_DELIMITERS = ",;\t|"
-_TIME_COLUMNS = ("time", "timestamp", "datetime", "date", "created_at", "published_at", "year")
+DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 30
+_FIGURE = re.compile(r"^[-+\d\s.,:/TZ]+$|^[\w, ]{0,20}\d\d:\d\d[\w :+-]{0,20}$")
 _DEFUSED = re.compile(r"'\s*[-=+@]|'[\t\r]")
 """A cell that starts like a formula, with the apostrophe that keeps it text in a spreadsheet."""
 
@@ -40,18 +40,21 @@ class _Columns(FieldSettings):
         return self.given.picks_time
 
 
-def read_csv(text: TextIO, preview: str, fields: FieldSettings, *, tabs: bool) -> Rows:
+def read_csv(text: TextIO, preview: str, fields: FieldSettings, *, delimiters: str) -> Rows:
+    """The columns of a table with no header are named 1, 2, 3 and so on."""
     if not preview.strip():
         return
-    delimiter, header_line, header = _find_header(preview, fields, tabs=tabs)
+    delimiter, ((header_line, header), *below) = _find_header(preview, fields, delimiters)
+    unnamed = not _names_text(header, fields) and _is_data(header, [cells for _, cells in below])
+    header = [str(number + 1) for number in range(len(header))] if unnamed else header
     names = _column_names(header)
     numbered = islice(enumerate(lines(text), 1), header_line - 1, None)
     top = next(numbered)
     # Unless the header has them too, spaces at a cell's start are text, and spans count them.
     spaced = top[1].count(delimiter + " ") >= len(header) - 1 > 0
     rows = _split(chain([top], numbered), delimiter, spaced=spaced, width=len(header))
-    next(rows, None)
-    for row in _with_fields(names, _records(rows, header, names, delimiter), fields):
+    records = _records(islice(rows, not unnamed, None), header, names, delimiter)
+    for row in _with_fields(names, records, fields, unnamed=unnamed):
         yield _trimmed(row) if isinstance(row, Row) else row
 
 
@@ -67,30 +70,41 @@ def _trimmed(row: Row) -> Row:
 def has_text_column(preview: str, fields: FieldSettings) -> bool:
     """Whether a file whose name tells nothing starts with a table's header."""
     first = re.split(r"[\r\n]", preview, maxsplit=1)[0]
-    cells = [cell.strip('" ') for cell in re.split(f"[{_DELIMITERS}]", first)]
+    cells = [cell.strip('" ') for cell in re.split(f"[{DELIMITERS}]", first)]
     short = all(len(cell.split()) <= 3 and not cell.endswith(".") for cell in cells)
     return len(cells) > 1 and short and _names_text(cells, fields)
 
 
 def _names_text(cells: list[str], fields: FieldSettings) -> bool:
     wanted = {plain_name(name) for name in fields.text_field or ("text",)}
-    return any(plain_name(cell) in wanted for cell in cells)
+    by_number = all(map(str.isdigit, wanted)) and any(len(cell.split()) > 2 for cell in cells)
+    return not by_number and any(plain_name(cell) in wanted for cell in cells)
 
 
-def _find_header(preview: str, fields: FieldSettings, *, tabs: bool) -> tuple[str, int, list[str]]:
-    """The delimiter, and the line and cells of the header, which may have a title above it.
+def _is_data(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row is like the others: it has a sentence, and figures where they do."""
+    columns = zip(first, *(row for row in below if len(row) == len(first)), strict=True)
+    figures = [top for top, *rest in columns if rest and all(map(_FIGURE.search, rest))]
+    if not all(map(_FIGURE.search, figures)):
+        return False
+    least = 2 if figures else 4
+    return any(len(cell.split()) >= least and cell.strip()[-1] not in "?:" for cell in first)
+
+
+def _find_header(preview: str, fields: FieldSettings, delimiters: str) -> tuple[str, list[Cells]]:
+    """The delimiter, and the first rows from the header on, which may have a title above it.
 
     The header is the first row as wide as most, or better, one that names the text's column.
     """
     first_lines = list(enumerate(re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", preview)[:200], 1))
     candidates = []
-    for delimiter in "\t" + _DELIMITERS if tabs else _DELIMITERS:
+    for delimiter in delimiters:
         split = _split(first_lines, delimiter, spaced=True)
         rows = [row for row in split if not isinstance(row, BadRow)]
         rows = [row for row in rows[:_SAMPLE_ROWS] if not row[1][0].startswith(("sep=", "```"))]
         widths = Counter(_width(cells) for _, cells in rows)
         usual = max(widths, key=lambda width: (widths[width], width), default=0)
-        for place, (line, cells) in enumerate(rows):
+        for place, (_, cells) in enumerate(rows):
             width = _width(cells)
             named = _names_text(cells, fields) and (width > 1 or usual == 1 or place == 0)
             if named and place and _follows_header(rows[: place + 1]):
@@ -98,7 +112,7 @@ def _find_header(preview: str, fields: FieldSettings, *, tabs: bool) -> tuple[st
             if named or width >= usual:
                 even = sum(len(other) == len(cells) for _, other in rows) / len(rows)
                 rank = named, width > 1 and even > 0.5, -place
-                candidates.append((rank, delimiter, line, cells))
+                candidates.append((rank, delimiter, rows[place:]))
     if not candidates:
         raise InputError("It has no header row.")
     return max(candidates, key=lambda candidate: candidate[0])[1:]
@@ -228,18 +242,22 @@ def read_parquet(stream: Bytes, fields: FieldSettings) -> Rows:
         raise InputError(f"It cannot be read as Parquet: {error}") from None
 
 
-def _with_fields(names: list[str], rows: Rows, given: FieldSettings) -> Rows:
+def _with_fields(
+    names: list[str], rows: Rows, given: FieldSettings, *, unnamed: bool = False
+) -> Rows:
     """Settle which columns hold the text and the time, looking at the first rows if need be."""
     columns = {plain_name(name): name for name in names}
     for flag, path in given.named:
         if not {plain_name(path), plain_name(path).split(".")[0]} & columns.keys():
             raise InputError(f'There is no column "{path}" for {flag}, only {listed(names)}.')
-    times = [columns[name] for name in _TIME_COLUMNS if name in columns]
-    clear = (given.text_field or "text" in columns) and len(times) < 2
+    times = [columns[name] for name in TIME_FIELDS if name in columns]
+    clear = (given.text_field or "text" in columns) and len(times) < 2 and not unnamed
     first = [] if clear else list(islice(rows, _SAMPLE_ROWS))
     sample = [row.record for row in first if isinstance(row, Row)]
     times = [name for name in times if _may_hold_times(name, sample, given.time_format)] or times
-    text = given.text_field or (columns.get("text") or _text_column(names, sample, times),)
+    if unnamed:
+        times = [name for name in names if all(_is_date(row[name]) for row in sample)]
+    text = given.text_field or (columns.get("text") or _text_column(names, sample, times, unnamed),)
     time = next(iter(times), None) if given.time_field is None else given.time_field
     own = {name: getattr(given, name) for name in FieldSettings.__dataclass_fields__}
     fields = replace(_Columns(**own, given=given), text_field=text, time_field=time)
@@ -253,19 +271,21 @@ def _may_hold_times(name: str, sample: list[Record], format: str | None) -> bool
     return not cells or any(is_time(cell, format) for cell in cells)
 
 
-def _text_column(names: list[str], sample: list[Record], times: list[str]) -> str:
-    """The one column that holds sentences."""
+def _is_date(cell: str | None) -> bool:
+    """A bare number may be a time too, but only its column's name could say so."""
+    return bool(cell and re.search(r"\d[-./: ]\w+[-./:, ]+\d", cell) and is_time(cell))
 
-    def holds_prose(name: str) -> bool:
+
+def _text_column(names: list[str], sample: list[Record], times: list[str], unnamed: bool) -> str:
+    """The one column that holds sentences; or the longest, where no name could choose one."""
+
+    def words(name: str, most: int) -> float:
         cells = [row[name] for row in sample if isinstance(row[name], str)]
-        return bool(cells) and sum(len(cell.split(None, 9)) for cell in cells) >= 3 * len(cells)
+        return sum(len(cell.split(None, most)) for cell in cells) / max(len(cells), 1)
 
-    prose = [name for name in names if name not in times and holds_prose(name)]
-    if len(prose) == 1 and (prose[0].count("_") > 2 or prose[0].endswith((".", "!"))):
-        raise InputError(
-            f"It seems to have no header: its first row is {listed(names)}. "
-            'Add one with a column "text", or name the column with --text-field.'
-        )
+    prose = [name for name in names if name not in times and words(name, 9) >= 3]
+    if unnamed and prose:
+        return max(prose, key=lambda name: words(name, -1))
     if len(prose) != 1:
         raise InputError(
             f"It is unclear which column holds the text: {listed(names)}. "

@@ -98,6 +98,12 @@ def _from_words(text: str, format: str | None) -> datetime:
 
     if found := _YEAR_LAST.search(text):
         first, second, year = int(found[1]), int(found[3]), found[4]
+        if format is None and found[2] == "." and len(year) == 4:
+            format = "day-first"  # as in every country that writes dates with dots
+            if second > 12:
+                raise AmbiguousTimeError(
+                    f'"{text}" has dots, but not the day first. Give --time-format month-first.'
+                )
         if format is None and (len(year) == 2 or (first != second and max(first, second) <= 12)):
             raise AmbiguousTimeError(
                 f'The day and month of "{text}" could be swapped. Say which comes first with '

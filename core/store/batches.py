@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from sensestream.core.arrays import Array
+from sensestream.core.arrays import Array, ordinals
 from sensestream.core.text.passages import Passages
 from .versions import Version, parses_of
 
 NO_TIME = np.iinfo(np.int64).min
+_LONGEST_SEGMENT, _LEAST_SEGMENTS = 2000, 200
 
 DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw", "<f4")])
 """`rank` orders documents, earlier first; `draw` is uniform in [0, 1). Neither follows arrival."""
@@ -32,3 +34,23 @@ class Batch:
         documents["rank"] = days << np.uint64(44) | hashes >> np.uint64(20)
         documents["draw"] = (hashes & np.uint64(2**20 - 1)) / 2**20
         return documents
+
+    def in_segments(self, size: int) -> "Segments":
+        passages, owners = self.passages.in_segments(size)
+        records = self.documents[owners]
+        records["rank"] += ordinals(owners).astype(np.uint64)
+        return Segments(passages, records)
+
+
+class Segments(NamedTuple):
+    """Some documents, cut so that a long one counts as many pieces of evidence."""
+
+    passages: Passages
+    """Its documents are the segments."""
+    records: Array
+    """For each, its document's DOCUMENT, but with a rank of its own."""
+
+
+def segment_size(store_tokens: int) -> int:
+    """The most tokens in a segment. A small store has short ones, so that it still has many."""
+    return max(min(store_tokens // _LEAST_SEGMENTS, _LONGEST_SEGMENT), 1)

@@ -17,6 +17,8 @@ _MILLISECOND = timedelta(milliseconds=1)
 EARLIEST_MS, LATEST_MS = -62_135_596_800_000, 253_402_300_799_999
 LOCAL = -1
 """The partition in the stamp of what did not come through Kafka."""
+PARSER, GIVEN = 1, -1
+"""Raise PARSER when the same text gets another parse: `reparse` then does it again."""
 
 
 class Stamp(NamedTuple):
@@ -52,6 +54,8 @@ class Version(msgspec.Struct, array_like=True):
     """A hash of its topic's id, if known: offsets compare only within one topic."""
     key: bytes = b""
     """A hash of its message's key, if it had one. An erasure erases all that came under it."""
+    parser: int = 0
+    """The PARSER that made its parse, GIVEN if that came with the text, or 0 for the first."""
 
     @property
     def erased(self) -> bool:
@@ -101,6 +105,7 @@ def make_versions(
             meta_json=msgspec.json.encode(document.meta),
             compressed_text=compress(document.text.encode()),
             compressed_parse=compress(parse),
+            parser=PARSER,
         )
         for document, stamp, parse in zip(documents, stamps, parses, strict=True)
     ]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from sensestream.core.errors import StoreError
 from sensestream.core.permissions import keep_from_others
 from sensestream.core.text import features
@@ -83,6 +85,25 @@ class Writer(Snapshot):
             expired = Head(head.stamp, position=head.position, expired=True)
             self._put_head(id_key(version.id), expired)
             applied.erased += 1
+        return self._count_changes(applied)
+
+    def replace_parses(self, parsed: Mapping[int, Version]) -> Applied:
+        """Give the documents with these numbers new parses, if they are still held."""
+        applied = Applied()
+        for number, new in parsed.items():
+            if (held := self.document(number)) is None:
+                continue
+            version = replace(held, compressed_parse=new.compressed_parse, parser=new.parser)
+            if held.compressed_parse == new.compressed_parse:
+                self.txn.put(NUMBER.pack(number), layout.encode(version), db=self._tables.documents)
+                applied.unchanged += 1
+                continue
+            head = self.head(held.id)
+            assert head is not None
+            self._remove(number)
+            head.number = self._insert(version)
+            self._put_head(id_key(held.id), head)
+            applied.replaced += 1
         return self._count_changes(applied)
 
     def stage(

@@ -1,7 +1,7 @@
 """Which tokens of a context are to be tagged, and as which word."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Finder:
         )
         self._taught = np.array(list(inventory.taught), np.int64)
         self._row = lru_cache(50_000)(inventory.row)
+        self._lemma = lru_cache(50_000)(partial(_lemma_meant, inventory))
 
     def known_words(self, passages: Passages, *, phrases: bool = True) -> Targets:
         """Every word and phrase that has senses, in the order of the text."""
@@ -92,8 +93,10 @@ class Finder:
         self, passages: Passages, index: int, word: str, taught: Targets
     ) -> list[tuple[int, int]]:
         """With a taught word's aliases."""
-        lemma = Word.parse(word).lemma
+        lemma = self._lemma(word, None)
         runs = written_as(passages, index, lemma)
+        if (typed := Word.parse(word).lemma) != lemma:
+            runs = sorted({*runs, *written_as(passages, index, typed)})
         if rows := self._inventory.aliases.get(lemma):
             own = slice(*np.searchsorted(taught.last, passages.document_bounds[index : index + 2]))
             found = zip(*(column[own].tolist() for column in taught), strict=True)
@@ -132,12 +135,11 @@ class Finder:
         self, passages: Passages, context: Context, first: int, last: int, lemmas: list[str]
     ) -> tuple[str, int]:
         """The word as the tagger saw it if the model knows that, or else as a noun."""
-        named = None
-        if context.word is not None:
-            lemma, named = split_suffix(context.word)
-            lemmas = [lemma]
+        named = None if context.word is None else split_suffix(context.word)[1]
         asked = CLASSES[context.pos] if context.pos else named
         tagged = int(passages.classes[last]) if first == last else NOUN
+        if context.word is not None:
+            lemmas = [self._lemma(context.word, own) for own in (asked or tagged or NOUN, NOUN)]
         if (row := self._taught_as(lemmas[0], asked, tagged)) >= 0:
             return self._inventory.name(row), row
         name = str(Word(lemmas[0], asked or tagged or NOUN))
@@ -156,3 +158,8 @@ class Finder:
         if asked or tagged in by_class or (tagged == NOUN and self._known[self._row(lemma)]):
             return by_class.get(asked or tagged, -1)
         return by_class[min(by_class)]
+
+
+def _lemma_meant(inventory: Inventory, typed: str, word_class: int | None) -> str:
+    word = inventory.look_up(typed, Word("", word_class).pos if word_class else None)
+    return (word or Word.parse(typed)).lemma

@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, bounds_of, runs
-from sensestream.core.messages import Annotation, Context, Mention, Score, Span
+from sensestream.core.messages import MAX_TEXT, Annotation, Context, Mention, Score, Span
 from sensestream.core.methods.registry import method_of, refuse_others
 from sensestream.core.model.classifier import Classifier
 from sensestream.core.model.inventory import Inventory
@@ -26,6 +26,7 @@ UNKNOWN_WORD = "unknown word"
 TOO_RARE = "too few uses"
 NO_WORD = "no word at the span"
 OVERRULED = "its other mentions in this text"
+_DISCOURSE_CHARACTERS = MAX_TEXT // 1000
 
 
 class Tagger:
@@ -168,8 +169,10 @@ class Tagger:
 
 
 def _groups(passages: Passages, targets: Targets) -> Ints:
-    """Equal for the targets of one word in one text."""
-    return passages.documents[targets.last].astype(np.int64) << 32 | targets.rows
+    """Equal for the targets of one word in one text, or in a few pages of a long one."""
+    parts = passages.tokens["start"][targets.last] // _DISCOURSE_CHARACTERS
+    texts: Ints = passages.documents[targets.last].astype(np.int64) << 10 | parts
+    return texts << 32 | targets.rows
 
 
 def _unanswered(request: Request) -> Mention:

@@ -73,13 +73,13 @@ def relate(senses: list[Sense], inventory: Inventory, space: Space | None) -> li
 
 
 def _stored_examples(seeded: Seeded, chances: Floats, quoter: Quoter | None) -> list[Example]:
-    """The surest uses, each from another document."""
+    """The surest uses, each from another segment."""
     if not quoter:
         return []
     places = seeded.stored.places
     order = np.argsort(-chances * np.where(places["named"], 0.5, 1), kind="stable")
     places = places[order[: np.count_nonzero(chances)]]
-    firsts = np.sort(np.unique(places["document"], return_index=True)[1])[:_EXAMPLES]
+    firsts = np.sort(np.unique(places["segment"], return_index=True)[1])[:_EXAMPLES]
     return quoter.quote_all(*(places[key][firsts] for key in ("document", "span", "sentence")))
 
 

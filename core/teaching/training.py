@@ -94,7 +94,7 @@ class Trainer:
         evidence, seeds, places = seeded.evidence, seeded.labels.copy(), seeded.stored.places
         open, documents = np.zeros(len(seeds), np.bool_), np.zeros(len(seeds), np.int64)
         open[seeded.in_store] = ~places["named"] & ~seeds[seeded.in_store].any(axis=1)
-        documents[seeded.in_store] = places["document"]
+        documents[seeded.in_store] = places["segment"]
         # People often write names in lower case, so half the store's uses must do without theirs.
         uses, kinds = evidence.features["use"], evidence.features["kind"]
         dropped = (kinds == CASE) & (uses >= seeded.in_store.start) & (uses % 2 == 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
 from sensestream.core.methods.grounded.space import Space
+from sensestream.core.store.batches import segment_size
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import Forms
@@ -18,11 +19,19 @@ from sensestream.core.text.words import NOUN, Word
 from .features import Evidence, evidence_at
 from .lessons import Seed
 
-_MOST_USES, _MOST_TOKENS, _MOST_A_DOCUMENT = 2000, 6_000_000, 8
+_MOST_USES, _MOST_TOKENS, _MOST_A_SEGMENT = 2000, 6_000_000, 8
 _OTHER_USES, _OTHER_DOCUMENTS = 200, 300
 (_OF,) = hash_strings(["of"])
 
-PLACE = np.dtype([("document", "<i8"), ("span", "<i8", 2), ("sentence", "<i8", 2), ("named", "?")])
+PLACE = np.dtype(
+    [
+        ("document", "<i8"),
+        ("segment", "<i8"),
+        ("span", "<i8", 2),
+        ("sentence", "<i8", 2),
+        ("named", "?"),
+    ]
+)
 """`named`: the use is in a longer name, such as Robin Hood, and may have none of the senses."""
 
 
@@ -40,7 +49,7 @@ class TrainingUses:
         cls, passages: Passages, first: Ints, last: Ints, word: str, space: Space | None
     ) -> "TrainingUses":
         places = np.zeros(len(first), PLACE)
-        places["document"] = passages.documents[last]
+        places["document"] = places["segment"] = passages.documents[last]
         places["named"] = _named(passages, first, last)
         places["span"] = passages.spans(first, last)
         places["sentence"] = passages.sentence_spans(first, last)
@@ -111,7 +120,7 @@ def stored_uses(
 
     def runs(passages: Passages) -> tuple[Ints, Ints]:
         first, last, _ = forms.find(passages, passages.classes == NOUN)
-        kept = ordinals(passages.documents[last]) < _MOST_A_DOCUMENT
+        kept = ordinals(passages.documents[last]) < _MOST_A_SEGMENT
         return first[kept], last[kept]
 
     numbers = np.array(documents_with(snapshot, word, aliases)[0] if snapshot else [], np.uint64)
@@ -142,14 +151,16 @@ def _read(
 ) -> TrainingUses:
     none = np.empty(0, np.int64)
     parts, tokens = [TrainingUses.at(Passages.unpack([]), none, none, word, space)], 0
+    size = segment_size(snapshot.totals.tokens if snapshot else 0)
     for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
-        first, last = runs(batch.passages)
+        passages, segments = batch.in_segments(size)
+        first, last = runs(passages)
         capacity = _MOST_USES - sum(map(len, parts))
-        parts.append(
-            TrainingUses.at(batch.passages, first[:capacity], last[:capacity], word, space)
-        )
-        parts[-1].places["document"] = batch.numbers[parts[-1].places["document"]]
-        tokens += len(batch.passages)
+        parts.append(TrainingUses.at(passages, first[:capacity], last[:capacity], word, space))
+        places = parts[-1].places
+        places["document"] = segments["number"][places["segment"]]
+        places["segment"] += tokens  # so that no two batches' are alike
+        tokens += len(passages)
         if len(first) >= capacity or tokens >= _MOST_TOKENS:
             break
     return TrainingUses.join(parts)

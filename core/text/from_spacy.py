@@ -10,6 +10,7 @@ from sensestream.core.errors import UsageError
 from .cleaning import split_passages
 from .packing import Lexicon
 from .passages import Passages
+from .repairs import Repairs
 from .tokens import doc_tokens, mark_starts
 
 
@@ -33,9 +34,11 @@ def _tokens(doc: Doc, lexicon: Lexicon) -> Array:
         heads[orphan] = next((t.i for t in doc[orphan].ancestors if not t.is_space), orphan)
     tokens = tokens[kept]
     tokens["head"] = (np.cumsum(kept) - 1)[heads[kept]] - np.arange(len(tokens))
+    if doc.lang_ == "en":
+        tokens = Repairs(lexicon).apply(tokens)[0]
     starts = [
         passage.offset + (0 if passage.spans is None else passage.spans[0, 0])
-        for passage in split_passages(doc.text)
+        for passage in split_passages(doc.text, english=False)
     ]
     firsts = np.searchsorted(tokens["start"], [0, *starts[1:]])
     mark_starts(tokens, firsts[firsts < len(tokens)])

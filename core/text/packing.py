@@ -35,7 +35,7 @@ UPOS = (
 )
 POS_CODES = {name: code for code, name in enumerate(UPOS)}
 
-PASSAGE_START, SENTENCE_START, WORDLIKE, CAPITALISED, UPPER_CASE = 1, 2, 4, 8, 16
+PASSAGE_START, SENTENCE_START, WORDLIKE, CAPITALISED, UPPER_CASE, HANDLE = 1, 2, 4, 8, 16, 32
 
 
 class Lexicon:
@@ -43,6 +43,7 @@ class Lexicon:
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
+        self.strings: list[str] = []
         self._data = bytearray()
         self._bounds, self._local = array("q", [0]), array("I")
 
@@ -53,6 +54,7 @@ class Lexicon:
         number = self._numbers.get(string)
         if number is None:
             number = self._numbers[string] = len(self._numbers)
+            self.strings.append(string)
             self._data += terminated(string)
             self._bounds.append(len(self._data))
             self._local.append(0)

@@ -2,6 +2,7 @@
 
 import gc
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,8 @@ from sensestream.core.batching import batched
 from sensestream.core.errors import UsageError
 from .cleaning import Passage, split_passages
 from .packing import TOKEN, Lexicon
-from .pipelines import find_pipeline, pipeline_name
+from .pipelines import find_pipeline, pipeline_name, requirements
+from .repairs import Repairs
 from .settings import DEFAULT_PIPELINE
 from .tokens import doc_tokens, mark_starts
 
@@ -26,7 +28,9 @@ _FUNCTION_WORD_SHARE = 0.12  # about 0.35 in the right language, 0.05 in another
 class Parser:
     """A spaCy pipeline, by the shortcut where that holds. Memory is bounded. Not thread-safe."""
 
-    def __init__(self, pipeline: str | None = None) -> None:
+    def __init__(self, pipeline: str | None = None, *, repair: bool = True) -> None:
+        """Without `repair`, the tokens and lemmas are the pipeline's own. See `Repairs`."""
+        self._repair = repair
         self._folder = find_pipeline(pipeline or DEFAULT_PIPELINE)
         self.pipeline = pipeline_name(self._folder)
         self._load()
@@ -41,13 +45,21 @@ class Parser:
 
         from sensestream.core.text.shortcut.pipeline import Shortcut
 
-        self.nlp = spacy.load(self._folder, exclude=["ner", "senter"])
+        try:
+            self.nlp = spacy.load(self._folder, exclude=["ner", "senter"])
+        except (ImportError, ValueError) as error:  # the second is for an unknown component
+            if not (needed := requirements(self._folder)) and isinstance(error, ValueError):
+                raise
+            fix = f'Run "pip install {shlex.join(needed)}".' if needed else str(error)
+            raise UsageError(f"The pipeline {self.pipeline} needs more packages. {fix}") from error
         if "parser" not in self.nlp.pipe_names:
             raise UsageError(f"The pipeline {self.pipeline} has no dependency parser.")
         tokenizer: Any = self.nlp.tokenizer
         if isinstance(tokenizer, spacy.tokenizer.Tokenizer):
             _keep_whole(tokenizer)
         self._lexicon, self._interrupted = Lexicon(), False
+        self._english = self.nlp.lang == "en"
+        self._repairs = Repairs(self._lexicon) if self._english and self._repair else None
         self._shortcut = Shortcut.checked(self.nlp, self._lexicon)
         if isinstance(tokenizer, spacy.tokenizer.Tokenizer) and not self._shortcut:
             tokenizer.max_cache_size = _MAX_STRINGS
@@ -62,7 +74,7 @@ class Parser:
             self._load()
             gc.collect()  # the old pipeline is full of cycles
         self._interrupted = True  # an error may leave the memos half filled
-        split = [list(split_passages(text)) for text in texts]
+        split = [list(split_passages(text, english=self._english)) for text in texts]
         passages = [passage for own in split for passage in own]
         parts, sizes = [np.empty(0, TOKEN)], []
         with self._blas.limit(limits=1):
@@ -92,6 +104,10 @@ class Parser:
             sizes = np.array([len(doc) for doc in docs])
             tokens = doc_tokens(self.nlp.pipe(docs, batch_size=64), self._lexicon)
         bounds = bounds_of(sizes)
+        if self._repairs:
+            tokens, starts = self._repairs.apply(tokens)
+            bounds = bounds_of(starts)[bounds]
+            sizes = np.diff(bounds)
         for index, passage in enumerate(passages):
             if passage.spans is not None:
                 own = tokens[bounds[index] : bounds[index + 1]]

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel, runs
+from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel, ordinals, runs
 from .hashing import hash_strings, hash_terminated, mix
-from .packing import PASSAGE_START, POS_CODES, SENTENCE_START, UPOS, WORDLIKE, unpack
+from .packing import HANDLE, PASSAGE_START, POS_CODES, SENTENCE_START, UPOS, WORDLIKE, unpack
 from .words import ADJ, NOUN, VERB
 
 CLASS_BITS = np.uint64(3)
 """A word's id is its lemma's id, with its class in these bits."""
 
+_LEAST_FRAME = 4
+"""With fewer other words, a sentence's names are what it says, and tell it from others."""
 _CLASS_OF_POS = np.zeros(len(UPOS), np.uint8)
 _CLASS_OF_POS[[POS_CODES[pos] for pos in ("NOUN", "PROPN", "VERB", "ADJ")]] = NOUN, NOUN, VERB, ADJ
 
@@ -134,15 +136,34 @@ class Passages:
 
     @cached_property
     def sentence_ids(self) -> Ids:
-        """Equal for sentences with the same words, whatever their case, figures and punctuation."""
-        return _sentence_ids(self.forms, self.flags, self.sentence_bounds)
+        """Equal for copies of a sentence, whatever their case, figures and punctuation, and for
+        near copies that differ only in names, handles and numbers."""
+        variable = (self.pos == POS_CODES["PROPN"]) | (self.pos == POS_CODES["NUM"])
+        variable |= self.flagged(HANDLE)
+        return _sentence_ids(self.forms, self.flagged(WORDLIKE), variable, self.sentence_bounds)
+
+    def in_segments(self, size: int) -> tuple["Passages", Ints]:
+        """With each document cut between sentences, into equal segments of about `size` tokens at
+        most, which stand as documents. Also the document that each segment is of."""
+        starts, lengths = self.document_bounds[:-1], np.diff(self.document_bounds)
+        counts = np.maximum(-(-lengths // size), 1)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        cuts = starts[owners] + lengths[owners] * ordinals(owners) // counts[owners]
+        cuts = self.sentence_bounds[np.searchsorted(self.sentence_bounds, cuts)]
+        bounds = np.append(cuts, len(self))
+        kept = np.flatnonzero(np.diff(bounds))
+        return Passages(self.tokens, np.append(cuts[kept], len(self)), self._strings), owners[kept]
 
 
 @kernel
-def _sentence_ids(forms: Array, flags: Array, bounds: Array) -> Array:
-    ids = np.ones(len(bounds) - 1, np.uint64)
+def _sentence_ids(forms: Array, wordlike: Array, variable: Array, bounds: Array) -> Array:
+    ids = np.empty(len(bounds) - 1, np.uint64)
     for sentence in range(len(ids)):
+        whole, frame, fixed = np.uint64(1), np.uint64(1), 0
         for token in range(bounds[sentence], bounds[sentence + 1]):
-            if flags[token] & WORDLIKE:
-                ids[sentence] = mix(ids[sentence], forms[token])
+            if wordlike[token]:
+                whole = mix(whole, forms[token])
+                if not variable[token]:
+                    frame, fixed = mix(frame, forms[token]), fixed + 1
+        ids[sentence] = frame if fixed >= _LEAST_FRAME else whole
     return ids

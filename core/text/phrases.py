@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
-from .hashing import mix
+from .hashing import hash_strings, mix
 from .index import Index
-from .packing import SENTENCE_START
+from .packing import POS_CODES, SENTENCE_START
 from .passages import CLASS_BITS, Passages
 from .words import ADJ, NOUN
+
+_PROPN = POS_CODES["PROPN"]
+(_POSSESSIVE,) = hash_strings(["'s"])
 
 
 class Runs(NamedTuple):
@@ -26,9 +29,11 @@ class Runs(NamedTuple):
 def candidates(passages: Passages) -> Runs:
     """Every run of modifiers and a noun that the parse holds together, longest first at each end.
 
-    A phrase's id is made of its modifiers' forms and its noun's lemma.
+    A phrase's id is made of its modifiers' forms and its noun's lemma; but a name keeps its number,
+    as in United States. The middle token may be a possessive, as in "Alzheimer's disease".
     """
-    columns = passages.classes, passages.flags, passages.heads, passages.forms, passages.lemmas
+    nouns = np.where(passages.pos == _PROPN, passages.forms, passages.lemmas)
+    columns = passages.classes, passages.flags, passages.heads, passages.forms, nouns
     return Runs(*_candidates(*columns))
 
 
@@ -41,7 +46,9 @@ def match_phrases(passages: Passages, known: Index) -> Runs:
 
 def spell_run(passages: Passages, first: int, last: int) -> str:
     modifiers = passages.strings("form", np.arange(first, last))
-    return " ".join([*modifiers, passages.string("lemma", last)])
+    is_name = modifiers and passages.pos[last] == _PROPN
+    noun = passages.string("form" if is_name else "lemma", last)
+    return " ".join([*modifiers, noun]).replace(" 's ", "'s ")
 
 
 @kernel
@@ -58,7 +65,8 @@ def _candidates(
             for i in range(first, last + 1):
                 leaving += not first <= heads[i] <= last or heads[i] == i
                 if i < last:
-                    whole &= classes[i] == NOUN or classes[i] == ADJ
+                    possessive = i > first and forms[i] == _POSSESSIVE
+                    whole &= classes[i] == NOUN or classes[i] == ADJ or possessive
                     whole &= not flags[i + 1] & SENTENCE_START
                     id = mix(id, forms[i])
             if whole and leaving == 1:

@@ -40,6 +40,11 @@ def pipeline_name(folder: Path) -> str:
     return f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
+def requirements(folder: Path) -> list[str]:
+    """The packages that the pipeline needs beside spaCy, as pip takes them."""
+    return list(json.loads((folder / "meta.json").read_bytes()).get("requirements", []))
+
+
 def where_is(pipeline: str | None, folder: str | None) -> str | None:
     """What to give `find_pipeline` for a pipeline that a store or model remembers."""
     return folder if folder and Path(folder).is_dir() else pipeline
@@ -59,8 +64,9 @@ def _fetch(name: str, package: Path) -> None:
     print(f"Fetching the spaCy pipeline {name} into {package.parent}, once.", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=package.parent) as scratch:
         target = f"{scratch}/new"
-        if shutil.which("micromamba"):
-            command = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", target]
+        source = "conda-forge" if shutil.which("micromamba") else "spaCy"
+        if source == "conda-forge":
+            command = ["micromamba", "create", "--yes", "--no-deps", "--prefix", target]
             command += ["--override-channels", "--channel", "conda-forge"]
             command += [f"spacy-model-{name}=3.8"]
         else:
@@ -69,10 +75,15 @@ def _fetch(name: str, package: Path) -> None:
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         fetched = next(Path(target).glob(f"**/{name}/meta.json"), None)
         if result.returncode or fetched is None:
-            said = (result.stderr or result.stdout).strip().rpartition("\n")[2].strip()
+            said = f"{result.stdout}\n{result.stderr}".strip()
+            last = (
+                said.rpartition("\n")[2].strip() or f"{command[0]} exited with {result.returncode}"
+            )
+            absent = re.search("does not exist|nothing provides|No compatible package", said)
             raise UsageError(
-                f"Could not fetch the spaCy pipeline {name} ({said}). "
-                "Install it yourself, or give its folder to --pipeline."
+                f"Could not fetch the spaCy pipeline {name} "
+                f"({f'{source} does not have it' if absent else last}). Install it with "
+                f'"python -m spacy download {name}", or give its folder to --pipeline.'
             )
         shutil.copytree(fetched.parent, f"{scratch}/copy")  # what micromamba made may be links
         Path(scratch, "copy").rename(package)

@@ -8,7 +8,7 @@ from sensestream.core.arrays import Ints, Mask
 from sensestream.core.messages import Span
 from .hashing import hash_strings
 from .passages import Passages
-from .words import plural
+from .words import plural, tokens_of
 
 
 class Targets(NamedTuple):
@@ -36,7 +36,7 @@ def tokens_at(passages: Passages, document: int, span: Span) -> tuple[int, int]:
 def written_as(passages: Passages, document: int, word: str) -> list[tuple[int, int]]:
     """The runs of a document's tokens that are this word or phrase, whatever their tags."""
     begin, end = passages.document_bounds[document : document + 2].tolist()
-    *modifiers, noun = word.split() or [""]
+    *modifiers, noun = tokens_of(word)
     *ids, singular, several = hash_strings([*modifiers, noun, plural(noun)])
     forms = passages.forms[begin:end]
     found = (passages.lemmas[begin:end] == singular) | (forms == singular) | (forms == several)

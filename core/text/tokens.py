@@ -9,6 +9,7 @@ import numpy as np
 from sensestream.core.arrays import Array, Ints
 from .packing import (
     CAPITALISED,
+    HANDLE,
     PASSAGE_START,
     POS_CODES,
     SENTENCE_START,
@@ -34,7 +35,7 @@ def token_row(
     """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
     form, (label, start, end, head) = fold(text), arc
     lemma = fold(lemma) or form
-    flags = WORDLIKE * is_wordlike(lemma)
+    flags = WORDLIKE * is_wordlike(lemma) | HANDLE * text.startswith("@")
     if not text.islower():
         flags |= CAPITALISED * text.lstrip("@#")[:1].isupper() | UPPER_CASE * text.isupper()
     strings = lexicon[form], lexicon[lemma], lexicon[tag], lexicon[label]

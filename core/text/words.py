@@ -94,6 +94,11 @@ def split_suffix(typed: str) -> tuple[str, int | None]:
     return word, None
 
 
+def tokens_of(phrase: str) -> list[str]:
+    """Those of a phrase as we spell it."""
+    return phrase.replace("'s ", " 's ").split() or [""]
+
+
 def plural(lemma: str) -> str:
     if re.search("[^aeiou]y$", lemma):
         return lemma[:-1] + "ies"

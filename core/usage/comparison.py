@@ -16,7 +16,6 @@ from sensestream.core.arrays import (
 from sensestream.core.change.trends import fisher_p, movement, news
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Prevalence
-from sensestream.core.model.induced import PER_DOCUMENT
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
 from sensestream.core.store.batches import Batch
@@ -27,6 +26,7 @@ from .messages import Candidate
 from .time_ranges import TimeRange
 from .timeline import Timeline, View
 
+_PER_DOCUMENT = 3
 _USES, _MOST_USES = 1500, 4_000_000
 """About how many uses are drawn from each time range: of one word, and of all."""
 _LEAST_DOCUMENTS, _LEAST_RATIO, _MOST_P = 2, 1.5, 0.2
@@ -92,7 +92,7 @@ def _tag(batch: Batch, finder: Finder, view: View, rates: Floats) -> Array:
     keys = (passages.sentence_ids[sentences] + place) * np.uint64(0x9E3779B97F4A7C15)
     groups = owners.astype(np.int64) << 32 | rows
     drawn = drawn[np.lexsort([keys[drawn], groups[drawn]])]
-    drawn = drawn[ordinals(groups[drawn]) < PER_DOCUMENT]
+    drawn = drawn[ordinals(groups[drawn]) < _PER_DOCUMENT]
     tagged = np.zeros(len(drawn), _TAGGED)
     if len(drawn):
         probabilities, bounds = view.weigh(
@@ -132,7 +132,10 @@ def _candidates(tagged: Array, searched: Floats, inventory: Inventory) -> Iterat
         counts[senses, side] for side in (highs, 1 - highs) for counts in (documents, of_documents)
     )
     for sense, high, p in zip(
-        senses.tolist(), highs.tolist(), fisher_p(*sides).tolist(), strict=True
+        senses.tolist(),
+        highs.tolist(),
+        map(fisher_p, *(side.tolist() for side in sides)),
+        strict=True,
     ):
         if p > _MOST_P:
             continue

@@ -1,6 +1,6 @@
 """Which word a user means, and which stored documents may use it."""
 
-from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,10 @@ from sensestream.core.messages import Pos
 from sensestream.core.store.searching import documents_with
 from sensestream.core.text.forms import Forms
 from sensestream.core.text.hashing import hash_strings
+from sensestream.core.text.lemma_table import singular
 from sensestream.core.text.passages import word_ids
-from sensestream.core.text.words import SenseId, Word
+from sensestream.core.text.queries import Standing, look_up
+from sensestream.core.text.words import NOUN, SenseId, Word, tokens_of
 from .timeline import View
 
 
@@ -48,31 +50,44 @@ class Subject(NamedTuple):
 
 
 def find_subject(view: View, typed: str, pos: Pos | None) -> Subject:
-    """A word with no senses and no suffix is of the class that the store has it in most often."""
+    """A word that has no senses is sought in the store, which may know more than the model."""
     snapshot, inventory = view.snapshot, view.inventory
+
+    @cache
+    def head_of(word: Word) -> tuple[Ids, Ints, Ints]:
+        """Its last word's id, documents and counts. The plural of a name stands under its lemma."""
+        *modifiers, last = tokens_of(word.lemma)
+        lemmas = {last, singular(last) or last} if modifiers else {last}
+        heads = [word_ids([lemma], word.word_class) for lemma in sorted(lemmas)]
+        return max(((head, *snapshot.postings(head)) for head in heads), key=lambda h: h[2].sum())
+
+    def standing(word: Word) -> Standing:
+        if (known := inventory.standing(word)).has_senses:
+            return known
+        modifiers = tokens_of(word.lemma)[:-1]
+        if modifiers and word.word_class != NOUN:
+            return Standing(0)
+        # Of a phrase, the store counts only the last word. It must not outrank a whole word.
+        count = int(head_of(word)[2].sum())
+        return Standing(min(count, 1) if modifiers else 2 * count)
+
     sense = inventory.senses(typed)[0] if SenseId.parse(typed) else None
-    words = [Word.parse(sense.word)] if sense else Word.readings(typed, pos)
-    with suppress(UnknownWordError):
-        if inventory.has_senses(row := inventory.resolve(typed, pos)) and not sense:
-            words = [Word.parse(inventory.name(row))]
-    *modifiers, last = words[0].lemma.split() or [""]
-    heads = {own: word_ids([last], own.word_class) for own in (words[:1] if modifiers else words)}
-    found = {own: snapshot.postings(head) for own, head in heads.items()}
-    likeliest = max(found, key=lambda own: int(found[own][1].sum()))
-    word, (documents, counts) = str(likeliest), found[likeliest]
-    row = inventory.row(word)
-    senses = inventory.entry(row).outline() if inventory.has_senses(row) else []
-    if not len(documents) and not senses:
+    language = inventory.provenance.language
+    meant = Word.parse(sense.word) if sense else look_up(typed, pos, language, standing)
+    if meant is None:
         raise UnknownWordError(
-            f'The store has no use of "{typed}". It knows nouns, verbs and adjectives by their '
-            'lemma: "mouse", not "mice".'
+            f'The store has no noun, verb or adjective "{typed}".{inventory.did_you_mean(typed)}'
         )
+    row = inventory.row_or_alias(meant) if not sense else inventory.row(meant)
+    word = inventory.name(row) if row >= 0 else str(meant)
+    senses = inventory.entry(row).outline() if inventory.has_senses(row) else []
     only = _place(sense.sense, [id for id, _ in senses]) if sense else None
     if row in inventory.taught:
         aliases = inventory.taught[row].taught.aliases
         written = documents_with(snapshot, word, aliases)
         return Subject(word, row, senses, only, Forms([(word, aliases)]), *written)
-    pattern = Lemma(heads[likeliest][0], hash_strings(modifiers))
+    (head,), documents, counts = head_of(meant)
+    pattern = Lemma(head, hash_strings(tokens_of(meant.lemma)[:-1]))
     return Subject(word, row, senses, only, pattern, documents, counts)
 
 

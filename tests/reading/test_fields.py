@@ -174,7 +174,7 @@ def test_times_come_out_in_utc(value, format, expected):
 
 
 @pytest.mark.parametrize(
-    "value", ["01/02/2026", "1.2.2026 10:00", "13/02/26", 46095, "10:30", "March 4", "soon", True]
+    "value", ["01/02/2026", "2.14.2026 10:00", "13/02/26", 46095, "10:30", "March 4", "soon", True]
 )
 def test_a_time_is_never_guessed(value):
     with pytest.raises(InputError, match="--time-format"):

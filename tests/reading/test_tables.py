@@ -68,7 +68,6 @@ def test_a_cell_may_be_very_long(texts):
             '"title", "body". Name it with --text-',
         ),
         ("id,text\n1,a\n", {"time_field": "when"}, 'no column "when" for --time-field'),
-        ("1,He plays bass.\n2,She plays it too.\n", {}, "no header"),
     ],
 )
 def test_unclear_columns_get_one_message(read, content, settings, cause):

@@ -41,6 +41,11 @@ def stock():
     return spacy.load(find_pipeline(DEFAULT_PIPELINE), exclude=["ner", "senter"])
 
 
+@pytest.fixture(scope="module")
+def unrepaired():
+    return Parser(repair=False)
+
+
 def agreement(parser, nlp, texts):
     ours = Passages.unpack(parser.parse(texts))
     clean = [passage.text for text in texts for passage in split_passages(text)]
@@ -49,23 +54,23 @@ def agreement(parser, nlp, texts):
     return np.mean([a == b for a, b in zip(own, stock, strict=True)])
 
 
-def test_shortcut_parses_as_spacy_does(parser, stock):
-    assert parser.tuned
-    assert agreement(parser, stock, TEXTS) >= 0.999
+def test_shortcut_parses_as_spacy_does(unrepaired, stock):
+    assert unrepaired.tuned
+    assert agreement(unrepaired, stock, TEXTS) >= 0.999
 
 
-def test_shortcut_parses_wikipedia_as_spacy_does(parser, stock, shared):
+def test_shortcut_parses_wikipedia_as_spacy_does(unrepaired, stock, shared):
     with lzma.open(shared / "corpus" / "part-006.jsonl.xz") as lines:
         texts = [json.loads(line)["text"] for line in islice(lines, 30)]
-    assert agreement(parser, stock, texts) >= 0.999
+    assert agreement(unrepaired, stock, texts) >= 0.999
 
 
-WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. GETS nuthin' www.a.org/b"
+WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. GETS nuthin' a.org/b"
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8), max_size=4))
-def test_tokens_are_spacys_whatever_stands_beside_them(parser, stock, texts):
-    spans = Passages.unpack(parser.parse([" ".join(words) for words in texts])).tokens
+def test_tokens_are_spacys_whatever_stands_beside_them(unrepaired, stock, texts):
+    spans = Passages.unpack(unrepaired.parse([" ".join(words) for words in texts])).tokens
     sizes = [len(token) for words in texts for word in words for token in stock.tokenizer(word)]
     assert (spans["end"] - spans["start"]).tolist() == sizes
 

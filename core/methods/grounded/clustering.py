@@ -16,7 +16,7 @@ TWINS_ABOVE = 0.63
 LEAST_SENSE = 0.02
 
 _STARTS, _MOST_CLUSTERS, _USES_A_CLUSTER = 3, 24, 14
-_LEAST_CLUSTER, _LEAST_DOCUMENTS = 0.012, 6
+_LEAST_CLUSTER, _LEAST_SEGMENTS = 0.012, 6
 _SIZE_BIAS = 0.05
 """A small group must differ more than a large one to stay apart: this much for each factor e."""
 _NAME = 0.5
@@ -27,7 +27,7 @@ class Hints(NamedTuple):
     """What is known of a word's uses apart from their contexts."""
 
     sources: Ints
-    """Each use's document; but all uses within one phrase count as one, so that it is no sense."""
+    """Each use's segment; but all uses within one phrase count as one, so that it is no sense."""
     names: Mask
     """Whether each use is capitalised."""
     recent: int
@@ -70,10 +70,10 @@ def membership(labels: Ints) -> Floats:
 
 
 def substantial(labels: Ints, hints: Hints, share: float) -> Mask:
-    """Which labels have enough uses and documents to be senses. The commonest always has."""
+    """Which labels have enough uses and segments to be senses. The commonest always has."""
     members = membership(labels)
     kept = _large_enough(members, hints, share)
-    kept &= count_distinct(labels, hints.sources, len(members)) >= _LEAST_DOCUMENTS
+    kept &= count_distinct(labels, hints.sources, len(members)) >= _LEAST_SEGMENTS
     kept[members.sum(axis=1).argmax()] = True
     return kept
 

@@ -62,7 +62,7 @@ class PreviousTagger:
         rows[: len(inputs.space.lemma_ids)] = as_stream(index.find(inputs.space.lemma_ids))
         self._stream = rows[inputs.sample.stream]
         self._own = index.find(inputs.vocabulary.ids & ~CLASS_BITS)
-        self._known = inputs.sample.documents["number"] <= provenance.numbered
+        self._known = inputs.sample.segments["number"] <= provenance.numbered
         self._known &= provenance.origin == inputs.epoch.origin
 
     def of(self, word: int) -> PreviousTags | None:
@@ -70,7 +70,7 @@ class PreviousTagger:
             return None
         records, tables = self._sample.of(word), self._previous.tables
         rows = np.full(len(records), self._previous.rows[word])
-        known = self._known[records["document"]]
+        known = self._known[records["segment"]]
         uses = tables.embed(self._stream, records["context"], rows, int(self._own[word]))
         probabilities, labels, _ = tables.probabilities(uses, rows)
         reliable = known | tables.fit(uses, rows, labels)

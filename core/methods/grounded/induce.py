@@ -152,7 +152,7 @@ def _places_of_examples(sample: Sample, found: Iterable[Findings]) -> tuple[Ints
     uses: Array = sample.uses[rows]
     spans = uses["start"][:, None] + np.outer(uses["length"], [0, 1])
     sentences = spans + np.column_stack([uses["lead"], uses["trail"]]) * [-1, 1]
-    return rows, sample.documents["number"][uses["document"]], spans, sentences
+    return rows, sample.segments["number"][uses["segment"]], spans, sentences
 
 
 def _describe(

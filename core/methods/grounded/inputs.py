@@ -10,7 +10,7 @@ from sensestream.core.change.trends import recent_since
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
-from sensestream.core.store.batches import Batch
+from sensestream.core.store.batches import Segments, segment_size
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary, count_words
 from sensestream.core.text.index import Index
@@ -89,7 +89,7 @@ class _InputReader:
         if previous.had_senses.sum() < inventory.notice.words:
             return None
         space, eligible = previous.tables.space, self._eligible(vocabulary)
-        new = self._snapshot.batches(after=epoch.numbered)
+        new = self._batches("Finding repeats", after=epoch.numbered)
         found = survey(new, self._words, share=1, tokens=self._snapshot.totals.tokens)
         repeats = Repeats(state.repeats, state.keepers).joined(found.repeats)
         strata = Strata((_NEW_USES, 0, 0))
@@ -118,9 +118,9 @@ class _InputReader:
         sampler = Sampler(vocabulary, wanted, lemmas, repeats, strata, share=self._share)
         return sampler.draw(self._batches("Drawing uses"))
 
-    def _batches(self, stage: str, after: int = 0) -> Iterator[Batch]:
+    def _batches(self, stage: str, after: int = 0) -> Iterator[Segments]:
         totals = self._snapshot.totals
         with self._progress.stage(stage, min(totals.documents, totals.numbered - after)) as advance:
             for batch in self._snapshot.batches(after=after):
-                yield batch
+                yield batch.in_segments(segment_size(totals.tokens))
                 advance(len(batch.versions))

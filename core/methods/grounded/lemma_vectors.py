@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
+from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, unit
 from .factoring import Matrix, positive_pmi, row_vectors
 
-_WINDOW, _SEGMENT = 5, 1000
+_WINDOW = 5
 _SEGMENT_WEIGHT, _LEAST_SEGMENT_WEIGHT = 0.8, 0.4
 _AMPLE = 12_000_000
 _LARGE = 1_000_000
@@ -23,10 +23,10 @@ class Text(NamedTuple):
 
     lemmas: Array
     passages: Ints
-    """The size of each, as of each document."""
-    documents: Ints
+    """The size of each, as of each segment."""
+    segments: Ints
     ranks: Ids
-    """An order for the documents that does not follow their arrival."""
+    """An order for the segments that does not follow their arrival."""
 
     @property
     def trust(self) -> float:
@@ -60,15 +60,10 @@ def cooccurrence(text: Text, size: int) -> Matrix:
 
 
 def segments(text: Text, size: int) -> Matrix:
-    """(lemmas, segments): the roots of the counts. A long document is several segments."""
-    order = np.argsort(text.ranks, kind="stable")
-    starts, lengths = bounds_of(text.documents)[order], text.documents[order]
-    parts = -(-lengths // _SEGMENT)
-    steps = runs(np.zeros_like(parts), parts)
-    starts, lengths, parts = np.repeat([starts, lengths, parts], parts, axis=1)
-    starts, ends = (starts + lengths * (steps + end) // parts for end in (0, 1))
-    counts, lemmas, bounds = _count_segments(text.lemmas, starts, ends, size)
-    return sparse.csr_array((np.sqrt(counts), lemmas, bounds), (len(steps), size)).T
+    """(lemmas, segments): the roots of the counts."""
+    order, bounds = np.argsort(text.ranks, kind="stable"), bounds_of(text.segments)
+    counts, lemmas, ends = _count_segments(text.lemmas, bounds[order], bounds[order + 1], size)
+    return sparse.csr_array((np.sqrt(counts), lemmas, ends), (len(order), size)).T
 
 
 @kernel

@@ -15,9 +15,9 @@ DRAW_BITS = np.uint64(41)
 USE = np.dtype(
     [
         ("key", "<u8"),  # its cell, above its place in the draw
-        ("document", "<i4"),
+        ("segment", "<i4"),
         ("phrase", "<i4"),  # the phrase that it is a part of, or -1
-        ("start", "<u4"),  # its span in the document's text, and its sentence's beyond that
+        ("start", "<u4"),  # its span in its document's text, and its sentence's beyond that
         ("length", "u1"),
         ("lead", "<u2"),
         ("trail", "<u2"),
@@ -30,11 +30,11 @@ _KINDS = USE, np.dtype(np.uint16), DOCUMENT
 
 
 class DrawnUses(NamedTuple):
-    """Uses, with the stream and the documents that they point into."""
+    """Uses, with the stream and the segments that they point into."""
 
     uses: Array
     stream: Array
-    documents: Array
+    segments: Array
 
 
 class Reservoir:
@@ -53,9 +53,9 @@ class Reservoir:
     def add(self, new: DrawnUses) -> None:
         """The uses are in the order of the stream. The arrays are spoilt."""
         new = _keep(new, np.ones(len(new.uses), np.bool_))
-        uses, streamed, documents = map(len, self._drawn())
+        uses, streamed, segments = map(len, self._drawn())
         new.uses["context"]["left"] += streamed
-        new.uses["document"] += documents
+        new.uses["segment"] += segments
         for buffer, array in zip(self._buffers, new, strict=True):
             buffer += array.tobytes()
         if uses + len(new.uses) > self._trim_at:
@@ -73,8 +73,8 @@ class Reservoir:
 
     def _trim(self) -> None:
         drawn = self._drawn()
-        columns = drawn.uses["key"], drawn.uses["phrase"], drawn.uses["document"]
-        ranks = drawn.documents["rank"].copy()
+        columns = drawn.uses["key"], drawn.uses["phrase"], drawn.uses["segment"]
+        ranks = drawn.segments["rank"].copy()
         kept = _lowest(np.argsort(columns[0]), *columns, ranks, self._quotas, self.limits)
         sizes = [array.nbytes for array in _keep(drawn, kept)]
         del drawn, columns  # a buffer cannot shrink while an array views it
@@ -93,12 +93,12 @@ def _keep(drawn: DrawnUses, kept: Array) -> DrawnUses:
     uses = drawn.uses[: _squeeze(_bytes(drawn.uses), kept)]
     contexts = (uses["context"][name] for name in ("left", "before", "width", "after"))
     streamed = _squeeze_stream(drawn.stream, *contexts)
-    used = np.zeros(len(drawn.documents), np.bool_)
-    used[uses["document"]] = True
-    uses["document"] = np.cumsum(used, dtype=np.int32)[uses["document"]] - 1
-    documents = drawn.documents[: used.sum()]
-    documents[:] = drawn.documents[used]
-    return DrawnUses(uses, drawn.stream[:streamed], documents)
+    used = np.zeros(len(drawn.segments), np.bool_)
+    used[uses["segment"]] = True
+    uses["segment"] = np.cumsum(used, dtype=np.int32)[uses["segment"]] - 1
+    segments = drawn.segments[: used.sum()]
+    segments[:] = drawn.segments[used]
+    return DrawnUses(uses, drawn.stream[:streamed], segments)
 
 
 @kernel
@@ -151,14 +151,14 @@ def _lowest(
     order: Array,
     keys: Array,
     phrases: Array,
-    documents: Array,
+    segments: Array,
     ranks: Array,
     quotas: Array,
     limits: Array,
 ) -> Array:
     """Fill each cell's quota in the order of the keys, and note the key that fills it.
 
-    Of uses with one key, that in the earliest document counts.
+    Of uses with one key, that in the earliest segment counts.
     """
     kept = np.zeros(len(keys), np.bool_)
     phrase_cell, phrase_taken = np.full(len(limits), -1), np.zeros(len(limits), np.int64)
@@ -166,7 +166,7 @@ def _lowest(
     while end < len(order):
         best, end = order[end], end + 1
         while end < len(order) and keys[order[end]] == keys[best]:
-            best = order[end] if ranks[documents[order[end]]] < ranks[documents[best]] else best
+            best = order[end] if ranks[segments[order[end]]] < ranks[segments[best]] else best
             end += 1
         if np.int64(keys[best] >> DRAW_BITS) != cell:
             cell, taken = np.int64(keys[best] >> DRAW_BITS), 0  # type: ignore[assignment]

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
-from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_DOCUMENT, RECENT, STRATA
-from sensestream.core.store.batches import NO_TIME, Batch
+from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_SEGMENT, RECENT, STRATA
+from sensestream.core.store.batches import NO_TIME, Segments
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.vocabulary import Speller, Vocabulary
 from sensestream.core.text.collapse import Edges, collapse
@@ -39,11 +39,11 @@ class Strata(NamedTuple):
     since: int | None = None
     """Where the recent ones start. Undated documents are background; with no history, all are."""
 
-    def of(self, documents: Array) -> Ints:
+    def of(self, segments: Array) -> Ints:
         if self.since is None:
-            return np.full(len(documents), BACKGROUND)
-        dated = np.where(documents["time"] >= self.since, RECENT, EARLIER)
-        return np.where(documents["time"] != NO_TIME, dated, BACKGROUND)
+            return np.full(len(segments), BACKGROUND)
+        dated = np.where(segments["time"] >= self.since, RECENT, EARLIER)
+        return np.where(segments["time"] != NO_TIME, dated, BACKGROUND)
 
 
 @dataclass(kw_only=True)
@@ -60,7 +60,8 @@ class Sample:
     """(words, STRATA): how many uses there were to draw from."""
     volumes: Ints
     """The content words in each stratum."""
-    documents: Array
+    segments: Array
+    """The records of those that the uses are in."""
     stream: Array
     """What the contexts point into: rows of the context lemmas, or NO_LEMMA."""
     text: Text
@@ -106,10 +107,10 @@ class Sampler:
         self._features: list[Block] = []
         self._kinds = [np.empty((2, 0), np.int32)]
 
-    def draw(self, batches: Iterable[Batch]) -> Sample:
+    def draw(self, batches: Iterable[Segments]) -> Sample:
         for batch in batches:
             self._add(batch)
-        uses, stream, documents = self._reservoir.finish()
+        uses, stream, segments = self._reservoir.finish()
         cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << DRAW_BITS
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
@@ -119,17 +120,17 @@ class Sampler:
             bounds=np.searchsorted(uses["key"], cells),
             totals=self._totals.reshape(-1, STRATA),
             volumes=self._volumes,
-            documents=documents,
+            segments=segments,
             stream=stream,
             text=Text(*map(np.concatenate, zip(*self._texts, strict=True))),
             phrase_features=merge(self._features),
             kinds=sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
         )
 
-    def _add(self, batch: Batch) -> None:
-        passages, documents = batch.passages, batch.documents
+    def _add(self, batch: Segments) -> None:
+        passages, segments = batch
         sentences = passages.sentence_ids
-        original = self._originals(passages, sentences, documents)
+        original = self._originals(passages, sentences, segments)
         stream = content_stream(passages, original & (passages.classes != 0))
         phrases = match_phrases(passages, self._phrases)
         phrases = phrases.cut(original[phrases.last])
@@ -140,7 +141,7 @@ class Sampler:
         for tokens in (phrases.first, phrases.last - 1, phrases.last):
             within[tokens] = words[len(stream.tokens) :]
 
-        strata = self._strata.of(documents)[passages.documents[last]]
+        strata = self._strata.of(segments)[passages.documents[last]]
         self._volumes += np.bincount(strata, minlength=STRATA)
         own = self._wanted[words]
         first, last = first[own], last[own]
@@ -150,7 +151,7 @@ class Sampler:
         keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
         drawn = np.flatnonzero(keys <= self._reservoir.limits[cells])
         drawn = drawn[np.lexsort([keys[drawn], passages.documents[last[drawn]]])]
-        drawn = drawn[_few_a_document(keys[drawn], passages.documents[last[drawn]])]
+        drawn = drawn[_few_a_segment(keys[drawn], passages.documents[last[drawn]])]
         drawn = drawn[np.argsort(first[drawn], kind="stable")]
         first, last = first[drawn], last[drawn]
 
@@ -158,22 +159,22 @@ class Sampler:
         dependencies = dependency_features(passages, edges)
         uses = _locate(passages, first, last)
         uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
-        uses["document"] = passages.documents[last]
+        uses["segment"] = passages.documents[last]
         uses["context"] = contexts_of(passages, stream, dependencies, first, last)
-        surveyed = documents["draw"] < self._share
+        surveyed = segments["draw"] < self._share
         lemmas = as_stream(self._context_lemmas.find(stream.lemmas))
-        self._keep_text(passages, stream, lemmas, documents["rank"], surveyed)
+        self._keep_text(passages, stream, lemmas, segments["rank"], surveyed)
         self._count_phrases(passages, dependencies, within, surveyed)
         rows = np.full(len(passages), -1, np.int32)
         rows[stream.tokens] = words[: len(stream.tokens)]
         self._count_kinds(passages, edges, rows, within, surveyed)
-        self._reservoir.add(DrawnUses(uses, lemmas, documents))
+        self._reservoir.add(DrawnUses(uses, lemmas, segments))
 
-    def _originals(self, passages: Passages, sentences: Ids, documents: Array) -> Mask:
-        """The tokens that are not in a copy of some other document's sentence."""
+    def _originals(self, passages: Passages, sentences: Ids, segments: Array) -> Mask:
+        """The tokens that are not in a copy of some other segment's sentence."""
         rows = self._repeated.find(sentences)
         repeated = np.flatnonzero(rows >= 0)
-        ranks = documents["rank"][passages.documents[passages.sentence_bounds[repeated]]]
+        ranks = segments["rank"][passages.documents[passages.sentence_bounds[repeated]]]
         original = np.ones(len(sentences), np.bool_)
         original[repeated] = ranks <= self._repeats.keepers[rows[repeated]]
         return original[passages.sentences]
@@ -231,12 +232,12 @@ def _keys(cells: Array, sentences: Array, places: Array) -> Array:
 
 
 @kernel
-def _few_a_document(keys: Array, documents: Array) -> Array:
+def _few_a_segment(keys: Array, segments: Array) -> Array:
     kept, taken = np.zeros(len(keys), np.bool_), 0
     for i in range(len(keys)):
-        same = i > 0 and documents[i] == documents[i - 1]
+        same = i > 0 and segments[i] == segments[i - 1]
         if not same or keys[i] >> DRAW_BITS != keys[i - 1] >> DRAW_BITS:
             taken = 0
-        kept[i] = taken < PER_DOCUMENT and not (same and keys[i] == keys[i - 1])
+        kept[i] = taken < PER_SEGMENT and not (same and keys[i] == keys[i - 1])
         taken += kept[i]
     return kept

@@ -17,11 +17,12 @@ from sensestream.core.text.words import NOUN
 from .sampling import Sample, words_of
 from .tables import SenseTables
 
+_SAMPLING = 1
 _REFRESH_AT = 0.25
 _SMALL = 1_000_000
 """A store of fewer tokens takes seconds to do in full."""
 _GROWTH, _LEAST_GROWTH = 0.1, 8
-_SURPRISE, _LEAST_DOCUMENTS = 0.02, 4
+_SURPRISE, _LEAST_SEGMENTS = 0.02, 4
 _POOR_FIT = 0.15
 """How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
 
@@ -38,16 +39,21 @@ class Epoch(msgspec.Struct):
     documents: int
     tokens: int
     has_history: bool
+    sampling: int = 0
+    """The version of the rules by which uses are drawn and repeats are known."""
 
     @classmethod
     def of(cls, totals: Totals, has_history: bool) -> "Epoch":
-        return cls(totals.origin, totals.numbered, totals.documents, totals.tokens, has_history)
+        return cls(
+            totals.origin, totals.numbered, totals.documents, totals.tokens, has_history, _SAMPLING
+        )
 
     def lasts_until(self, now: "Epoch") -> bool:
         added = now.numbered - self.numbered
         removed = added - (now.documents - self.documents)
         return now == self or (
-            (now.origin, now.has_history) == (self.origin, self.has_history)
+            (now.origin, now.has_history, now.sampling)
+            == (self.origin, self.has_history, self.sampling)
             and now.tokens >= _SMALL
             and abs(now.tokens - self.tokens) <= _REFRESH_AT * self.tokens
             and 0 <= max(added, removed) <= _REFRESH_AT * self.documents
@@ -120,16 +126,16 @@ def in_removed_documents(
 def surprising(previous: PreviousModel, vocabulary: Vocabulary, new: Sample) -> Mask:
     """Words whose new uses fit their senses badly, or fall among them in other proportions.
 
-    One use a document is looked at, and each count is put to a binomial test. Proportions are
+    One use a segment is looked at, and each count is put to a binomial test. Proportions are
     judged over the whole epoch, since a sense may fade too slowly to show between two rebuilds.
     """
     tables, words = previous.tables, words_of(new.uses)
-    fresh = new.documents["number"][new.uses["document"]] > previous.clustered_at["numbered"][words]
-    keys = words.astype(np.int64) << 32 | new.uses["document"]
+    fresh = new.segments["number"][new.uses["segment"]] > previous.clustered_at["numbered"][words]
+    keys = words.astype(np.int64) << 32 | new.uses["segment"]
     chosen = np.unique(keys, return_index=True)[1]
     touched = previous.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)
     chosen = chosen[touched[words[chosen]]]
-    chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_DOCUMENTS]
+    chosen = chosen[np.bincount(words[chosen], minlength=1)[words[chosen]] >= _LEAST_SEGMENTS]
     shares = previous.inventory.stored.shares
     counts, poor = np.zeros(len(shares), np.int64), np.zeros(len(vocabulary), np.int64)
     for part in np.array_split(chosen, 1 + len(chosen) // 50_000):
@@ -141,11 +147,11 @@ def surprising(previous: PreviousModel, vocabulary: Vocabulary, new: Sample) -> 
         np.add.at(poor, words[part], fresh[part] & ~tables.fit(uses, rows, labels))
     seen = np.bincount(words[chosen], minlength=len(vocabulary))
     unseen = np.bincount(words[chosen[fresh[chosen]]], minlength=len(vocabulary))
-    surprised = (poor >= _LEAST_DOCUMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
+    surprised = (poor >= _LEAST_SEGMENTS) & (bdtrc(poor - 1, unseen, _POOR_FIT) < _SURPRISE)
     word_of_row = vocabulary.index.find(previous.inventory.stored.ids)
     owners = np.repeat(word_of_row, previous.inventory.sizes)
     trials = np.append(seen, 0)[owners]
     risen = bdtrc(counts - 1, trials, np.minimum(1.5 * shares, 1)) < _SURPRISE
     fallen = (bdtr(counts, trials, shares) < _SURPRISE) & (2 * counts < trials * shares)
-    surprised[owners[(risen & (counts >= _LEAST_DOCUMENTS)) | fallen]] = True
+    surprised[owners[(risen & (counts >= _LEAST_SEGMENTS)) | fallen]] = True
     return surprised  # type: ignore[no-any-return]

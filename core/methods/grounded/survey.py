@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Ids, Ints
-from sensestream.core.store.batches import Batch
+from sensestream.core.store.batches import Segments
 from sensestream.core.store.vocabulary import Vocabulary
 from .compounds import PhraseCounter
 
@@ -16,7 +16,7 @@ SURVEYED_TOKENS = 64_000_000
 
 
 class Repeats(NamedTuple):
-    """Sentences that recur, each with the one document in which it counts."""
+    """Sentences that recur, each with the one segment in which it counts."""
 
     sentences: Ids
     keepers: Ids
@@ -40,17 +40,17 @@ class Survey(NamedTuple):
 
 
 def survey(
-    batches: Iterable[Batch], vocabulary: Vocabulary, *, share: float, tokens: int
+    batches: Iterable[Segments], vocabulary: Vocabulary, *, share: float, tokens: int
 ) -> Survey:
     """Look at the documents whose draw is under `share`, of a store with so many tokens."""
     phrases = PhraseCounter(vocabulary, share=share, tokens=tokens)
     sentences, ranks = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
     for batch in batches:
-        passages, documents = batch.passages, batch.documents
+        passages, segments = batch
         owners = passages.documents[passages.sentence_bounds[:-1]]
-        drawn = documents["draw"][owners] < share
+        drawn = segments["draw"][owners] < share
         sentences.append(passages.sentence_ids[drawn])
-        ranks.append(documents["rank"][owners[drawn]])
+        ranks.append(segments["rank"][owners[drawn]])
         phrases.add(batch)
     repeats = Repeats.among(np.concatenate(sentences), np.concatenate(ranks))
     return Survey(repeats, *phrases.chosen())

@@ -53,12 +53,12 @@ def induce_word(
     the directions of its ego network's clusters. `shift` is added to the thresholds of merging.
     """
     records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
-    first, recent, documents = int(starts[0]), int(starts[RECENT] - starts[0]), records["document"]
+    first, recent, segments = int(starts[0]), int(starts[RECENT] - starts[0]), records["segment"]
     strata = np.repeat(np.arange(STRATA), np.diff(starts))
     contexts = records["context"]  # 1. uses become vectors
     collocates = find_collocates(space, sample.stream, contexts, lemma_row)
     uses = embed(space, sample.stream, contexts, lemma_row, collocates=collocates)
-    sources = np.where(records["phrase"] < 0, documents, -1 - records["phrase"])
+    sources = np.where(records["phrase"] < 0, segments, -1 - records["phrase"])
     hints = Hints(sources, records["name"], recent, ego_seeds)  # 2. vectors become senses
     labels = cluster(uses.vectors, sharpen(uses, len(collocates.keys)), hints, shift, rng)
     if earlier and earlier.binding:
@@ -79,6 +79,7 @@ def induce_word(
     weights = fit(uses, targets, len(collocates.keys), rng) if count > 1 else None
 
     merit = _merit(records, cosines, labels, fits)  # 5. what people need
+    documents = sample.segments["number"][segments]  # as evidence of change, a long text is one
     counts = StratumCounts(
         drawn,
         count_distinct(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
@@ -87,13 +88,13 @@ def induce_word(
     movements = {}
     for sense, kind in _movements(counts, estimated / np.maximum(sample.volumes, 1)[:, None]):
         within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
-        movements[sense] = kind, _best(within, labels, documents, count, first)[sense]
+        movements[sense] = kind, _best(within, labels, segments, count, first)[sense]
     return Findings(
         table=WordTable.of(collocates, weights, centres, low_fits),
         shares=estimated.sum(axis=0) / estimated.sum(),
         counts=counts,
         clues=_clues(space, collocates, uses, labels, count),
-        examples=_best(merit, labels, documents, count, first),
+        examples=_best(merit, labels, segments, count, first),
         movements=movements,
         overlap=earlier.overlap(labels, count) if earlier else None,
     )
@@ -123,22 +124,22 @@ def _merit(records: Array, cosines: Floats, labels: Ints, fits: Floats) -> Float
     return fits - 0.5 * cosines.max(axis=1) - awkward - 0.1 * (records["phrase"] >= 0)  # type: ignore[no-any-return]
 
 
-def _best(merit: Floats, labels: Ints, documents: Ints, count: int, first: int) -> Ints:
+def _best(merit: Floats, labels: Ints, segments: Ints, count: int, first: int) -> Ints:
     order = np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]
-    chosen = _first_of_each(order, labels, np.ascontiguousarray(documents), count)
+    chosen = _first_of_each(order, labels, np.ascontiguousarray(segments), count)
     return np.where(chosen < 0, -1, first + chosen)
 
 
 @kernel
-def _first_of_each(order: Array, labels: Array, documents: Array, count: int) -> Array:
-    """Each sense's first few uses, from different documents."""
+def _first_of_each(order: Array, labels: Array, segments: Array, count: int) -> Array:
+    """Each sense's first few uses, from different segments."""
     chosen = np.full((count, EXAMPLES), -1)
     for use in order:
         own = chosen[labels[use]]
         for place in range(EXAMPLES):
             if own[place] < 0:
                 own[place] = use
-            if documents[own[place]] == documents[use]:
+            if segments[own[place]] == segments[use]:
                 break
     return chosen
 

@@ -9,7 +9,7 @@ from spacy import attrs
 from spacy.language import Language
 
 from sensestream.core.arrays import Array, Ids, Ints, bounds_of, runs
-from .memo import GrowingArray, Memo
+from sensestream.core.text.memo import GrowingArray, Memo
 
 _BETWEEN = " zzz "
 """Keeps new chunks apart, so that no rule of the tokenizer spans two."""

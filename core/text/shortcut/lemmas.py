@@ -9,9 +9,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from sensestream.core.arrays import Array, Ints
+from sensestream.core.text.memo import Memo
 from sensestream.core.text.packing import TOKEN, Lexicon
 from sensestream.core.text.tokens import token_row
-from .memo import Memo
 
 _RULED = [attrs.POS, attrs.MORPH, attrs.LEMMA]
 _ANY_WORD = "zzz"

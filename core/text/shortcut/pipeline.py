@@ -13,12 +13,12 @@ from spacy import attrs
 from spacy.language import Language
 
 from sensestream.core.arrays import Array, Ints, bounds_of, runs
+from sensestream.core.text.memo import Memo
 from sensestream.core.text.packing import TOKEN, Lexicon
 from sensestream.core.text.tokens import doc_tokens
 from .chunks import Chunks
 from .encoder import Affine, Encoder, layers_named, whole_tiles
 from .lemmas import Lemmas
-from .memo import Memo
 from .transitions import ArcEager
 
 _COMPONENTS = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]

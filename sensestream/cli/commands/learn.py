@@ -66,6 +66,25 @@ def rebuild(home: Home, settings: RebuildSettings, json: Json = False) -> None:
         _show_model(notice, home)
 
 
+@command("Maintain")
+def reparse(
+    home: Home,
+    workers: int | None = option(None, "Parsing processes. By default, one a core.", min=1),
+    json: Json = False,
+) -> None:
+    """Parse the stored text again after an upgrade, then make a model."""
+    from sensestream.core.pipeline import rebuild, reparse
+    from sensestream.core.store.store import Store
+
+    changed = reparse.reparse(Store.open(home.dir), workers, Bars())
+    note(f"Documents that now have another parse: {changed:,}.")
+    notice = rebuild.rebuild(home, RebuildSettings(), Bars(), only_if_changed=True)
+    if json:
+        print_json([notice] if notice else [])
+    elif notice:
+        _show_model(notice, home)
+
+
 def show_learnt(learnt: "Learnt", home: Home) -> None:
     counts = {"new": learnt.added, "replaced": learnt.replaced, "unchanged": learnt.unchanged}
     counts["erased and left out"] = learnt.erased

@@ -20,7 +20,9 @@ from sensestream.core.usage.settings import HistorySettings
 from sensestream.web.settings import ServeSettings
 
 WordArgument = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
-PosOption = Annotated[Pos | None, typer.Option(help="Its part of speech. By default, noun.")]
+PosOption = Annotated[
+    Pos | None, typer.Option(help="Its part of speech. By default, the likeliest.")
+]
 
 
 @command("Look")
@@ -64,6 +66,8 @@ def senses(
         note(why_one(model.inventory, found[0].word), "dim")
     elif not json:
         note(what_shares_measure(model.inventory, found[0].word), "dim")
+    if also := model.inventory.also(found[0].word):
+        note(also, "dim")
 
 
 def _show_history(history: History, json: bool) -> None:
