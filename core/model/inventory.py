@@ -1,6 +1,7 @@
 """What a model knows of words. It needs no store, no parser and no compiled code."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cached_property
@@ -155,8 +156,8 @@ class Inventory:
         lemma, lengths = Word.parse(typed[:100]).lemma, self.stored.names.lengths()
         near = (self.sizes[: len(lengths)] > 0) & (abs(lengths - len(lemma.encode())) <= 3)
         counts = {self.name(row): self.counts[row] for row in np.flatnonzero(near).tolist()}
-        found = [name for name in get_close_matches(lemma, counts, 6, 0.74) if name != lemma]
-        found = sorted(found, key=lambda name: (sorted(name) != sorted(lemma), -counts[name]))
+        found = [name for name in get_close_matches(lemma, counts, 100, 0.74) if name != lemma]
+        found.sort(key=lambda name: (_letters_apart(name, lemma), -counts[name]))
         return f" Did you mean {' or '.join(found[:3])}?" if found else ""
 
     def other_classes(self, word: str) -> dict[str, int]:
@@ -255,3 +256,9 @@ class Inventory:
                 else self._why_none(row)
             )
         return neighbours
+
+
+def _letters_apart(one: str, other: str) -> int:
+    """In any order, since the commonest typo swaps two."""
+    first, second = Counter(one), Counter(other)
+    return max((first - second).total(), (second - first).total())

@@ -3,7 +3,6 @@
 import email.policy
 import mailbox
 import re
-import shutil
 import tempfile
 from contextlib import closing
 
@@ -11,20 +10,25 @@ from .fields import FieldSettings
 from .markup import html_paragraphs
 from .plain import paragraphs
 from .records import BadRow, Row, Rows
-from .streams import MAX_RECORD, TOO_LONG, Bytes, fault
+from .streams import MAX_RECORD, TOO_LONG, Bytes, decode_text, fault
 
 _QUOTED = re.compile(r"(?m)^(?:.{0,200}:\s{1,4})?^>(?!From ).*$|^>(?=From )")
+_TRANSFER = "Content-Transfer-Encoding"
 _FIELDS = FieldSettings(text_field=("text",))
 
 
 def read_mail(stream: Bytes, encoding: str | None) -> Rows:
     """A record's line is its place in the mailbox."""
-    if not stream.peek().startswith(b"From "):
-        row = _message(1, stream.read(MAX_RECORD + 1).removeprefix(b"\xef\xbb\xbf"), encoding)
-        yield row._replace(part="") if isinstance(row, Row) else row
+    text = decode_text(stream, "latin-1", "strict", newline=None)  # only the line ends change
+    start = text.read(MAX_RECORD + 1).removeprefix("\xef\xbb\xbf").lstrip().encode("latin-1")
+    if not start.startswith(b"From "):
+        if start:
+            row = _message(1, start, encoding)
+            yield row._replace(part="") if isinstance(row, Row) else row
         return
     with tempfile.NamedTemporaryFile() as copy:  # the library takes only a path
-        shutil.copyfileobj(stream, copy)
+        copy.write(start)
+        copy.writelines(piece.encode("latin-1") for piece in iter(lambda: text.read(1 << 20), ""))
         copy.flush()
         with closing(mailbox.mbox(copy.name)) as box:
             for number, key in enumerate(box.iterkeys(), 1):
@@ -43,6 +47,8 @@ def _message(number: int, data: bytes, encoding: str | None) -> Row | BadRow:
         )
         record |= {name: str(message[name]) for name in ("subject", "from") if name in message}
         body = message.get_body(("plain", "html"))
+        if body and (transfer := body[_TRANSFER]):  # the library minds a space after it
+            body.replace_header(_TRANSFER, transfer.strip())
         payload = body.get_payload(decode=True) if body else b""
         charset = body and body.get_content_charset("").replace("us-ascii", "")
         text = bytes(payload).decode(charset or encoding or "utf-8", "surrogateescape")

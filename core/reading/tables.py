@@ -83,6 +83,10 @@ def _names_text(cells: list[str], fields: FieldSettings) -> bool:
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:
     """Whether a first row is like the others: it has a sentence, and figures where they do."""
+    if any(plain_name(cell) in (*TIME_FIELDS, "id") for cell in first):
+        return False
+    if any(len(cell.split()) > 5 and cell.rstrip()[-1] in ".!" for cell in first):
+        return True
     columns = zip(first, *(row for row in below if len(row) == len(first)), strict=True)
     figures = [top for top, *rest in columns if rest and all(map(_FIGURE.search, rest))]
     if not all(map(_FIGURE.search, figures)):

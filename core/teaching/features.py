@@ -18,7 +18,7 @@ from sensestream.core.methods.grounded.vectors import embed
 from sensestream.core.text.collapse import Edges, collapse, relation_names
 from sensestream.core.text.features import Dependencies, dependency_features, general_forms
 from sensestream.core.text.hashing import hash_strings, mix
-from sensestream.core.text.packing import CAPITALISED, SENTENCE_START, UPPER_CASE, WORDLIKE
+from sensestream.core.text.packing import CAPITALISED, RECASED, SENTENCE_START, UPPER_CASE, WORDLIKE
 from sensestream.core.text.passages import CLASS_BITS, Passages, lemma_ids
 
 RULE_REACH = 10
@@ -188,7 +188,7 @@ def _capitalisation(passages: Passages, first: Ints) -> Array:
     counts = np.bincount(
         2 * passages.documents[words] + capitals[words], minlength=2 * len(passages.document_bounds)
     )
-    mixed = counts.reshape(-1, 2)[documents].all(axis=1)
+    mixed = counts.reshape(-1, 2)[documents].all(axis=1) & (flags & RECASED == 0)
     uses = np.flatnonzero(mixed & ((cases != 1) | (flags & SENTENCE_START == 0)))
     return _features(uses, CASE, np.array([_IDS[case] for case in _CASES])[cases[uses]])
 

@@ -61,6 +61,7 @@ class Passage(NamedTuple):
     offset: int
     spans: Ints | None
     """Each character's original start and end, past `offset`; None where nothing moved."""
+    recased: bool
 
 
 class _Cleaned(NamedTuple):
@@ -94,10 +95,11 @@ def split_passages(text: str, *, english: bool = True) -> Iterator[Passage]:
         clean, spans = _clean(paragraph.group(), english)
         for start, end in _pieces(clean):
             piece = sentence_case(clean[start:end]) if english else clean[start:end]
+            recased = piece != clean[start:end]
             if spans is None:
-                yield Passage(piece, paragraph.start() + start, None)
+                yield Passage(piece, paragraph.start() + start, None, recased)
             else:
-                yield Passage(piece, paragraph.start(), spans[start:end])
+                yield Passage(piece, paragraph.start(), spans[start:end], recased)
 
 
 def _clean(paragraph: str, english: bool) -> _Cleaned:
@@ -106,9 +108,9 @@ def _clean(paragraph: str, english: bool) -> _Cleaned:
         clean = clean.rewrite(_LINE_END_HYPHEN, lambda end: "-" * (english and end[0][0] == "-"))
     if "://" in paragraph or "www." in paragraph or _MAY_BE_MARKED.search(paragraph):
         clean = clean.rewrite(_MARKUP, lambda _: " ")
-    clean = clean.rewrite(_GLUED, lambda marks: f" {marks[0]} ")
     if not clean.text.isprintable() or "  " in clean.text or _SUSPECT.search(clean.text):
         clean = clean.rewrite(_IRREGULAR, _regular)
+    clean = clean.rewrite(_GLUED, lambda marks: f" {marks[0]} ")
     if not clean.text.isascii():
         clean = clean._replace(text=clean.text.translate(_QUOTES))
     return clean.rewrite(_HYPHEN, _unless_broken) if english else clean

@@ -36,6 +36,8 @@ UPOS = (
 POS_CODES = {name: code for code, name in enumerate(UPOS)}
 
 PASSAGE_START, SENTENCE_START, WORDLIKE, CAPITALISED, UPPER_CASE, HANDLE = 1, 2, 4, 8, 16, 32
+RECASED = 64
+"""Its passage was a headline or in capitals, so that its case is ours and not the writer's."""
 
 
 class Lexicon:

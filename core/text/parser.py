@@ -13,7 +13,7 @@ from sensestream.core.arrays import Array, Ints, bounds_of
 from sensestream.core.batching import batched
 from sensestream.core.errors import UsageError
 from .cleaning import Passage, split_passages
-from .packing import TOKEN, Lexicon
+from .packing import RECASED, TOKEN, Lexicon
 from .pipelines import find_pipeline, pipeline_name, requirements
 from .repairs import Repairs
 from .settings import DEFAULT_PIPELINE
@@ -109,6 +109,8 @@ class Parser:
             bounds = bounds_of(starts)[bounds]
             sizes = np.diff(bounds)
         for index, passage in enumerate(passages):
+            if passage.recased:
+                tokens["flags"][bounds[index] : bounds[index + 1]] |= RECASED
             if passage.spans is not None:
                 own = tokens[bounds[index] : bounds[index + 1]]
                 own["start"] = passage.spans[own["start"], 0]

@@ -40,6 +40,8 @@ class WordPage(msgspec.Struct):
     stored: bool
     shares: str | None = None
     """With several senses: what their shares are shares of."""
+    also: dict[str, int] = {}
+    """Its other parts of speech, as they can be asked for, with their counts."""
 
 
 class Responder:
@@ -67,6 +69,7 @@ class Responder:
         try:
             row = inventory.resolve(word, pos)
             page.word, page.count = inventory.name(row), int(inventory.counts[row])
+            page.also = inventory.other_classes(page.word)
             page.senses = inventory.senses(word, pos)
         except UnknownWordError as error:
             page.note = str(error)

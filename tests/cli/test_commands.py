@@ -213,3 +213,10 @@ def test_teach_takes_every_span_that_uses_prints(run, tmp_path):
     (tmp_path / "tv.csv").write_text(sheet + own)
     (taught,) = lines(run("teach", "tv.csv", "--json"))
     assert taught["examples"] == len(sheet.splitlines())
+
+
+def test_a_store_with_no_model_is_told_to_rebuild(run, tmp_path):
+    learn([Document("A cat sat.")], dir=tmp_path / "data", rebuild=False)
+    assert (
+        '"sensestream rebuild --dir data"' in run("senses", "cat", "--dir", "data", code=1).stderr
+    )

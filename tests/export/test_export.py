@@ -3,12 +3,15 @@ import io
 import json
 import re
 from itertools import combinations
+from pathlib import Path
 from xml.etree import ElementTree
 
 import msgspec
+import pandas
 import pytest
+from gensim.models.word2vec import LineSentence
 
-from sensestream import Annotation, Mention, Model, Sense
+from sensestream import Annotation, Document, Mention, Model, Sense, learn
 from sensestream.core.export import inventories
 from sensestream.core.export.counts import write_counts
 from sensestream.core.export.ego import draw_ego_network
@@ -87,7 +90,24 @@ def test_inline_ids_are_single_tokens():
     senses = {(14, 21): "hot dog#1", (2, 6): "bank.v#2", (18, 21): "dog#1", (7, 10): None}
     mentions = [Mention(span, "", sense, None, 1, []) for span, sense in senses.items()]
     tagged = inline("🌭 bank one or hot dog!", Annotation(None, 1, {}, [], mentions))
-    assert tagged == "🌭 bank_v_2 one or hot_dog_1!"
+    assert tagged == "🌭 bank_v_2 one or hot_dog_1 !"
+
+
+def test_gensim_reads_inline_text_as_words_and_senses(model):
+    text = 'We caught a "bass", then (at 3:30) another bass.'
+    (tokens,) = LineSentence(io.StringIO(inline(text, annotation := model.tag(text))))
+    sense = annotation.senses[0].replace("#", "_")
+    assert " ".join(tokens) == f'We caught a " {sense} " , then ( at 3:30 ) another {sense} .'
+
+
+def test_pandas_reads_every_count_as_the_manual_says(tmp_path):
+    learn([Document('He said "bank" twice.\nThe "plant is null.')], dir=tmp_path, rebuild=False)
+    with Store.open(tmp_path).read() as snapshot:
+        write_counts(snapshot, "trigrams", tmp_path, SILENT)
+    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
+    call = re.search(r"`(read_csv\(.*\))`", manual)[1].replace("WF.tsv", str(tmp_path / "WF.tsv"))
+    table = eval(call, {"read_csv": pandas.read_csv})
+    assert table.astype(str).to_numpy().tolist() == rows((tmp_path / "WF.tsv").read_text("utf-8"))
 
 
 def test_the_command_takes_the_format_from_the_file_name(run, demo_dir, tmp_path, model):

@@ -24,7 +24,7 @@ def batch(rng, number):
     cells, draws = np.divmod(rng.choice(CELLS * 300, BATCH, replace=False).astype("u8"), 300)
     uses["key"] = cells << DRAW_BITS | draws
     uses["phrase"] = np.where(draws % 2, 0, -1)
-    uses["document"] = np.arange(BATCH) // 3
+    uses["segment"] = np.arange(BATCH) // 3
     context, starts = uses["context"], np.sort(rng.integers(0, 900, BATCH))
     context["before"], context["width"], context["after"] = rng.integers(0, 9, (3, BATCH))
     context["left"] = starts + context["before"]
@@ -36,7 +36,7 @@ def spelt_out(drawn):
     for use in drawn.uses:
         left, width, before, after = (int(value) for value in use["context"].tolist()[:4])
         words = drawn.stream[left - before : left + width + after].tolist()
-        yield int(use["key"]), int(drawn.documents["rank"][use["document"]]), use["phrase"], words
+        yield int(use["key"]), int(drawn.segments["rank"][use["segment"]]), use["phrase"], words
 
 
 def lowest(uses):
@@ -68,4 +68,4 @@ def test_only_what_the_kept_uses_need_is_held():
         drawn.add(batch(rng, number))
     kept = drawn.finish()
     assert len(kept.stream) <= sum(len(words) for *_, words in spelt_out(kept))
-    assert len(kept.documents) <= len(kept.uses) == 4 * QUOTAS.sum()
+    assert len(kept.segments) <= len(kept.uses) == 4 * QUOTAS.sum()

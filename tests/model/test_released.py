@@ -85,3 +85,16 @@ def test_a_backup_is_restored(dir, expected, tmp_path):
     assert set(texts(home.dir)) > set(expected["texts"])
     assert said_by(Model.open(home))["tags"] == expected["models"][-1]["tags"]
     assert said_by(Model.open(home, TagSettings(model=1)))["tags"] == expected["models"][0]["tags"]
+
+
+def test_reparse_gives_what_learning_afresh_would_and_keeps_the_ids(run, dir, expected, tmp_path):
+    documents = [document for document, _ in Corpus.open(dir).tag_stored()]
+    before = said_by(Model.open(dir))["tags"]
+    assert "Model " in run("reparse", "--dir", dir).stdout
+    learn(documents, dir=tmp_path / "fresh", rebuild=False)
+    digests = (status_of(Home(own)).digest for own in (dir, tmp_path / "fresh"))
+    assert next(digests) == next(digests) != expected["digest"]
+    assert sorted(texts(dir)) == sorted(expected["texts"])
+    assert said_by(Model.open(dir))["tags"] == before
+    assert {d.id: d for d, _ in Corpus.open(dir).tag_stored()} == {d.id: d for d in documents}
+    assert run("reparse", "--dir", dir).stdout == ""

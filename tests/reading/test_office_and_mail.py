@@ -113,14 +113,17 @@ def test_a_mail_is_its_decoded_body_with_its_date(read, name, content):
     assert item.value.meta == {"subject": "Café", "from": "a@example.org"}
 
 
-def test_a_mailbox_gives_each_mail_without_what_it_quotes(read, tmp_path):
+@pytest.mark.parametrize(
+    ("start", "end"), [(b"", b"\n"), (b"\xef\xbb\xbf", b"\r\n"), (b"\n", b"\r")]
+)
+def test_a_mailbox_gives_each_mail_without_what_it_quotes(read, tmp_path, start, end):
     box = mailbox.mbox(tmp_path / "box")
     box.add(mail(SECOND))
     box.add(bytes(mail("No text.")).replace(b"utf-8", b"no-such"))
     reply = f"From now on we agree.\n\nOn Monday you wrote:\n> {SECOND}\n"
     box.add(mail(reply, "Tue, 2 Feb 2021 11:00:00 +0000", "<2@example.org>"))
     box.close()
-    first, bad, last = read("a.mbox", (tmp_path / "box").read_bytes())
+    first, bad, last = read("a.mbox", start + (tmp_path / "box").read_bytes().replace(b"\n", end))
     assert [(i.value.id, i.value.time.year, i.value.text) for i in (first, last)] == [
         ("1@example.org", 2020, SECOND),
         ("2@example.org", 2021, "From now on we agree."),

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from sensestream.core.text.cleaning import split_passages
 from sensestream.core.text.lemma_table import singular
+from sensestream.core.text.packing import RECASED
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import NOUN
@@ -88,7 +89,9 @@ def test_plurals_have_their_singular_and_look_alikes_stay():
     "text", ["Old plants close as it gets cold in Wales.", "Why does my bank charge so much?"]
 )
 def test_capitals_and_headlines_read_as_sentence_case_does(parser, text, recase):
-    assert parser.parse([recase(text)]) == parser.parse([text])
+    recased, plain = (Passages.unpack(parser.parse([own])) for own in (recase(text), text))
+    plain.tokens["flags"] |= RECASED
+    assert (recased.tokens == plain.tokens).all() and (recased.lemmas == plain.lemmas).all()
 
 
 @pytest.mark.parametrize(

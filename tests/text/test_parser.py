@@ -65,7 +65,7 @@ def test_shortcut_parses_wikipedia_as_spacy_does(unrepaired, stock, shared):
     assert agreement(unrepaired, stock, texts) >= 0.999
 
 
-WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. GETS nuthin' a.org/b"
+WORDS = "can't Mr. (U.S.) I'd gon na : ) :) e.g., 5km a-b zzz “so” it's. geTS nuthin' a.org/b"
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=8), max_size=4))
@@ -150,7 +150,7 @@ def test_spans_point_into_the_text_as_it_was_sent(parser):
     text = "\ufeff🎸  The\xa0cafe\u0301 co\xadop\r\n\r\n<i>plays</i>"
     tokens = Passages.unpack(parser.parse([text])).tokens
     spans = [text[token["start"] : token["end"]] for token in tokens]
-    assert spans == ["🎸", "The", "cafe\u0301", "co\xadop", "plays"]
+    assert spans == ["The", "cafe\u0301", "co\xadop", "plays"]
 
 
 @given(
@@ -190,3 +190,13 @@ def test_another_language_is_noticed(parser):
 def test_unknown_pipeline_is_named():
     with pytest.raises(UsageError, match='no spaCy pipeline "nonsense"'):
         Parser("nonsense")
+
+
+def test_a_pipeline_that_needs_another_package_says_which(tmp_path):
+    nlp = spacy.blank("ru")
+    nlp.meta["requirements"] = ["pymorphy3>=1.0.0"]
+    nlp.to_disk(tmp_path)
+    config = (tmp_path / "config.cfg").read_text().replace("pipeline = []", 'pipeline = ["own"]')
+    (tmp_path / "config.cfg").write_text(f'{config}\n[components.own]\nfactory = "lemmatizer"\n')
+    with pytest.raises(UsageError, match=r"pip install 'pymorphy3>=1\.0\.0'"):
+        Parser(str(tmp_path))

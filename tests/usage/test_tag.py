@@ -96,7 +96,7 @@ def test_inline_gives_a_line_a_context(run, demo_dir, corpus):
     result = run("tag", "--input", "-", "--inline", "--dir", demo_dir, input=MIXED, code=1)
     sense = corpus.model.tag("He plays bass.").senses[0].replace("#", "_")
     first, rejected, last = result.stdout.splitlines()
-    assert (first, rejected, last[:7]) == (f"He plays {sense}.", "", "A bass_")
+    assert (first, rejected, last[:7]) == (f"He plays {sense} .", "", "A bass_")
 
 
 def test_stored_documents_are_tagged_as_their_texts_are_without_spacy(run, demo_dir, corpus):

@@ -28,6 +28,15 @@ def test_the_first_page_leads_to_ambiguous_words_and_changes(page, visit):
     expect(page.get_by_text("The most ambiguous words")).to_be_visible()
 
 
+def test_a_plural_leads_to_its_word_and_that_to_its_other_parts_of_speech(page, visit):
+    visit("word/Fishes")
+    expect(page.locator("h1")).to_have_text("fish")
+    page.locator(".also").get_by_role("link", name="fish.v").click()
+    expect(page.locator(".headword .heading")).to_contain_text("verb")
+    page.locator(".also").get_by_role("link", name="fish.n").click()
+    expect(page.locator(".headword .heading")).to_contain_text("noun")
+
+
 def test_a_word_is_found_with_the_keyboard_alone(page, visit, api):
     visit("changes")
     expect(page.locator("h1")).to_be_visible()

@@ -33,7 +33,7 @@ function reveal(card) {
   card?.scrollIntoView({ block: "nearest" });
 }
 
-function headword({ word, count: uses, senses, shares }, colour, cards) {
+function headword({ word, count: uses, senses, shares, also }, colour, cards) {
   const wordClass = CLASSES[word.slice(-2)];
   // A model counts a phrase where it is parsed as one; the concordance has every run of its words.
   const seen = word.includes(" ") ? `a compound in ${count(uses, "sentence")}` : `${count(uses, "use")} in this model`;
@@ -43,6 +43,7 @@ function headword({ word, count: uses, senses, shares }, colour, cards) {
       h("h1", wordClass ? word.slice(0, -2) : word),
       uses > 0 && h("span", facts.filter(Boolean).join(" · ")),
     ),
+    Object.keys(also).length > 0 && h("div.also", h("small", "Also"), chips(Object.keys(also))),
     senses.length > 0 && spectrum(senses, colour),
     shares && h("small", shares),
     senses.length > 2 && h("nav.contents", { "aria-label": "Senses" }, senses.map((own, at) =>
@@ -64,6 +65,7 @@ export async function wordPage(state, typed) {
   const page = await get("word", { word: name });
   const { word, senses, note, network, stored } = page;
   const colour = palette(senses.map(({ sense }) => sense));
+  const asked = name.endsWith(".n") ? `${word}.n` : word; // alone, it might mean its verb
   if (id) state.sense = word + id;
 
   // An old link may name a retired sense, and the server says what became of it.
@@ -74,8 +76,8 @@ export async function wordPage(state, typed) {
   }
 
   const neighbours = network?.nodes.length > 0 && networkCard(network, colour);
-  const uses = stored && concordance(page, colour, state, () => {
-    remember(wordAddress(word, state));
+  const uses = stored && concordance({ ...page, word: asked }, colour, state, () => {
+    remember(wordAddress(asked, state));
     highlight();
   });
   const cards = senses.map((sense) => senseCard(sense, colour, page.shares, stored && senses.length > 1 && uses.jumpTo));
@@ -90,10 +92,10 @@ export async function wordPage(state, typed) {
     headword(page, colour, cards),
     [fate, note].map((message) => message && notice(message)),
     senses.length
-      ? h("div.columns", h("div.stack", cards), h("div.stack.side", neighbours, stored && historyCard(word, colour)))
+      ? h("div.columns", h("div.stack", cards), h("div.stack.side", neighbours, stored && historyCard(asked, colour)))
       : optional("Words that start so", get("words", { prefix: word, top: 8 }).then(withSenses),
         (words) => h("div.word-cards", words.map(wordCard))),
-    senses.length > 0 && optional("Changes", get("changes", { word, top: EVENTS_SHOWN }),
+    senses.length > 0 && optional("Changes", get("changes", { word: asked, top: EVENTS_SHOWN }),
       (events) => h("div.card.event-lines", events.map(eventLine))),
     uses || h("section.concordance", heading("Concordance"), notice(NO_STORE)),
   ];
