@@ -4,8 +4,11 @@ import email.policy
 import mailbox
 import re
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
+from sensestream.core.errors import InputError
 from .fields import FieldSettings
 from .markup import html_paragraphs
 from .plain import paragraphs
@@ -38,26 +41,41 @@ def read_mail(stream: Bytes, encoding: str | None) -> Rows:
 def _message(number: int, data: bytes, encoding: str | None) -> Row | BadRow:
     if len(data) > MAX_RECORD:
         return BadRow(number, TOO_LONG)
+    data = re.sub(rb"=[ \t]+\n", b"=\n", data)  # RFC 2045 says to ignore these spaces
     try:
         message = email.message_from_bytes(data, policy=email.policy.default)
-        record: dict[str, object] = {"time": message["date"] and message["date"].datetime}
-        headers = {name.lower(): value for name, value in message.raw_items()}
-        record["id"] = (
-            headers.get("message-id", "").strip("<> \r\n\t").encode(errors="replace").decode()
-        )
-        record |= {name: str(message[name]) for name in ("subject", "from") if name in message}
-        body = message.get_body(("plain", "html"))
-        if body and (transfer := body[_TRANSFER]):  # the library minds a space after it
-            body.replace_header(_TRANSFER, transfer.strip())
-        payload = body.get_payload(decode=True) if body else b""
-        charset = body and body.get_content_charset("").replace("us-ascii", "")
-        text = bytes(payload).decode(charset or encoding or "utf-8", "surrogateescape")
+        record = {name: str(message[name]) for name in ("subject", "from") if name in message}
+        ids = (value for name, value in message.raw_items() if name.lower() == "message-id")
+        record["id"] = ascii(next(ids, "").strip("<> \n\t"))[
+            1:-1
+        ]  # parsed, a faulty one is cut short
+        time = message["date"] and message["date"].datetime
+        text = "\n".join(line for body in _bodies(message) for line in _prose(body, encoding))
+    except InputError as error:
+        return BadRow(number, str(error))
     except (LookupError, ValueError, AttributeError, RecursionError) as error:
         return BadRow(number, f"The mail cannot be decoded: {error}.")
+    return Row(number, {**record, "time": time, "text": text}, _FIELDS)
+
+
+def _bodies(part: Any) -> Iterator[Any]:
+    """A mail's text may come in several parts, with pictures between them."""
+    if part.is_attachment():
+        return
+    if part.is_multipart() and part.get_content_subtype() not in ("alternative", "related"):
+        for own in part.get_payload():
+            yield from _bodies(own)
+    elif (body := part.get_body(("plain", "html"))) is not None:
+        yield body
+
+
+def _prose(body: Any, encoding: str | None) -> list[str]:
+    if transfer := body[_TRANSFER]:  # the library minds a space after it
+        body.replace_header(_TRANSFER, transfer.strip())
+    charset = body.get_content_charset("").replace("us-ascii", "") or encoding or "utf-8"
+    text = body.get_payload(decode=True).decode(charset, "surrogateescape")
     if reason := fault(text):
-        return BadRow(number, reason)
-    if body and body.get_content_subtype() == "html":
-        own = html_paragraphs(text, also_left_out="blockquote[type=cite],.gmail_quote")
-    else:
-        own = [text for _, text in paragraphs(enumerate(_QUOTED.sub("", text).splitlines()))]
-    return Row(number, record | {"text": "\n".join(own)}, _FIELDS)
+        raise InputError(reason)
+    if body.get_content_subtype() == "html":
+        return html_paragraphs(text, also_left_out="blockquote[type=cite],.gmail_quote")
+    return [own for _, own in paragraphs(enumerate(_QUOTED.sub("", text).splitlines()))]

@@ -4,13 +4,14 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import IO
 
 from sensestream.core.errors import InputError
 from .fields import FieldSettings
 from .markup import html_paragraphs
 from .plain import paragraphs, records
-from .records import Rows
+from .records import BadRow, Rows
 from .settings import Unit
 from .streams import Bytes, seekable
 from .tables import read_csv
@@ -37,8 +38,11 @@ def read_pdf(stream: Bytes, unit: Unit) -> Rows:
     if texts and not any(map(str.strip, texts)):
         raise InputError("It has only pictures of its pages. Run OCR on it first.")
     hyphens = str.maketrans("\x02\ufffe", "--")  # PDFium's marks for one at a line's end
-    pages = enumerate((text.translate(hyphens).splitlines() for text in texts), 1)
-    yield from records(paragraphs((page, line) for page, lines in pages for line in lines), unit)
+    pages = (
+        paragraphs(((page, line) for line in text.translate(hyphens).splitlines()), wrapped=True)
+        for page, text in enumerate(texts, 1)
+    )
+    yield from records(chain.from_iterable(pages), unit)
 
 
 def read_docx(stream: Bytes, unit: Unit) -> Rows:
@@ -50,28 +54,24 @@ def read_docx(stream: Bytes, unit: Unit) -> Rows:
 
 
 def read_sheets(stream: Bytes, fields: FieldSettings) -> Rows:
-    """Each sheet that holds a table of texts. It is read as the CSV that it would be saved as."""
+    """Each is read as the CSV that it would be saved as. One of figures alone is passed over."""
     from python_calamine import CalamineWorkbook
 
-    refusals = []
     with _opened(stream, "a spreadsheet") as whole:
-        book = CalamineWorkbook.from_filelike(whole, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(whole)
         for name in book.sheet_names:
-            text, row_at = io.StringIO(newline=""), [0]
-            for number, row in enumerate(book.get_sheet_by_name(name).to_python(False), 1):
-                cells = [_as_shown(cell) for cell in row]
-                csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
-                row_at += [number] * (1 + sum(cell.count("\n") for cell in cells))
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = [list(map(_as_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+            text = io.StringIO(newline="")
+            csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+            row_at = [n for n, row in enumerate(rows, 1) for _ in "".join(row).split("\n")]
             text.seek(0)
             try:
                 for found in read_csv(text, text.getvalue()[: 1 << 16], fields, delimiters=","):
-                    yield found._replace(line=row_at[found.line])
+                    yield found._replace(line=row_at[found.line - 1])
             except InputError as error:
-                refusals.append(f'Sheet "{name}": {error}')
-            else:
-                refusals += [""] * (len(row_at) > 1)
-    if refusals and all(refusals):
-        raise InputError(refusals[0])
+                if any(len(cell.split()) > 3 for row in rows[1:] for cell in row):
+                    yield BadRow(1, f'Sheet "{name}": {error}')
 
 
 def _as_shown(cell: object) -> str:

@@ -71,7 +71,7 @@ def records(texts: Numbered, unit: Unit, recut: Numbered = ()) -> Rows:
             yield Row(line, {"text": text}, recut=beside)
 
 
-def paragraphs(numbered: Numbered) -> Iterator[tuple[int, str]]:
+def paragraphs(numbered: Numbered, *, wrapped: bool = False) -> Iterator[tuple[int, str]]:
     """Each paragraph, and the line where it starts. The first lines show if the text is wrapped."""
     rest = ((number, line.rstrip()) for number, line in numbered)
     sample, size = [], 0
@@ -79,7 +79,7 @@ def paragraphs(numbered: Numbered) -> Iterator[tuple[int, str]]:
         sample.append((number, line))
         if (size := size + len(line)) > _SAMPLE_LINES * _WIDEST:
             break
-    wrapping = _find_wrapping([line for _, line in sample])
+    wrapping = _find_wrapping([line for _, line in sample], known=wrapped)
     start, size, last = 0, 0, ""
     parts: list[str] = []
     for number, line in chain(sample, rest, [(0, "")]):
@@ -96,13 +96,15 @@ def paragraphs(numbered: Numbered) -> Iterator[tuple[int, str]]:
         last = line
 
 
-def _find_wrapping(sample: list[str]) -> _Wrapping | None:
+def _find_wrapping(sample: list[str], *, known: bool) -> _Wrapping | None:
     """Text is wrapped if its lines often stop in mid-sentence, and then for want of room."""
     breaks = [(line, after) for line, after in pairwise(sample) if line and after]
     if not breaks:
         return None
     lengths = sorted(len(line) for line in sample if line)
     width = lengths[max(1, (len(lengths) - 1) * 95 // 100)]  # a few lines may stick out
+    if known:
+        return _Wrapping(lengths[len(lengths) * 3 // 4], blank_lines=False)
     cuts = [(line, after) for line, after in breaks if not _ends_sentence(line)]
     margin = width * (0.9 if len(cuts) >= 10 else 0.75)
     full = sum(_width_needed(line, after) > margin for line, after in cuts)

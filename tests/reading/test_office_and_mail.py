@@ -107,9 +107,14 @@ def test_a_workbook_gives_the_rows_of_each_sheet_that_has_texts(read):
 @pytest.mark.parametrize("name", ["a.eml", "1."])
 def test_a_mail_is_its_decoded_body_with_its_date(read, name, content):
     message = mail(f"<p>{FIRST}</p>" if "subtype" in content else FIRST, **content)
+    message.add_attachment(b"GIF89a", "image", "gif", disposition="inline")
+    message.add_attachment(SECOND, disposition="inline")
     message.add_attachment(b"Not this.", "text", "plain", filename="notes.txt")
     (item,) = read(name, bytes(message))
-    assert (item.value.text, item.value.time) == (FIRST, datetime(2020, 1, 6, 10, tzinfo=UTC))
+    assert (item.value.text, item.value.time) == (
+        f"{FIRST}\n{SECOND}",
+        datetime(2020, 1, 6, 10, tzinfo=UTC),
+    )
     assert item.value.meta == {"subject": "Café", "from": "a@example.org"}
 
 
@@ -170,7 +175,7 @@ LAUGHS = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
         ("a.pdf", pdf(FIRST, owner_password="a", user_password="b"), "password"),
         ("a.docx", word()[:900], "Word"),
         ("a.xlsx", b"not one", "spreadsheet"),
-        ("a.xlsx", workbook([["month", "count"], [1, 2]]), "--text-field"),
+        ("a.xlsx", workbook([["question", "answer"], [FIRST, SECOND]]), "--text-field"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
