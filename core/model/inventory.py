@@ -1,9 +1,7 @@
 """What a model knows of words. It needs no store, no parser and no compiled code."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import cached_property
 from heapq import merge
 
@@ -12,14 +10,13 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ids, Ints, bounds_of
 from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Neighbour, Pos, Sense
-from sensestream.core.text.queries import Standing, look_up
+from sensestream.core.text.queries import FEW_USES, Standing, look_up, spelt_alike
 from sensestream.core.text.words import NOUN, SenseId, Word
 from .entries import InducedEntry, RenamedEntry, TaughtEntry, WordEntry
 from .files import ModelArrays
 from .format import TAUGHT, InducedArrays, TaughtArrays
 
 _LAST_LETTER = "\U0010ffff"
-_LEAST_OTHER = 5
 
 
 def roughly(number: float) -> int:
@@ -155,10 +152,9 @@ class Inventory:
         """A question that names the commonest words with senses that are spelt alike, if any."""
         lemma, lengths = Word.parse(typed[:100]).lemma, self.stored.names.lengths()
         near = (self.sizes[: len(lengths)] > 0) & (abs(lengths - len(lemma.encode())) <= 3)
-        counts = {self.name(row): self.counts[row] for row in np.flatnonzero(near).tolist()}
-        found = [name for name in get_close_matches(lemma, counts, 100, 0.74) if name != lemma]
-        found.sort(key=lambda name: (_letters_apart(name, lemma), -counts[name]))
-        return f" Did you mean {' or '.join(found[:3])}?" if found else ""
+        counts = {self.name(row): int(self.counts[row]) for row in np.flatnonzero(near).tolist()}
+        found = spelt_alike(lemma, counts)
+        return f" Did you mean {' or '.join(found)}?" if found else ""
 
     def other_classes(self, word: str) -> dict[str, int]:
         """The same lemma in its other parts of speech, as they can be typed, with their counts.
@@ -167,7 +163,7 @@ class Inventory:
         """
         own = Word.parse(word)
         counts = {other: self.standing(other).uses for other in Word.readings(own.lemma)}
-        least = max(counts.pop(own) // 100, _LEAST_OTHER)
+        least = max(counts.pop(own) // 100, FEW_USES)
         return {
             str(other) + ".n" * (other.word_class == NOUN): count
             for other, count in counts.items()
@@ -218,7 +214,7 @@ class Inventory:
 
     def _why_none(self, row: int) -> str:
         name = self.name(row)
-        typo = self.did_you_mean(name) if self.counts[row] < _LEAST_OTHER else ""
+        typo = self.did_you_mean(name) if self.counts[row] < FEW_USES else ""
         return f"{self._what_it_lacks(row)} {self.also(name)}".rstrip() + typo
 
     def _what_it_lacks(self, row: int) -> str:
@@ -256,9 +252,3 @@ class Inventory:
                 else self._why_none(row)
             )
         return neighbours
-
-
-def _letters_apart(one: str, other: str) -> int:
-    """In any order, since the commonest typo swaps two."""
-    first, second = Counter(one), Counter(other)
-    return max((first - second).total(), (second - first).total())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Mask
+from .cleaning import clean_word
 from .hashing import hash_strings
 from .index import Index
 from .passages import Passages
@@ -66,6 +67,7 @@ def spellings(word: str, aliases: Sequence[str] = ()) -> list[tuple[str, ...]]:
     """The tokens of each way to write the word. A tokenizer may or may not split `coca-cola`."""
     lemma, word_class = Word.parse(word)
     written = [lemma, *aliases]
+    written += [clean_word(form, english=True) for form in written if "-" in form]  # on-line
     if word_class in (NOUN, VERB):
         written.append(plural(lemma))
     if word_class == VERB:  # the irregular forms are found by their lemma

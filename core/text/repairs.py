@@ -1,5 +1,6 @@
 """Mends an English parse: a hyphenated word becomes one token, and wrong lemmas are put right."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -11,28 +12,12 @@ from .packing import CAPITALISED, POS_CODES, UPPER_CASE, WORDLIKE, Lexicon
 from .words import is_wordlike
 
 _NOUN, _PROPN, _VERB, _ADJ = (POS_CODES[pos] for pos in ("NOUN", "PROPN", "VERB", "ADJ"))
+_PRON = POS_CODES["PRON"]
 _QUALIFIERS = _ADJ, POS_CODES["NUM"], POS_CODES["ADP"], POS_CODES["DET"]
 _PARTICIPLES = "VBD", "VBG", "VBN"
 _NOMINAL = "nsubj", "nsubjpass", "dobj", "pobj", "attr"
 _ADJECTIVAL = "amod", "acomp", "compound", "nmod"
-_PREFIXES = frozenset(
-    [
-        "anti",
-        "bio",
-        "co",
-        "counter",
-        "cross",
-        "ex",
-        "micro",
-        "mid",
-        "multi",
-        "non",
-        "post",
-        "pre",
-        "re",
-        "self",
-    ]
-)
+_PREFIX = re.compile(".|anti|bio|co|counter|cross|ex|micro|mid|multi|non|post|pre|re|self")
 _SUFFIXES = frozenset(["free", "like", "only", "style", "type", "wide"])
 
 
@@ -112,10 +97,11 @@ class Repairs:
         """Not in "bank-owned" or "fish-like", where the noun means what it means alone."""
         if not (left.form.isalpha() and right.form.isalpha()):
             return False
+        dash = right.pos == _PRON or right.form == "the"  # the bank-it was shut
         modifier = right.tag in _PARTICIPLES or right.pos == _ADJ or right.form in _SUFFIXES
-        if not modifier or left.pos not in (_NOUN, _PROPN):
+        if not (modifier or dash) or left.pos not in (_NOUN, _PROPN):
             return True
-        bound = len(left.form) == 1 or left.form in _PREFIXES or right.form in ("old", "long")
+        bound = bool(_PREFIX.fullmatch(left.form)) or right.form in ("old", "long")
         return bound or is_listed(f"{left.form}-{right.form}")
 
 

@@ -67,9 +67,8 @@ def find_subject(view: View, typed: str, pos: Pos | None) -> Subject:
         modifiers = tokens_of(word.lemma)[:-1]
         if modifiers and word.word_class != NOUN:
             return Standing(0)
-        # Of a phrase, the store counts only the last word. It must not outrank a whole word.
-        count = int(head_of(word)[2].sum())
-        return Standing(min(count, 1) if modifiers else 2 * count)
+        count = int(head_of(word)[2].sum())  # of a phrase, the store counts only the last word
+        return Standing(min(count, 1) if modifiers else count)
 
     sense = inventory.senses(typed)[0] if SenseId.parse(typed) else None
     language = inventory.provenance.language

@@ -57,6 +57,7 @@ def test_punctuation_parts_words_that_have_no_space_between_them(nouns, text):
         ("They invest in start-ups.", "start-ups", "start-up"),
         ("The model relies on self-attention.", "self-attention", "self-attention"),
         ("The bank-owned house was sold.", "bank", "bank"),
+        ("We went to the bank-it was shut.", "bank", "bank"),
         ("We sold the old equip-\nment at once.", "equip-\nment", "equipment"),
         ("We sold the old equip-\r\nment at once.", "equip-\r\nment", "equipment"),
         ("We sold the old equip\xad\nment at once.", "equip\xad\nment", "equipment"),

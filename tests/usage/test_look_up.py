@@ -70,6 +70,14 @@ def test_a_noun_is_never_taken_for_a_verb_that_it_could_be_a_form_of(corpus):
     assert (mention.word, mention.sense) == ("saw", None)
 
 
+@pytest.mark.parametrize("word", ["news", "bed", "seed", "red wine"])
+def test_a_rare_word_is_not_taken_for_a_commoner_one_that_looks_like_it(tmp_path, word):
+    texts = [f"The {who} will see New York, and be a red-wine." for who in WHO]
+    texts += ["We heard the news in bed, over red wine and a seed."]
+    learn(map(Document, texts), dir=tmp_path, rebuild=RebuildSettings(min_uses=20, pos="noun,verb"))
+    assert Corpus.open(tmp_path).uses(word).word == word
+
+
 @pytest.mark.parametrize(("typed", "meant"), [("bnak", "bank"), ("guitarr", "guitar")])
 def test_a_typo_gets_a_suggestion(corpus, typed, meant):
     for look_up in (corpus.model.senses, corpus.uses):
