@@ -225,7 +225,7 @@ class Inventory:
         if count >= needed:
             return (
                 f'"{name}" has no senses: its {count:,} uses are in too few different sentences, '
-                "or all within a few pages."
+                "or in too few places."
             )
         more = roughly(self.provenance.tokens * (needed / count - 1))
         return (

@@ -12,7 +12,8 @@ from sensestream.core.text.passages import Passages
 from .versions import Version, parses_of
 
 NO_TIME = np.iinfo(np.int64).min
-_LONGEST_SEGMENT, _LEAST_SEGMENTS = 2000, 200
+_BOOK, _LONGEST_PART = 30_000, 2000  # tokens
+_LEAST_DOCUMENTS, _LEAST_SEGMENTS = 50, 200
 
 DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw", "<f4")])
 """`rank` orders documents, earlier first; `draw` is uniform in [0, 1). Neither follows arrival."""
@@ -35,8 +36,12 @@ class Batch:
         documents["draw"] = (hashes & np.uint64(2**20 - 1)) / 2**20
         return documents
 
-    def in_segments(self, size: int) -> "Segments":
-        passages, owners = self.passages.in_segments(size)
+    def in_segments(self, store_tokens: int) -> "Segments":
+        """A book is cut, as is any large part of the store. An article among many is one segment,
+        or its topic alone could make a sense."""
+        longest_whole = min(store_tokens // _LEAST_DOCUMENTS, _BOOK)
+        size = max(min(store_tokens // _LEAST_SEGMENTS, _LONGEST_PART), 1)
+        passages, owners = self.passages.in_segments(size, longest_whole)
         records = self.documents[owners]
         records["rank"] += ordinals(owners).astype(np.uint64)
         return Segments(passages, records)
@@ -49,8 +54,3 @@ class Segments(NamedTuple):
     """Its documents are the segments."""
     records: Array
     """For each, its document's DOCUMENT, but with a rank of its own."""
-
-
-def segment_size(store_tokens: int) -> int:
-    """The most tokens in a segment. A small store has short ones, so that it still has many."""
-    return max(min(store_tokens // _LEAST_SEGMENTS, _LONGEST_SEGMENT), 1)

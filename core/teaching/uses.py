@@ -7,7 +7,6 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
 from sensestream.core.methods.grounded.space import Space
-from sensestream.core.store.batches import segment_size
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import Forms
@@ -151,9 +150,9 @@ def _read(
 ) -> TrainingUses:
     none = np.empty(0, np.int64)
     parts, tokens = [TrainingUses.at(Passages.unpack([]), none, none, word, space)], 0
-    size = segment_size(snapshot.totals.tokens if snapshot else 0)
+    store_tokens = snapshot.totals.tokens if snapshot else 0
     for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
-        passages, segments = batch.in_segments(size)
+        passages, segments = batch.in_segments(store_tokens)
         first, last = runs(passages)
         capacity = _MOST_USES - sum(map(len, parts))
         parts.append(TrainingUses.at(passages, first[:capacity], last[:capacity], word, space))

@@ -142,14 +142,14 @@ class Passages:
         variable |= self.flagged(HANDLE)
         return _sentence_ids(self.forms, self.flagged(WORDLIKE), variable, self.sentence_bounds)
 
-    def in_segments(self, size: int) -> tuple["Passages", Ints]:
-        """With each document cut between sentences, into equal segments of about `size` tokens at
-        most, which stand as documents. Also the document that each segment is of."""
+    def in_segments(self, size: int, longest_whole: int = 0) -> tuple["Passages", Ints]:
+        """With each longer document cut between sentences, into equal segments of about `size`
+        tokens at most, which stand as documents. Also the document that each segment is of."""
         starts, lengths = self.document_bounds[:-1], np.diff(self.document_bounds)
-        counts = np.maximum(-(-lengths // size), 1)
+        counts = np.where(lengths > longest_whole, -(-lengths // size), 1)
         owners = np.repeat(np.arange(len(counts)), counts)
-        cuts = starts[owners] + lengths[owners] * ordinals(owners) // counts[owners]
-        cuts = self.sentence_bounds[np.searchsorted(self.sentence_bounds, cuts)]
+        ideal = starts[owners] + lengths[owners] * ordinals(owners) // counts[owners]
+        cuts = self.sentence_bounds[np.searchsorted(self.sentence_bounds, ideal)]
         bounds = np.append(cuts, len(self))
         kept = np.flatnonzero(np.diff(bounds))
         return Passages(self.tokens, np.append(cuts[kept], len(self)), self._strings), owners[kept]

@@ -23,7 +23,7 @@ def why_one(inventory: Inventory, word: str) -> str:
 def what_shares_measure(inventory: Inventory, word: str) -> str:
     method = method_of(inventory.notice)
     if not method or inventory.row(word) in inventory.taught:
-        return "Shares are of the uses that were read to teach it, at most 8 from any few pages."
+        return "Shares are of the uses that were read to teach it, at most 8 from one place."
     return method.shares
 
 

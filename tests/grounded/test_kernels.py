@@ -148,7 +148,8 @@ def test_lemmas_cooccur_within_five_places_of_a_passage(text, monkeypatch, at_on
     assert (lemma_vectors.cooccurrence(text, 9).toarray() == expected).all()
 
 
-def test_segments_are_counted_in_the_order_of_rank(text):
-    cuts = [(25, 50), (0, 25)]
+def test_long_segments_are_cut_into_even_sections_in_the_order_of_rank(text, monkeypatch):
+    monkeypatch.setattr(lemma_vectors, "_SECTION", 20)
+    cuts = [(25, 37), (37, 50), (0, 12), (12, 25)]
     expected = [np.bincount(text.lemmas[a:b], minlength=9)[:9] for a, b in cuts]
-    assert pytest.approx(np.sqrt(expected)) == lemma_vectors.segments(text, 9).toarray().T
+    assert pytest.approx(np.sqrt(expected)) == lemma_vectors.sections(text, 9).toarray().T

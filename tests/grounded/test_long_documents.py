@@ -10,6 +10,8 @@ from sensestream import Corpus, Document, Home, Model, learn
 from sensestream.core.evaluate.measures import adjusted_rand_index
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.reading.settings import ReadSettings
+from sensestream.core.store.batches import Batch
+from sensestream.core.store.versions import Stamp, make_versions
 from sensestream.core.text.passages import Passages
 from tests.sample import DOCUMENTS, about, not_about
 
@@ -45,6 +47,13 @@ def test_segments_end_with_sentences_and_hold_every_token_once(parser):
     assert np.isin(cut.document_bounds, whole.sentence_bounds).all()
     assert (owners[cut.documents] == whole.documents).all()
     assert np.diff(cut.document_bounds)[owners == 1].tolist() == [40] * 5
+
+
+@pytest.mark.parametrize(("store_tokens", "segments"), [(2000, 200), (90_000, 5), (10**6, 1)])
+def test_a_document_is_cut_only_if_it_is_much_of_the_store(parser, store_tokens, segments):
+    text = "The cat sat on a mat again all day. " * 200
+    (version,) = make_versions([Document(text)], [Stamp.now()], parser.parse([text]))
+    assert len(Batch({1: version}).in_segments(store_tokens).records) == segments
 
 
 def test_reposts_of_one_advert_count_once(demo_dir, demo_copy):

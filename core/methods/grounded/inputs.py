@@ -10,7 +10,7 @@ from sensestream.core.change.trends import recent_since
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
-from sensestream.core.store.batches import Segments, segment_size
+from sensestream.core.store.batches import Segments
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary, count_words
 from sensestream.core.text.index import Index
@@ -122,5 +122,5 @@ class _InputReader:
         totals = self._snapshot.totals
         with self._progress.stage(stage, min(totals.documents, totals.numbered - after)) as advance:
             for batch in self._snapshot.batches(after=after):
-                yield batch.in_segments(segment_size(totals.tokens))
+                yield batch.in_segments(totals.tokens)
                 advance(len(batch.versions))

@@ -1,4 +1,4 @@
-"""What a lemma goes with: its neighbours in a passage, and the segments of text that hold it."""
+"""What a lemma goes with: its neighbours in a passage, and the sections of text that hold it."""
 
 import math
 from itertools import pairwise
@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, unit
+from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
 from .factoring import Matrix, positive_pmi, row_vectors
 
-_WINDOW = 5
-_SEGMENT_WEIGHT, _LEAST_SEGMENT_WEIGHT = 0.8, 0.4
+_WINDOW, _SECTION = 5, 1000
+_SECTION_WEIGHT, _LEAST_SECTION_WEIGHT = 0.8, 0.4
 _AMPLE = 12_000_000
 _LARGE = 1_000_000
 """In fewer content words than this, a pair seen once is too much of the evidence to drop."""
@@ -35,10 +35,10 @@ class Text(NamedTuple):
 
 
 def lemma_vectors(text: Text, lemmas: int, width: int, rng: np.random.Generator) -> Floats:
-    """(lemmas, 2 * width). Neighbours tell what a word does, and segments what it is about."""
+    """(lemmas, 2 * width). Neighbours tell what a word does, and sections what it is about."""
     near = row_vectors(positive_pmi(cooccurrence(text, lemmas)), width, rng)
-    far = row_vectors(positive_pmi(segments(text, lemmas)), width, rng)
-    weight = max(_SEGMENT_WEIGHT * text.trust, _LEAST_SEGMENT_WEIGHT)
+    far = row_vectors(positive_pmi(sections(text, lemmas)), width, rng)
+    weight = max(_SECTION_WEIGHT * text.trust, _LEAST_SECTION_WEIGHT)
     return np.hstack([unit(near), weight * unit(far)])
 
 
@@ -59,27 +59,32 @@ def cooccurrence(text: Text, size: int) -> Matrix:
     return half + half.T
 
 
-def segments(text: Text, size: int) -> Matrix:
-    """(lemmas, segments): the roots of the counts."""
-    order, bounds = np.argsort(text.ranks, kind="stable"), bounds_of(text.segments)
-    counts, lemmas, ends = _count_segments(text.lemmas, bounds[order], bounds[order + 1], size)
-    return sparse.csr_array((np.sqrt(counts), lemmas, ends), (len(order), size)).T
+def sections(text: Text, size: int) -> Matrix:
+    """(lemmas, sections): the roots of the counts. A long segment is several sections."""
+    order = np.argsort(text.ranks, kind="stable")
+    starts, lengths = bounds_of(text.segments)[order], text.segments[order]
+    parts = -(-lengths // _SECTION)
+    steps = runs(np.zeros_like(parts), parts)
+    starts, lengths, parts = np.repeat([starts, lengths, parts], parts, axis=1)
+    starts, ends = (starts + lengths * (steps + end) // parts for end in (0, 1))
+    counts, lemmas, bounds = _count_sections(text.lemmas, starts, ends, size)
+    return sparse.csr_array((np.sqrt(counts), lemmas, bounds), (len(steps), size)).T
 
 
 @kernel
-def _count_segments(
+def _count_sections(
     lemmas: Array, starts: Array, ends: Array, size: int
 ) -> tuple[Array, Array, Array]:
     counts, listed = np.zeros(len(lemmas), np.float32), np.empty(len(lemmas), np.int32)
     bounds, places, total = np.zeros(len(starts) + 1, np.int32), np.full(size, -1), 0
-    for segment in range(len(starts)):
-        for lemma in lemmas[starts[segment] : ends[segment]]:
+    for section in range(len(starts)):
+        for lemma in lemmas[starts[section] : ends[section]]:
             if lemma < size:
-                if places[lemma] < bounds[segment]:
+                if places[lemma] < bounds[section]:
                     places[lemma], listed[total] = total, lemma
                     total += 1
                 counts[places[lemma]] += 1
-        bounds[segment + 1] = total
+        bounds[section + 1] = total
     return counts[:total], listed[:total], bounds
 
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class Grounded(Method[GroundedSettings, object]):
     settings = GroundedSettings
     shares = (
-        "Shares are of a sample of at most 3 uses from any few pages, so a sense that fills a "
-        "few documents has more of the concordance."
+        "Shares are of a sample of at most 3 uses a document, or part of a long one, so a sense "
+        "that fills a few documents has more of the concordance."
     )
 
     def induce(self, job: "InductionJob", settings: GroundedSettings) -> "Induced":
