@@ -61,13 +61,19 @@ class RebuildSettings(MethodSettings, Overrides):
 
 
 @dataclass(frozen=True)
-class LearnSettings(ParseSettings, Checked):
-    """Learning."""
+class PoolSettings(Checked):
+    """Parsing."""
 
     workers: int | None = setting(None, "Parse in this many processes. By default, one a core.")
-    replace: bool = setting(
-        False, "Let a document replace one with its id from another row or file, or an erased one."
-    )
 
     def __post_init__(self) -> None:
         self.require_at_least(1, "workers")
+
+
+@dataclass(frozen=True)
+class LearnSettings(PoolSettings, ParseSettings):
+    """Learning."""
+
+    replace: bool = setting(
+        False, "Let a document replace one with its id from another row or file, or an erased one."
+    )

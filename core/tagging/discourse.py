@@ -7,7 +7,8 @@ from sensestream.core.arrays import Array, Floats, Ints, Mask, kernel
 _ONE_SENSE_PER_DISCOURSE = 0.8
 """How likely a mention is to be bound to its text's sense, rather than drawn afresh."""
 _CLEAR = 0.6
-"""A mention that is this sure on its own evidence is left as it is."""
+"""A mention that is this sure on its own evidence is left as it is. So is one whose evidence
+has won a majority for a sense that is not the commonest."""
 
 
 def share_discourse(
@@ -19,7 +20,9 @@ def share_discourse(
     senses' own priors, laid out as the probabilities are. O(targets * senses).
     """
     order = np.argsort(groups, kind="stable")
-    doubtful = ~informed | (np.maximum.reduceat(probabilities, bounds[:-1]) < _CLEAR)
+    commonest = np.repeat(np.maximum.reduceat(shares, bounds[:-1]), np.diff(bounds))
+    clear = (probabilities >= _CLEAR) | ((probabilities > 0.5) & (shares < commonest))
+    doubtful = ~informed | ~np.logical_or.reduceat(clear, bounds[:-1])
     return _share(probabilities, bounds, shares, groups, order, informed, doubtful)
 
 

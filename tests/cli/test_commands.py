@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from sensestream import Document, Home, LearnSettings, learn
-from sensestream.core.pipeline import learn as intake
+from sensestream.core.pipeline import parse_jobs
 from sensestream.core.pipeline.status import status_of
 from sensestream.core.store.store import Store
 from tests.sample import DOCUMENTS, TEXTS
@@ -49,7 +49,7 @@ def test_learn_adds_and_the_same_documents_change_nothing(run, demo_dir, tmp_pat
 
 
 def test_several_processes_count_what_one_does(demo_dir, tmp_path, monkeypatch):
-    monkeypatch.setattr(intake, "_JOB_DOCUMENTS", 50)
+    monkeypatch.setattr(parse_jobs, "_DOCUMENTS", 50)
     older = Document("An older text, later replaced.", DOCUMENTS[-1].id)
     learnt = learn(
         [older, *DOCUMENTS], dir=tmp_path, rebuild=False, settings=LearnSettings(workers=2)
@@ -209,7 +209,7 @@ def test_teach_takes_every_span_that_uses_prints(run, tmp_path):
     ]
     learn([Document(text) for text in texts], dir=tmp_path / "sensestream-data")
     sheet = run("uses", "tv", "--csv").stdout.replace(',"tv","",', ',"tv","screen",')
-    own = "Go to http://example.org/tv/news now.,25,27,tv,site,,,,,\n"
+    own = "Go to example.org/tv/news now.,18,20,tv,site,,,,,\n"
     (tmp_path / "tv.csv").write_text(sheet + own)
     (taught,) = lines(run("teach", "tv.csv", "--json"))
     assert taught["examples"] == len(sheet.splitlines())

@@ -7,9 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import msgspec
-import pandas
 import pytest
-from gensim.models.word2vec import LineSentence
 
 from sensestream import Annotation, Document, Mention, Model, Sense, learn
 from sensestream.core.export import inventories
@@ -94,6 +92,8 @@ def test_inline_ids_are_single_tokens():
 
 
 def test_gensim_reads_inline_text_as_words_and_senses(model):
+    from gensim.models.word2vec import LineSentence  # slow to import
+
     text = 'We caught a "bass", then (at 3:30) another bass.'
     (tokens,) = LineSentence(io.StringIO(inline(text, annotation := model.tag(text))))
     sense = annotation.senses[0].replace("#", "_")
@@ -101,6 +101,8 @@ def test_gensim_reads_inline_text_as_words_and_senses(model):
 
 
 def test_pandas_reads_every_count_as_the_manual_says(tmp_path):
+    import pandas
+
     learn([Document('He said "bank" twice.\nThe "plant is null.')], dir=tmp_path, rebuild=False)
     with Store.open(tmp_path).read() as snapshot:
         write_counts(snapshot, "trigrams", tmp_path, SILENT)

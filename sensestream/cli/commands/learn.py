@@ -8,7 +8,7 @@ import sensestream
 from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.output import Bars, note, out, print_json
 from sensestream.core.messages import ModelNotice
-from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
+from sensestream.core.pipeline.settings import LearnSettings, PoolSettings, RebuildSettings
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import ModelChoice
@@ -67,16 +67,12 @@ def rebuild(home: Home, settings: RebuildSettings, json: Json = False) -> None:
 
 
 @command("Maintain")
-def reparse(
-    home: Home,
-    workers: int | None = option(None, "Parsing processes. By default, one a core.", min=1),
-    json: Json = False,
-) -> None:
+def reparse(home: Home, pool: PoolSettings, json: Json = False) -> None:
     """Parse the stored text again after an upgrade, then make a model."""
     from sensestream.core.pipeline import rebuild, reparse
     from sensestream.core.store.store import Store
 
-    changed = reparse.reparse(Store.open(home.dir), workers, Bars())
+    changed = reparse.reparse(Store.open(home.dir), pool.workers, Bars())
     note(f"Documents that now have another parse: {changed:,}.")
     notice = rebuild.rebuild(home, RebuildSettings(), Bars(), only_if_changed=True)
     if json:
