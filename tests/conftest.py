@@ -7,23 +7,32 @@ from hypothesis import settings
 
 from sensestream.core.process import tune_process
 from tests.services import processes
+from tests.services.kafka import shared_brokers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 tune_process()
 processes.fork_from_now_on()
 
-SLOW = ("faults", "enriching", "topics", "stack", "recovery", "s3", "pipeline", "docs", "change")
+WITH_KAFKA = "workers", "deploy"
+SLOW = "faults", "enriching", "topics", "stack", "recovery", "s3", "pipeline", "docs", "change"
 
 
 def pytest_collection_modifyitems(items):
-    """The longest files first, so that no runner starts one when the others are nearly done."""
+    """Kafka's tests first, and the longest files first, so that no runner starts one late."""
     rank = {f"test_{name}.py": place for place, name in enumerate(SLOW)}
     items.sort(
-        key=lambda item: rank.get(
-            item.path.name, len(SLOW) + (item.path.parent.name not in ("workers", "deploy"))
+        key=lambda item: (
+            item.path.parent.name not in WITH_KAFKA,
+            rank.get(item.path.name, len(SLOW)),
         )
     )
+
+
+def pytest_runtest_setup(item):
+    """An idle broker takes a thirtieth of a core, and each runner has one."""
+    while item.path.parent.name not in WITH_KAFKA and shared_brokers:
+        shared_brokers.pop().stop()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -20,6 +20,7 @@ from tests.commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PLAIN_COMMAND = r"(?<![^\n])sensestream [^|<>$*\\\n]+\n"
 RUNNERS = {"bash": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
@@ -30,14 +31,19 @@ def blocks(page, *languages):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, *RUNNERS)], ids=lambda p: p.name)
-def test_examples_run(page, demo_dir, tmp_path):
+def test_examples_run(page, demo_dir, tmp_path, run):
     shutil.copytree(demo_dir, tmp_path / "sensestream-data")
     (tmp_path / DEFAULT_PIPELINE).symlink_to(find_pipeline(DEFAULT_PIPELINE))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for language, code in blocks(page, *RUNNERS):
-        command = [*RUNNERS[language], code]
-        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-        assert result.returncode == 0, f"{code}\n{result.stderr.decode()}"
+        # The plain commands at a block's end need no shell, and so start from the warm server.
+        script, commands = re.fullmatch(rf"(?s)(.*?)((?:{PLAIN_COMMAND})*)", code).groups()
+        if script:
+            command = [*RUNNERS[language], script]
+            result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+            assert result.returncode == 0, f"{script}\n{result.stderr.decode()}"
+        for line in commands.splitlines():
+            run(*shlex.split(line.partition("  #")[0])[1:])
 
 
 def test_other_examples_name_real_commands_flags_and_benchmarks():

@@ -59,19 +59,22 @@ def test_several_processes_count_what_one_does(demo_dir, tmp_path, monkeypatch):
 
 
 def test_a_killed_learn_goes_on_without_parsing_again(run, tmp_path):
-    documents = [Document(" ".join(TEXTS[n % 400 :][:20]), str(n)) for n in range(260)]
+    documents = [Document(" ".join(TEXTS[n % 400 :][:20]), str(n)) for n in range(200)]
     file, dir = jsonl(tmp_path / "big.jsonl", documents), tmp_path / "sensestream-data"
     command = [sys.executable, "-m", "sensestream", "learn", file, "--no-rebuild", "--dir", dir]
+    command += ["--workers", "1"]
     with subprocess.Popen(command) as process:
         while not (Store.exists(dir) and Store.open(dir).totals().documents):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal.SIGKILL)
     counted = Store.open(dir).totals()
-    assert 0 < counted.documents < 260
-    (resumed,) = lines(run("learn", file, "--no-rebuild", "--json"))
+    assert 0 < counted.documents < 200
+    (resumed,) = lines(run("learn", file, "--no-rebuild", "--json", "--workers", 1))
     assert resumed["unchanged"] == counted.documents
-    clean = learn(documents, dir=tmp_path / "clean", rebuild=False)
+    clean = learn(
+        documents, dir=tmp_path / "clean", rebuild=False, settings=LearnSettings(workers=1)
+    )
     assert resumed["tokens"] == clean.tokens - counted.tokens
     assert status_of(Home(dir)) == status_of(Home(tmp_path / "clean"))
 

@@ -3,13 +3,14 @@
 import pytest
 
 from tests.services.deployment import Deployment
-from tests.services.kafka import broker_or_skip
+from tests.services.kafka import broker_or_skip, shared_brokers
 
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     """One broker for all tests, which must not stop it. It has the secured listeners too."""
     with broker_or_skip(tmp_path_factory.mktemp("broker"), secured=True) as running:
+        shared_brokers.append(running)
         yield running
 
 

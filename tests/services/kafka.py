@@ -30,6 +30,8 @@ JAVA = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 PASSWORD = "only-for-tests"
 ADMIN, GUEST = "admin", "guest"
 """The users of a secured broker. The guest may do only what a test grants."""
+shared_brokers = []
+"""Those that many tests use, until the last of them is done."""
 
 
 class Unavailable(Exception):

@@ -2,7 +2,7 @@
 
 Tests start hundreds. Each is forked from one server that has loaded the libraries and the kernels
 (see `preloaded`), and then gets its own arguments, folder, variables and streams. Benchmarks, `up`
-and the docs' examples start afresh, as users' commands do.
+and the docs' scripts start afresh, as users' commands do.
 """
 
 import multiprocessing

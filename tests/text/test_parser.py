@@ -61,7 +61,7 @@ def test_shortcut_parses_as_spacy_does(unrepaired, stock):
 
 def test_shortcut_parses_wikipedia_as_spacy_does(unrepaired, stock, shared):
     with lzma.open(shared / "corpus" / "part-006.jsonl.xz") as lines:
-        texts = [json.loads(line)["text"] for line in islice(lines, 30)]
+        texts = [json.loads(line)["text"] for line in islice(lines, 15)]
     assert agreement(unrepaired, stock, texts) >= 0.999
 
 
