@@ -18,5 +18,7 @@ for what in wheels/*.whl "git+file://$root"; do
   echo "A line of my own." >note.txt
   env/bin/sensestream learn note.txt --dir own
   env/bin/python -c 'import importlib.resources as r; assert (r.files("sensestream.web") / "static/main.js").is_file()'
+  (cd source && ../env/bin/python -c 'import spacy; from sensestream import Model; spacy.blank("en")')
+  env/bin/sensestream --version
   echo "Installed and ran $what on $(env/bin/python --version)."
 done
