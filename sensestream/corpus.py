@@ -11,7 +11,6 @@ from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
-from sensestream.core.text.words import SenseId
 from sensestream.core.usage.comparison import rank_changes
 from sensestream.core.usage.concordance import Concordancer
 from sensestream.core.usage.events import read_events
@@ -74,9 +73,7 @@ class Corpus:
 
     def changes(self, since: Moment = None, word: str | None = None) -> list[SenseEvent]:
         """The events that rebuilds have raised, oldest first: all, or a word's, or a sense's."""
-        if word is not None and not SenseId.parse(word):
-            word = str(self.model.inventory.look_up(word) or word)
-        return read_events(self.home, since, word)
+        return read_events(self.home, self.model.inventory, since, word)
 
     def compare(
         self,

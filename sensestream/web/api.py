@@ -43,7 +43,9 @@ WordQuery = Annotated[
 WordOrSense = Annotated[
     str, Query(max_length=_LONGEST, description="A word, or a sense's id: bass%232 for bass#2.")
 ]
-PosQuery = Annotated[Pos | None, Query(description="Its part of speech. By default, noun.")]
+PosQuery = Annotated[
+    Pos | None, Query(description="Its part of speech. By default, the likeliest.")
+]
 Top = Annotated[int, Query(ge=1, le=MOST, description=f"How many; at most {MOST:,}.")]
 Skip = Annotated[int, Query(ge=0, le=10**9, description="How many to skip.")]
 Time = Annotated[

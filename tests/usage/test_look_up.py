@@ -88,3 +88,7 @@ def test_a_typo_gets_a_suggestion(corpus, typed, meant):
 def test_the_command_names_the_other_parts_of_speech(run, demo_dir):
     result = run("senses", "fishes", "--dir", demo_dir)
     assert "fish#1" in result.stdout and "There is also fish.v" in result.stderr
+
+
+def test_changes_are_found_by_a_plural(run, demo_dir):
+    assert "cloud#2 emerged" in run("changes", "--word", "Clouds", "--dir", demo_dir).stdout

@@ -96,7 +96,7 @@ def changes(
             note("No sense's share differs much between these time ranges.", "dim")
         return
     refuse("goes with --before and --after", ModelChoice)
-    events = read_events(home, since, word)[-top if top else 0 :]
+    events = read_events(home, model.inventory, since, word)[-top if top else 0 :]
     if json:
         print_json(events)
     for event in () if json else events:
