@@ -191,7 +191,7 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
         offset: Skip = 0,
     ) -> JsonReply:
         """Sense events, newest first."""
-        events = reversed(read_events(service.home, since, word))
+        events = reversed(read_events(service.home, service.responder.inventory, since, word))
         return JsonReply([event for event in events if kind in (None, event.event)][offset:][:top])
 
     @app.get("/api/status", **schemas.route(Status))
