@@ -38,6 +38,7 @@ kafka: install
 bench: $(VENV)/.dev
 	@test -n "$(DIR)" -a -n "$(TEXT)" || { echo "Usage: make bench DIR=FOLDER TEXT=FILE [DATA=FOLDER]" >&2; exit 2; }
 	$(BIN)/python -m benchmarks.speed $(DIR) $(TEXT)
+	$(BIN)/python -m benchmarks.encoding $(TEXT)
 	$(BIN)/python -m benchmarks.web $(DIR) $(TEXT)
 	$(BIN)/python -m benchmarks.usage $(DIR)
 	$(BIN)/python -m benchmarks.kafka_latency $(DIR) $(TEXT)

@@ -1,6 +1,6 @@
 """The table of sense quality, and the plot of quality against corpus size.
 
-    python -m benchmarks.quality DATA WORK [--parts paper grounded sizes] [--store 30=DIR]
+    python -m benchmarks.quality DATA WORK [--parts ...] [--store 30=DIR]
 
 DATA holds corpus/part-*.jsonl.xz, gold/ and formats/. WORK keeps the stores that are learnt and
 each finished row, so a run can be resumed; delete WORK/rows after a change to the method.
@@ -9,10 +9,12 @@ each finished row, so a run can be resumed; delete WORK/rows after a change to t
 import argparse
 import json
 import lzma
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from math import sqrt
 from pathlib import Path
 from statistics import fmean
@@ -41,6 +43,7 @@ SETS = {
     "line": "line.jsonl",
     "SemEval": "semeval2013.jsonl",
 }
+ONE_MEANING = {"one-meaning": "one-meaning.txt", "plain": "plain-nouns.txt"}
 RATINGS = {"SimLex": "SimLex-999.txt", "WordSim": "EN-WS-353-ALL.txt"}
 COMBINATIONS: tuple[Combination, ...] = ("features", "majority", "ranks", "sum")
 
@@ -57,7 +60,10 @@ class Judge:
             for name, file in SETS.items()
         }
         self._ratings = {n: read_pairs(data / "formats/wordsim" / f) for n, f in RATINGS.items()}
-        self._one_meaning = (data / "gold/one-meaning.txt").read_text(encoding="utf-8").split()
+        self._lists = {
+            name: (data / "gold" / file).read_text(encoding="utf-8").split()
+            for name, file in ONE_MEANING.items()
+        }
         self._parsed: dict[str, Passages] = {}
 
     def row(self, inventory: Inventory, settings: TagSettings) -> Row:
@@ -75,19 +81,26 @@ class Judge:
                 row[name] = sqrt(scores.fuzzy_nmi * scores.fuzzy_bcubed.f)
             else:
                 row[name] = scores.ari or 0.0
-        row["one-meaning"] = fmean(list(self._largest_shares(inventory)) or [0])
+        for name, words in self._lists.items():
+            shares = list(_shares(inventory, words)) or [[0]]
+            row[name] = fmean(map(max, shares))
+        row["senses a plain noun"] = fmean(map(len, shares))
         for name, pairs in self._ratings.items():
             report = score_similarity(pairs, nouns_of(inventory))
             row[name] = report.spearman or 0.0
         return row
 
-    def _largest_shares(self, inventory: Inventory) -> Iterator[float]:
-        """Of the listed nouns that have senses."""
-        for word in self._one_meaning:
-            try:
-                yield max(sense.share for sense in inventory.senses(word, "noun"))
-            except UnknownWordError:
-                continue
+    def words(self) -> list[str]:
+        """All the nouns that are scored."""
+        items = {use.item.removesuffix(".n") for uses in self._sets.values() for use in uses}
+        return sorted(f"{word}.n" for word in items.union(*self._lists.values()))
+
+
+def _shares(inventory: Inventory, nouns: Sequence[str]) -> Iterator[list[float]]:
+    """Of those that have senses."""
+    for word in nouns:
+        with suppress(UnknownWordError):
+            yield [sense.share for sense in inventory.senses(word, "noun")]
 
 
 class QualityRun:
@@ -98,7 +111,7 @@ class QualityRun:
 
     def rows(self, size: int, flags: str, taggers: dict[str, TagSettings]) -> dict[str, Row]:
         """Rebuild with these flags, then score each way of tagging."""
-        saved = self._work / "rows" / f"{size}{flags.replace(' ', '')}.json"
+        saved = self._work / "rows" / f"{size}{re.sub('[ /]', '', flags)}.json"
         if not saved.exists():
             home = self._work / "model"
             shutil.rmtree(home, ignore_errors=True)
@@ -144,10 +157,21 @@ class QualityRun:
                 yield f"paper, {title}, {name}", row
 
     def grounded(self, size: int, flags: str = "") -> Row:
-        runs = [
-            self.rows(size, f"--seed {seed} {flags}", {"": TagSettings()})[""] for seed in SEEDS
-        ]
-        return {column: fmean(run[column] for run in runs) for column in runs[0]}
+        return self._seeds(size, f"--method grounded {flags}")
+
+    def contextual(self) -> Row:
+        """With the scored words watched, and no others encoded."""
+        (watched := self._work / "watched.txt").write_text("\n".join(self._judge.words()))
+        return self._seeds(STANDARD, f"--method contextual --budget 0s --watch {watched}")
+
+    def _seeds(self, size: int, flags: str) -> Row:
+        return mean(
+            [self.rows(size, f"--seed {n} {flags}", {"": TagSettings()})[""] for n in SEEDS]
+        )
+
+
+def mean(rows: Sequence[Row]) -> Row:
+    return {column: fmean(row[column] for row in rows) for column in rows[0]}
 
 
 def sensestream(*arguments: object) -> None:
@@ -182,7 +206,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parts = ["paper", "grounded", "sizes"]
+    parts = ["paper", "grounded", "no-ego", "contextual", "sizes"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sizes", nargs="+", type=int, choices=SIZES, default=SIZES)
     parser.add_argument("--store", action="append", default=[], metavar="MILLIONS=DIR")
@@ -192,11 +216,12 @@ def main() -> None:
     quality_run, table = QualityRun(arguments.data, arguments.work, stores), []
     if "paper" in arguments.parts:
         table += quality_run.paper()
+    if "no-ego" in arguments.parts:
+        table.append(("grounded, no ego seeds", quality_run.grounded(STANDARD, "--no-ego-seeds")))
     if "grounded" in arguments.parts:
-        table.append(
-            ("grounded, no ego-network seeds", quality_run.grounded(STANDARD, "--no-ego-seeds"))
-        )
         table.append(("grounded", quality_run.grounded(STANDARD)))
+    if "contextual" in arguments.parts:
+        table.append(("contextual", quality_run.contextual()))
     if "sizes" in arguments.parts:
         by_size = {size: quality_run.grounded(size) for size in arguments.sizes}
         table += [(f"grounded, {size}M words", row) for size, row in by_size.items()]

@@ -25,7 +25,7 @@ from benchmarks.cost import typical
 from sensestream import Document, learn
 from sensestream.core.evaluate.cross_validation import cross_validate, tagger_for
 from sensestream.core.messages import Mention
-from sensestream.core.pipeline.teach import open_teacher
+from sensestream.core.pipeline.teach import FirstModel, open_teacher
 from sensestream.core.reading.labelled.files import read_labelled
 from sensestream.core.reading.labelled.instances import Instance
 from sensestream.core.reading.settings import ReadSettings
@@ -110,7 +110,9 @@ def supervised(teacher: Teacher, data: Path, dir: Path) -> None:
     folder = data / "formats/senseval3-lexical-sample"
     senseval = Task(teacher, folder / "EnglishLS.train", folder / "EnglishLS.test")
     for settings in (DEFAULT, LIST):
-        tagged = zip(uses, cross_validate(teacher, uses, 5, settings, TagSettings()), strict=True)
+        tagged = zip(
+            uses, cross_validate(teacher, uses, 5, settings, tagging=TagSettings()), strict=True
+        )
         line = fmean(annotation.mentions[0].label in use.senses for use, annotation in tagged)
         report(f"line, 5-fold: {settings.classifier}", line)
         whole = task.accuracy(teacher, task.lessons, settings)
@@ -156,7 +158,7 @@ def little_text(teacher: Teacher, data: Path, dir: Path) -> None:
         for size in (0, SHORT_TEXTS):
             if size:
                 learn(map(Document, random.Random(0).sample(sentences, size)), dir=scratch)
-            with open_teacher(Home(Path(scratch))) as small:
+            with open_teacher(Home(Path(scratch)), first=FirstModel()) as small:
                 values = (task.accuracy(small, lessons, DEFAULT) for lessons in kinds)
                 report(f"{size:,} short texts in the store", *values)
 

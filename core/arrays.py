@@ -1,7 +1,7 @@
 """Array types, small operations on them, and the decorator for loops that NumPy cannot do."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,3 +94,19 @@ def argmax_of_runs(values: Floats, bounds: Ints) -> Ints:
     tops = np.repeat(np.maximum.reduceat(values, bounds[:-1]), np.diff(bounds))
     best = np.flatnonzero(values == tops)
     return best[np.searchsorted(best, bounds[:-1])]
+
+
+class Packed(NamedTuple):
+    """Rows of floats as bytes with a scale each: a quarter of the size, on disk and in cache."""
+
+    values: Array
+    scales: Floats
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Packed":
+        scales = np.maximum(np.abs(rows).max(axis=1, initial=0), 1e-12) / 127
+        values = np.rint(rows / scales[:, None]).astype(np.int8)
+        return cls(frozen(values), frozen(scales.astype(np.float32)))
+
+    def rows(self, selection: Array | slice) -> Floats:
+        return self.values[selection] * self.scales[selection, None]

@@ -27,3 +27,7 @@ class UnknownWordError(SenseStreamError):
 
 class DamagedModelError(ModelError):
     """A model's files are not the ones that were published."""
+
+
+class EncoderError(SenseStreamError):
+    """A pretrained encoder cannot be fetched, read or run."""

@@ -121,6 +121,8 @@ class Sense(Struct, omit_defaults=True):
     related: list[Neighbour]
     examples: list[Example]
     is_a: str | None = None
+    contextual: bool = False
+    """Whether a pretrained encoder tells it from the word's other senses."""
 
 
 class Prevalence(Struct):
@@ -174,3 +176,5 @@ class Status(Struct):
     senses: int
     settings: dict[str, Any]
     """Those that the next rebuild keeps, unless it is given others."""
+    contextual: list[str] = []
+    """The words whose senses come from the pretrained encoder, commonest first."""

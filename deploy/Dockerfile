@@ -19,8 +19,12 @@ USER 10001:10001
 WORKDIR /home/sensestream
 ARG PIPELINE=en_core_web_sm
 ENV XDG_CACHE_HOME=/cache NUMBA_CACHE_DIR=/cache/numba SENSESTREAM_PIPELINE=$PIPELINE
+# With METHOD=contextual the image holds the encoder, so that no worker has to fetch it.
+ARG METHOD=grounded
+ARG ENCODER=
 # Shows that the image works, and compiles the kernels so that no worker starts by doing that.
 RUN sensestream learn /opt/venv/lib/python3.11/site-packages/sensestream/sample --dir /tmp/warm \
+    --method "$METHOD" ${ENCODER:+--encoder "$ENCODER"} \
     && sensestream tag "He plays bass." --dir /tmp/warm \
     && rm -r /tmp/warm
 ENV SENSESTREAM_DIR=/data SENSESTREAM_MODELS=/models

@@ -8,7 +8,7 @@ from typing import Any
 
 from sensestream.core.errors import UsageError
 from sensestream.core.messages import Context
-from sensestream.core.pipeline.teach import Outcome, revise
+from sensestream.core.pipeline.teach import FirstModel, Outcome, revise
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
@@ -29,11 +29,13 @@ def teach(
     reading: ReadSettings | None = None,
     key: Location | None = None,
     pipeline: str | None = None,
+    encoder: str | None = None,
     progress: Progress = SILENT,
 ) -> list[Outcome]:
     """Teach each word in the sources its senses, in place of its earlier lesson unless `add`.
 
-    `key` holds the senses of a SENSEVAL file. `pipeline` matters only in a `dir` with no model.
+    `key` holds the senses of a SENSEVAL file. `pipeline` and `encoder` are for a `dir` with no
+    model; the encoder "none" does without one.
     """
     material = Material()
     listed: Any = [sources] if isinstance(sources, str | os.PathLike | Mapping) else sources
@@ -47,7 +49,7 @@ def teach(
     revision = partial(
         revisions.from_material, material, settings or TeachSettings(), add=add, progress=progress
     )
-    return revise(Home.of(dir), revision, pipeline=pipeline, progress=progress)
+    return revise(Home.of(dir), revision, first=FirstModel(pipeline, encoder), progress=progress)
 
 
 def teach_auto(

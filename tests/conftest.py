@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sensestream.core.locks import lock
 from sensestream.core.process import tune_process
 from tests.services import processes
 from tests.services.kafka import shared_brokers
@@ -13,6 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 tune_process()
 processes.fork_from_now_on()
+processes.prefer_grounded()
 
 WITH_KAFKA = "workers", "deploy"
 SLOW = "faults", "enriching", "topics", "stack", "recovery", "s3", "pipeline", "docs", "change"
@@ -58,6 +60,19 @@ def demo_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     with processes.compiling():
         learn(SAMPLE, dir=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def contextual_dir(tmp_path_factory):
+    """The sample under the contextual method, made once for all runners. Do not write to it."""
+    from sensestream import RebuildSettings, learn
+    from sensestream.cli.commands.demo import SAMPLE
+
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "contextual"
+    with lock(folder.with_suffix(".lock")):
+        learn(SAMPLE, dir=folder, rebuild=RebuildSettings(method="contextual"))
     return folder
 
 

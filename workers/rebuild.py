@@ -73,7 +73,9 @@ def _rebuild(runtime: Runtime, metrics: RebuildMetrics) -> str:
     """Returns the outcome, as the metrics name it."""
     config, progress, started = runtime.config, _Timing(runtime, metrics), time.monotonic()
     try:
-        notice = rebuild(config.home, config.rebuild, progress, only_if_changed=True)
+        notice = rebuild(
+            config.home, config.rebuild, progress, only_if_changed=True, first_method="grounded"
+        )
     except Exception as error:
         log.error(f"The rebuild failed, and the newest model stays. {error_text(error)}")
         outcome = "failed"

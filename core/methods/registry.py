@@ -4,25 +4,31 @@ from collections.abc import Collection
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from sensestream.core.encoding.settings import DeviceSettings
 from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.messages import ModelNotice
+from sensestream.core.methods.contextual.method import Contextual
+from sensestream.core.methods.contextual.settings import ContextualSettings
 from sensestream.core.methods.grounded.method import Grounded
-from sensestream.core.methods.grounded.settings import GroundedSettings
 from sensestream.core.methods.paper.method import Paper
 from sensestream.core.methods.paper.settings import PaperSettings, PaperTagSettings
 from sensestream.core.model.method import ONLY_TAUGHT, Method
 
-MethodName = Literal["grounded", "paper"]
-METHODS: dict[str, Method[Any, Any]] = {"grounded": Grounded(), "paper": Paper()}
+MethodName = Literal["grounded", "contextual", "paper"]
+METHODS: dict[str, Method[Any, Any]] = {
+    "grounded": Grounded(),
+    "contextual": Contextual(),
+    "paper": Paper(),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class MethodSettings(PaperSettings, GroundedSettings):
+class MethodSettings(PaperSettings, ContextualSettings, DeviceSettings):
     """Every method's settings of a rebuild."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class MethodTagSettings(PaperTagSettings):
+class MethodTagSettings(PaperTagSettings, DeviceSettings):
     """Every method's settings of tagging."""
 
 
@@ -36,14 +42,21 @@ def method_of(notice: ModelNotice) -> Method[Any, Any] | None:
     return METHODS.get(notice.method)
 
 
-def refuse_others(settings: object, given: Collection[str], method: str) -> None:
+def family_of(method: str) -> set[str]:
+    """The methods whose models hold the sense ids of this one's."""
+    family = METHODS[method].family if method in METHODS else None
+    return {method} | {name for name, other in METHODS.items() if other.family == family}
+
+
+def refuse_others(settings: object, given: Collection[str], method: str | None) -> None:
     """Refuse a `given` setting that only another method reads, unless it has its default."""
-    own = _defaults(METHODS[method])
+    own = _defaults(METHODS[method or "contextual"])
     for name, other in METHODS.items():
         for field, default in _defaults(other).items():
             if field in given and field not in own and getattr(settings, field) != default:
                 flag = field.replace("_", "-")
-                raise UsageError(f"--{flag} goes with --method {name}, and the method is {method}.")
+                other_one = f", and the method is {method}" if method else ""
+                raise UsageError(f"--{flag} goes with --method {name}{other_one}.")
 
 
 def _defaults(method: Method[Any, Any]) -> dict[str, object]:

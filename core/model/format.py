@@ -18,6 +18,7 @@ from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice, Sense
 from sensestream.core.nesting import decode_stored
+from sensestream.core.text.pipelines import language_of
 from .layout import ArrayField, BlobsField, JsonField, Layout
 
 FORMAT = 1
@@ -44,7 +45,7 @@ class Provenance(msgspec.Struct):
 
     @property
     def language(self) -> str:
-        return self.pipeline.partition("_")[0]
+        return language_of(self.pipeline)
 
 
 class Manifest(msgspec.Struct, omit_defaults=True):

@@ -6,11 +6,13 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sensestream.core.arrays import Floats, Ints
+from sensestream.core.encoding.settings import Device
 from sensestream.core.messages import Example, Prevalence, Sense
 from sensestream.core.progress import Progress
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
+from sensestream.core.text.pipelines import language_of
 from sensestream.core.thesaurus.similarity import Thesaurus
 from .files import Parts
 from .inventory import Inventory
@@ -30,11 +32,16 @@ class InductionJob:
     quoter: Quoter
     progress: Progress
     previous: Inventory | None
-    """The newest model of the same method, without its lessons."""
+    """The newest model of the method's family, without its lessons."""
     same_settings: bool
     """Whether that was made with these settings."""
     full: bool
     """Whether every word is to be done again, even if little has changed."""
+    device: Device
+
+    @property
+    def language(self) -> str:
+        return language_of(self.snapshot.totals.pipeline)
 
 
 class StratumCounts(NamedTuple):

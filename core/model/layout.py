@@ -98,6 +98,10 @@ class Layout:
     def fields(cls) -> dict[str, Field[Any]]:
         return {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
 
+    def parts(self) -> dict[str, Array]:
+        """Its arrays, for another model."""
+        return self.pack(**{name: getattr(self, name) for name in self.fields()})
+
     @classmethod
     def pack(cls, **values: Any) -> dict[str, Array]:
         """The arrays for these fields, and empty ones for the rest."""

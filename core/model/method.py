@@ -50,6 +50,10 @@ class Method(ABC, Generic[S, T]):
     settings: type[S]
     """Its settings of a rebuild. A model records them, and other values mean new senses."""
     tag_settings: type[T] | None = None
+    family: str
+    """Methods of one family pass their sense ids on to one another."""
+    pacing: tuple[str, ...] = ()
+    """Those of its settings that only say which words to work on, so that senses outlast them."""
     shares: str
     """Tells users what the shares of its senses are shares of."""
 
@@ -64,3 +68,7 @@ class Method(ABC, Generic[S, T]):
     def centres(self, inventory: "Inventory") -> "Floats | None":
         """A unit vector for each induced sense, if the method has such."""
         return None
+
+    def is_current(self, inventory: "Inventory", settings: S) -> bool:
+        """Whether a model of the same store and settings needs no rebuild."""
+        return True

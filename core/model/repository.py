@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -60,11 +60,11 @@ class ModelRepository:
             number = numbers[-1]
         return self.open(number, verify=verify)
 
-    def newest_sound(self, method: str | None = None) -> ModelFiles | None:
-        """The newest undamaged model, for the next to start from."""
+    def newest_sound(self, methods: Collection[str] | None = None) -> ModelFiles | None:
+        """The newest undamaged model, of these methods or of any, for the next to start from."""
         for number in reversed(self.numbers()):
             with suppress(DamagedModelError):
-                if method in (None, self.manifest(number).notice.method):
+                if methods is None or self.manifest(number).notice.method in methods:
                     return self.open(number)
         return None
 
@@ -117,10 +117,11 @@ class ModelRepository:
         self._place.write(f"{_name(number)}/{file}", b"")
         return lambda: self._place.delete(_name(number), [file])
 
-    def prune(self, keep: int) -> None:
-        """Keep the newest `keep`, the pinned, the leased, and the newest of each method."""
-        listing = self._place.list()
-        for number in set(self.numbers()[:-keep]) - set(self.methods().values()):
+    def prune(self, keep: int, family_of: Callable[[str], set[str]] = lambda own: {own}) -> None:
+        """Keep the newest `keep`, the pinned, the leased, and each family's newest."""
+        listing, newest = self._place.list(), self.methods()
+        holders = {max(newest.get(kin, 0) for kin in family_of(method)) for method in newest}
+        for number in set(self.numbers()[:-keep]) - holders:
             if not any(map(_spares, listing.get(_name(number), ()))):
                 self.remove(number)
         self.remove_leftovers()

@@ -116,7 +116,7 @@ def _copy_privately(source: Path, target: Path) -> None:
 
 
 def _copy_models(source: ModelRepository, target: ModelRepository) -> list[int]:
-    newest = (source.newest_sound(method) for method in source.methods())
+    newest = (source.newest_sound([method]) for method in source.methods())
     models = [files for files in newest if files]
     for files in models:
         arrays = {name: files[name] for name in files.parts()}  # copies: a link is no backup

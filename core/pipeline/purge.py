@@ -12,6 +12,7 @@ from sensestream.core.model.redaction import Redactor
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import Home
 from sensestream.core.store import scrubbing
+from sensestream.core.store.encodings import drop_removed
 from sensestream.core.store.layout import ERASURES
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.store import Store
@@ -78,7 +79,11 @@ class Purge:
 
     def store(self) -> None:
         """Call it with no snapshot open, and without the ledger."""
-        if not (self._store and scrubbing.is_due(self._store)):
+        if not self._store:
+            return
+        with self._store.read() as snapshot:
+            drop_removed(snapshot)
+        if not scrubbing.is_due(self._store):
             return
         with Ledger(self._home) as ledger, self._store.read() as snapshot:
             erasures = dict(snapshot.notes(ERASURES))

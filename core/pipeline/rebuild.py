@@ -1,5 +1,6 @@
 """From a store to a published model."""
 
+import dataclasses
 from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from sensestream.core.change.lineage import Lineage
 from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
-from sensestream.core.methods.registry import METHODS
+from sensestream.core.methods.registry import METHODS, MethodName, family_of
 from sensestream.core.model.files import Draft, Parts
 from sensestream.core.model.format import Provenance
 from sensestream.core.model.induced import InductionJob
@@ -26,6 +27,7 @@ from sensestream.core.store.versions import to_ms
 from sensestream.core.teaching.lessons import Lesson, Trained, digest
 from sensestream.core.teaching.overlay import with_lessons
 from sensestream.core.teaching.teacher import Teacher
+from .choosing import choose_method
 from .purge import Purge
 from .remembering import remember, remembered_settings
 from .settings import RebuildSettings
@@ -39,14 +41,23 @@ def rebuild(
     progress: Progress = SILENT,
     *,
     only_if_changed: bool = False,
+    first_method: MethodName | None = None,
 ) -> ModelNotice | None:
-    """Publish a new model. With `only_if_changed`, None when there is nothing new to learn from."""
+    """Publish a new model. With `only_if_changed`, None when there is nothing new to learn from.
+
+    A store that has no method yet gets `first_method`, or else one that suits its size.
+    """
     if only_if_changed and not Store.exists(home.dir):
         return None
     store = Store.open(home.dir)
     store.environment.check_writable()
     with lock(home.dir / "rebuild.lock"), threadpool_limits(1):
         settings = remembered_settings(home, settings)
+        if not settings.method and (totals := store.totals()).pipeline:
+            if first_method and not settings.asks_for_contextual:
+                settings = dataclasses.replace(settings, method=first_method)
+            else:
+                settings = choose_method(settings, totals, progress)
         if settings.retention:  # 1. the old text goes
             aged = _age_out(store, settings.retention)
             progress.note(f"Documents aged out, as older than {settings.keep}: {aged:,}.")
@@ -62,7 +73,7 @@ def rebuild(
         with Ledger(home) as ledger:
             purge.models(ledger)  # for when nothing was published
             try:
-                ledger.repository.prune(settings.keep_models)
+                ledger.repository.prune(settings.keep_models, family_of)
             except (ModelError, OSError) as error:
                 published = f"Model {notice.model} is published, but old" if notice else "Old"
                 raise ModelError(f"{published} models cannot be pruned. {error}") from error
@@ -79,24 +90,29 @@ def _make_model(
     only_if_changed: bool,
 ) -> ModelNotice | None:
     repository, provenance = ModelRepository(home), _provenance(snapshot, settings)
-    files = repository.newest_sound(settings.method)
+    files = repository.newest_sound(family_of(settings.method or ""))
     previous = Inventory(files, lessons=False) if files else None
     if only_if_changed and (
         not provenance.revision or _is_current(previous, provenance, settings, repository)
     ):
         return None
-    if not provenance.pipeline:
+    if not (provenance.pipeline and settings.method):
         raise StoreError(f'The store in {home.dir} is empty. Run "sensestream learn FILES" first.')
+    method = METHODS[settings.method]
+    recorded = previous.provenance.settings if previous else {}
     job = InductionJob(
         snapshot=snapshot,
         quoter=Quoter(snapshot, settings.quote_meta),
         progress=progress,
         previous=previous,
-        same_settings=bool(previous and settings.same_shaping(previous.provenance.settings)),
+        same_settings=settings.same_shaping(recorded, but=method.pacing),
         full=settings.full,
+        device=settings.device,
     )
-    induced = METHODS[settings.method].induce(job, settings)  # 3. senses
-    teacher = Teacher(Draft.unnumbered(provenance, induced.parts), snapshot, settings.quote_meta)
+    induced = method.induce(job, settings)  # 3. senses
+    teacher = Teacher(
+        Draft.unnumbered(provenance, induced.parts), snapshot, settings.quote_meta, settings.device
+    )
     taught = _retrain(home, teacher, progress)  # 4. users' lessons, on the new text
     with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)
@@ -154,6 +170,7 @@ def _is_current(
         and settings.same_shaping(previous.provenance.settings)
         and replace(previous.provenance, settings=provenance.settings) == provenance
         and previous.notice.model == repository.numbers()[-1]
+        and METHODS[previous.notice.method].is_current(previous, settings)
     )
 
 

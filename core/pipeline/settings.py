@@ -1,6 +1,6 @@
 """Settings of learning and of a rebuild."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, fields
 from datetime import timedelta
 from typing import Any, Self
@@ -10,7 +10,7 @@ from sensestream.core.methods.registry import METHODS, MethodName, MethodSetting
 from sensestream.core.settings import Checked, Overrides, setting
 from sensestream.core.text.settings import ParseSettings
 
-_NOT_REMEMBERED = ("keep", "keep_models", "full")
+_NOT_REMEMBERED = ("keep", "keep_models", "full", "device")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,9 @@ class RebuildSettings(MethodSettings, Overrides):
     A field that is left out keeps the value that the store remembers, if it has one.
     """
 
-    method: MethodName = setting("grounded", "How senses are induced.")
+    method: MethodName | None = setting(
+        None, "How senses are induced. By default, contextual if a store starts small, or grounded."
+    )
     quote_meta: tuple[str, ...] = setting(
         ("source",),
         'A field of meta that quotes in models and events carry. Repeat it; "" is none.',
@@ -46,12 +48,14 @@ class RebuildSettings(MethodSettings, Overrides):
 
     def shaping(self) -> dict[str, Any]:
         """The settings that decide a model's senses."""
-        own = (field.name for field in fields(METHODS[self.method].settings))
+        own = (field.name for field in fields(METHODS[self.method or "grounded"].settings))
         return {name: getattr(self, name) for name in ("method", *own)}
 
-    def same_shaping(self, recorded: Mapping[str, Any]) -> bool:
+    def same_shaping(self, recorded: Mapping[str, Any], *, but: Collection[str] = ()) -> bool:
         """Whether a model that records these settings was made with the same ones."""
-        return self.shaping().items() <= recorded.items()
+        return all(
+            item in recorded.items() for item in self.shaping().items() if item[0] not in but
+        )
 
     def over(self, remembered: Mapping[str, Any]) -> Self:
         """The given fields, and the remembered values of the rest."""

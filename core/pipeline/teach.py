@@ -5,13 +5,16 @@ from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from sensestream.core.errors import UsageError
+from sensestream.core.encoding.checkpoints import default_encoder, find_checkpoint
+from sensestream.core.errors import EncoderError, UsageError
 from sensestream.core.messages import Sense
-from sensestream.core.model.files import Draft
+from sensestream.core.model.encoded import EncoderArrays
+from sensestream.core.model.files import Draft, ModelArrays
 from sensestream.core.model.format import ClassifierName, InducedArrays, Provenance
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
@@ -28,9 +31,11 @@ from sensestream.core.teaching.teacher import Teacher
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name
 from sensestream.core.text.settings import DEFAULT_PIPELINE
 from sensestream.core.text.words import SenseId
+from .choosing import is_large
 from .purge import Purge
 from .remembering import remembered_settings
 
+NO_ENCODER = "none"
 Revision = Callable[[Teacher, PackedLessons], Changes]
 
 
@@ -59,19 +64,27 @@ class _Prepared(NamedTuple):
     outcomes: list[Outcome]
 
 
+class FirstModel(NamedTuple):
+    """What lessons are trained with in a folder that has no model yet."""
+
+    pipeline: str | None = None
+    encoder: str | None = None
+    """NO_ENCODER does without one."""
+
+
 def revise(
-    home: Home, revision: Revision, *, pipeline: str | None = None, progress: Progress = SILENT
+    home: Home, revision: Revision, *, first: FirstModel | None = None, progress: Progress = SILENT
 ) -> list[Outcome]:
     """All or nothing: after an error, the lessons and the newest model are as they were."""
     with Ledger(home) as ledger:  # 1. the slow part runs without the publishers' lock
         purge = Purge(home, ledger, remembered_settings(home).quote_meta, progress)
         purge.ledger(ledger)
         held, number = ledger.lessons(), ledger.next_model()
-    prepared = _prepare(home, revision, held, pipeline, progress)
+    prepared = _prepare(home, revision, held, first, progress)
     with Ledger(home) as ledger:
         purge.ledger(ledger)
         if (ledger.lessons(), ledger.next_model()) != (held, number):  # 2. another came first
-            prepared = _prepare(home, revision, ledger.lessons(), pipeline, SILENT)
+            prepared = _prepare(home, revision, ledger.lessons(), first, SILENT)
         model, now = prepared.model, datetime.now(UTC).replace(microsecond=0)
         notice = replace(model.manifest.notice, model=ledger.next_model(), time=now)
         parts = purge.models(ledger, model)
@@ -85,18 +98,33 @@ def revise(
 
 @contextmanager
 def open_teacher(
-    home: Home, *, number: int | None = None, pipeline: str | None = None
+    home: Home,
+    *,
+    number: int | None = None,
+    first: FirstModel | None = None,
+    progress: Progress = SILENT,
 ) -> Iterator[Teacher]:
     """On that model or the newest, or else on one of no words. There need be no store."""
-    repository, quote_meta = ModelRepository(home), remembered_settings(home).quote_meta
+    repository, settings = ModelRepository(home), remembered_settings(home)
     files = repository.newest_sound() if number is None else repository.open(number)
     viewing = Store.open(home.dir).snapshot() if Store.exists(home.dir) else nullcontext()
     with viewing as snapshot, threadpool_limits(1):
-        model = files or _empty_model(snapshot.totals if snapshot else Totals(), pipeline)
-        own = model.manifest.provenance.pipeline
-        if pipeline and pipeline_name(find_pipeline(pipeline)) != own:
-            raise UsageError(f"--pipeline is {pipeline}, but {home.dir} was made with {own}.")
-        yield Teacher(model, snapshot, quote_meta)
+        pipeline, encoder = first or FirstModel()
+        if files and encoder:
+            raise UsageError(f"--encoder is for a folder with no model, and {home.dir} has one.")
+        totals = snapshot.totals if snapshot else Totals()
+        model = files or _empty_model(totals, pipeline)
+        provenance = model.manifest.provenance
+        if pipeline and pipeline_name(find_pipeline(pipeline)) != provenance.pipeline:
+            raise UsageError(
+                f"--pipeline is {pipeline}, but {home.dir} was made with {provenance.pipeline}."
+            )
+        wanted = (
+            encoder or settings.method == "contextual" or not (settings.method or is_large(totals))
+        )
+        if first and not files and wanted and encoder != NO_ENCODER:
+            model = _with_encoder(model, encoder or settings.encoder, progress)
+        yield Teacher(model, snapshot, settings.quote_meta)
 
 
 def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
@@ -107,10 +135,29 @@ def _empty_model(totals: Totals, pipeline: str | None) -> Draft:
     return Draft.unnumbered(Provenance(name, {}, pipeline_folder=folder), InducedArrays.pack())
 
 
+def _with_encoder(model: ModelArrays, name: str | None, progress: Progress) -> ModelArrays:
+    provenance = model.manifest.provenance
+    try:
+        checkpoint = find_checkpoint(name or default_encoder(provenance.language))
+    except EncoderError as error:
+        if name:
+            raise
+        progress.warn(f"{error} So the senses are taught without it, and less well.")
+        return model
+    progress.note(f"There is no model yet, so the pretrained encoder {checkpoint.name} helps.")
+    none = np.empty((0, checkpoint.shape().width), np.float32)
+    encoder = EncoderArrays.of(checkpoint, none, np.empty(0, np.uint64))
+    return Draft.unnumbered(provenance, {**model.parts(), **encoder.parts()})
+
+
 def _prepare(
-    home: Home, revision: Revision, held: PackedLessons, pipeline: str | None, progress: Progress
+    home: Home,
+    revision: Revision,
+    held: PackedLessons,
+    first: FirstModel | None,
+    progress: Progress,
 ) -> _Prepared:
-    with open_teacher(home, pipeline=pipeline) as teacher:
+    with open_teacher(home, first=first, progress=progress) as teacher:
         changes, ready = revision(teacher, held), trained_words(teacher.model)
         packed: dict[str, bytes | None] = dict.fromkeys(changes)
         outcomes = {word: Outcome(word, 0, [], replaced=word in held) for word in changes}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,9 @@ DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw
 
 
 class Batch:
-    def __init__(self, by_number: Mapping[int, Version]) -> None:
+    def __init__(self, by_number: Mapping[int, Version], store: Path | None = None) -> None:
         self.numbers, self.versions = np.array([*by_number], np.uint64), [*by_number.values()]
-        self.passages = Passages.unpack(parses_of(self.versions))
+        self.passages = Passages.unpack(parses_of(self.versions), store)
 
     @cached_property
     def documents(self) -> Array:

@@ -28,7 +28,7 @@ class Snapshot:
     def __init__(self, txn: Any, store: "Store") -> None:
         # The store is held too: while its environment lives, nobody may open it again.
         self.txn, self._store, self._tables = txn, store, store.tables
-        self.totals = layout.read_totals(txn, self._tables)
+        self.folder, self.totals = store.path, layout.read_totals(txn, self._tables)
 
     def state(self, key: str) -> bytes | None:
         value = self.txn.get(f"state/{key}".encode(), db=self._tables.state)
@@ -60,6 +60,9 @@ class Snapshot:
         head = self.head(id)
         return bool(head and head.number)
 
+    def has_number(self, number: int) -> bool:
+        return self.txn.get(NUMBER.pack(number), db=self._tables.documents) is not None
+
     def document(self, number: int) -> Version | None:
         stored = self.txn.get(NUMBER.pack(number), db=self._tables.documents)
         return layout.decode_version(stored) if stored else None
@@ -70,7 +73,7 @@ class Snapshot:
 
         documents = self._documents(numbers, after)
         for pairs in batched(documents, lambda pair: len(pair[1].compressed_parse), _BATCH_BYTES):
-            yield Batch(dict(pairs))
+            yield Batch(dict(pairs), self.folder)
 
     def _documents(
         self, numbers: Iterable[int] | None, after: int

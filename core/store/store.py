@@ -93,6 +93,9 @@ class Store:
     def copy_to(self, dir: Path) -> None:
         """Write a consistent copy, without the free pages."""
         (dir / "store").mkdir(_PRIVATE, parents=True)
+        from .encodings import copy_encodings
+
+        copy_encodings(self.path, dir / "store")  # first, so that it is of no later document
         with lock(self.path / "snapshot.lock", shared=True), self.environment.reading():
             self.environment.lmdb.copy(str(dir / "store"), compact=True)
         (dir / "store" / DATA).chmod(0o600)

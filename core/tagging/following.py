@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.logs import error_text, log, log_fields
 from sensestream.core.messages import Context, ModelNotice
+from sensestream.core.model.encoded import EncoderArrays
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home
@@ -91,6 +92,8 @@ class ModelFollower:
 
     def _load(self, number: int) -> None:
         inventory = Inventory(self._repository.open(number, verify=True))
+        if encoder := EncoderArrays.find(inventory.arrays):
+            encoder.make_ready(self._settings.device)
         parser = self.tagger.parser if self.tagger else None
         tagger = Tagger(inventory, self._settings, parser)
         if parser is None:  # compile now, not while the first context waits

@@ -190,4 +190,4 @@ def _classifier(inventory: Inventory, settings: TagSettings) -> Classifier:
         return induced
     from sensestream.core.teaching.classifier import TaughtClassifier  # SciPy is slow to import
 
-    return TaughtClassifier(inventory, induced)
+    return TaughtClassifier(inventory, induced, settings.device)

@@ -6,20 +6,22 @@ from io import BytesIO
 import numpy as np
 
 from sensestream.core.arrays import Ints, bounds_of, runs
-from sensestream.core.methods.grounded.space import Space
+from sensestream.core.encoding.settings import Device
 from sensestream.core.model.classifier import Classifier, Verdicts
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
 from .decision_list import DecisionList
 from .features import evidence_at
+from .fit import SeedFit, temper
 from .ridge import Ridge
+from .spaces import Spaces
 
 
 class TaughtClassifier:
-    def __init__(self, inventory: Inventory, induced: Classifier | None) -> None:
+    def __init__(self, inventory: Inventory, induced: Classifier | None, device: Device) -> None:
         self._inventory, self._induced = inventory, induced
-        self._space = Space.find(inventory.arrays)
+        self._spaces = Spaces.of(inventory.arrays, device)
         self._load = cache(self._read)
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
@@ -36,15 +38,20 @@ class TaughtClassifier:
         self, passages: Passages, targets: Targets, at: Ints, bounds: Ints, verdicts: Verdicts
     ) -> None:
         own, spelt = self._inventory.ids[targets.rows], verdicts.clues is not None
-        evidence = evidence_at(passages, targets.first, targets.last, own, self._space, spelt=spelt)
+        evidence = evidence_at(
+            passages, targets.first, targets.last, own, self._spaces, spelt=spelt
+        )
+        space = self._spaces.grounded
         for row in np.unique(targets.rows).tolist():
-            classifier, order = self._load(row)
+            classifier, fit, order = self._load(row)
             shown, places = evidence.only(targets.rows == row), at[targets.rows == row]
-            probabilities, verdicts.informed[places] = classifier.judge(shown, self._space)
+            probabilities, verdicts.informed[places] = classifier.judge(shown, space)
+            if fit:
+                probabilities = temper(probabilities, fit.trust(shown))
             cells = bounds[places, None] + np.arange(len(order))
             verdicts.probabilities[cells] = probabilities[:, order]
             if spelt:
-                _put(verdicts, places, classifier.explain(shown, probabilities, self._space))
+                _put(verdicts, places, classifier.explain(shown, probabilities, space))
 
     def _fill_induced(
         self, passages: Passages, targets: Targets, at: Ints, bounds: Ints, verdicts: Verdicts
@@ -63,12 +70,14 @@ class TaughtClassifier:
         verdicts.informed[at] = found.informed
         _put(verdicts, at, found.clues or [])
 
-    def _read(self, row: int) -> tuple[Ridge | DecisionList, Ints]:
+    def _read(self, row: int) -> tuple[Ridge | DecisionList, SeedFit | None, Ints]:
         """A word's classifier, and which of its columns is each of the inventory's senses."""
         entry = self._inventory.taught[row]
         kind = Ridge if entry.taught.classifier == "ridge" else DecisionList
         with np.load(BytesIO(entry.weights())) as arrays:
-            return kind(*(arrays[name] for name in kind._fields)), arrays["order"]
+            has_fit = set(SeedFit._fields) <= set(arrays)  # models of 0.1.0 have none
+            fit = SeedFit(*(arrays[name] for name in SeedFit._fields)) if has_fit else None
+            return kind(*(arrays[name] for name in kind._fields)), fit, arrays["order"]
 
 
 def _put(verdicts: Verdicts, places: Ints, clues: list[list[str]]) -> None:

@@ -17,6 +17,8 @@ _KIND_WEIGHTS = np.array([_FAMILY_WEIGHTS[family] for family in FAMILIES], np.fl
 _VIEW_WEIGHTS = np.array([5.4, 1.2, 1.4, 1.6, 1.6], np.float32)
 _DRAWN_WORDS, _DRAWN_TOPIC = 3.0, 2.4
 """The lengths of a use's attracted words, one by one and as a vector."""
+_ENCODED = 20.0
+"""The length of the encoder's vector."""
 _REACH = 12
 
 
@@ -77,7 +79,7 @@ def design_matrix(
     known = columns >= 0
     places = features["use"][known], columns[known].astype(np.int32)
     views = evidence.vectors * _VIEW_WEIGHTS[: evidence.vectors.shape[1], None]
-    dense = np.hstack([views.reshape(n, -1), topics])
+    dense = np.hstack([_ENCODED * evidence.encoded, views.reshape(n, -1), topics])
     return Design(csr_array((strengths[known], places), shape=(n, len(ids))), dense)
 
 

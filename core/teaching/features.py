@@ -20,6 +20,7 @@ from sensestream.core.text.features import Dependencies, dependency_features, ge
 from sensestream.core.text.hashing import hash_strings, mix
 from sensestream.core.text.packing import CAPITALISED, RECASED, SENTENCE_START, UPPER_CASE, WORDLIKE
 from sensestream.core.text.passages import CLASS_BITS, Passages, lemma_ids
+from .spaces import Spaces
 
 RULE_REACH = 10
 """Content words each side that a rule can test. The regression sees further, more faintly."""
@@ -73,6 +74,8 @@ class Evidence:
     """FEATUREs, each once a use."""
     vectors: Floats
     """(uses, views, width). There is no view without a space."""
+    encoded: Floats
+    """(uses, width), which is 0 without an encoder."""
     spellings: dict[int, str]
 
     def __len__(self) -> int:
@@ -94,7 +97,7 @@ class Evidence:
     def only(self, kept: Mask) -> "Evidence":
         features = self.features[kept[self.features["use"]]]
         features["use"] = (np.cumsum(kept) - 1)[features["use"]]
-        return Evidence(features, self.vectors[kept], self.spellings)
+        return Evidence(features, self.vectors[kept], self.encoded[kept], self.spellings)
 
     @classmethod
     def join(cls, parts: Sequence["Evidence"]) -> "Evidence":
@@ -102,11 +105,12 @@ class Evidence:
         starts = bounds_of([len(part) for part in parts])[:-1]
         features["use"] += np.repeat(starts, [len(part.features) for part in parts])
         spellings = {id: name for part in parts for id, name in part.spellings.items()}
-        return cls(features, np.concatenate([part.vectors for part in parts]), spellings)
+        vectors = np.concatenate([part.vectors for part in parts])
+        return cls(features, vectors, np.concatenate([part.encoded for part in parts]), spellings)
 
 
 def evidence_at(
-    passages: Passages, first: Ints, last: Ints, own: Ids, space: Space | None, *, spelt: bool
+    passages: Passages, first: Ints, last: Ints, own: Ids, spaces: Spaces, *, spelt: bool
 ) -> Evidence:
     """The evidence of the runs from `first` to `last`, whose words have the ids `own`.
 
@@ -126,7 +130,7 @@ def evidence_at(
     keys = features["id"] + features["use"].astype(np.uint64)
     features = features[np.sort(np.unique(keys, return_index=True)[1])]
     vectors: Floats = np.zeros((len(first), 0, 0), np.float32)
-    if space:
+    if space := spaces.grounded:
         partners = _partners(passages, edges, dependencies, linked, links, n=len(first))
         vectors = _vectors(space, stream, contexts, own, partners)
     spellings = {}
@@ -134,21 +138,22 @@ def evidence_at(
         tokens = np.concatenate([window[window >= 0], dependencies.others[links]])
         spellings = _spellings(passages, tokens, stream.tokens[places])
         spellings |= relation_names(passages, edges, dependencies.edges[links])
-    return Evidence(features, vectors, spellings)
+    return Evidence(features, vectors, spaces.encode(passages, last), spellings)
 
 
-def pseudo_use(lemmas: Sequence[str], own: Ids, space: Space | None) -> Evidence:
+def pseudo_use(lemmas: Sequence[str], own: Ids, spaces: Spaces) -> Evidence:
     """One use that shows nothing but these words beside it."""
     ids = lemma_ids(lemmas)
     features = _features(np.zeros(len(ids), np.int64), NEARBY, ids)
     features["distance"], features["id"] = 1, _feature_ids(features)
     vectors: Floats = np.zeros((1, 0, 0), np.float32)
-    if space:
+    if space := spaces.grounded:
         context, stream = np.zeros(1, CONTEXT), Stream(np.arange(len(ids)), ids)
         context["left"] = context["before"] = min(len(ids) // 2, REACH)
         context["after"] = min(len(ids) - context["left"][0], REACH)
         vectors = _vectors(space, stream, context, own & ~CLASS_BITS, np.full((2, 1), -1))
-    return Evidence(features, vectors, dict(zip(ids.tolist(), lemmas, strict=True)))
+    encoded = np.zeros((1, spaces.encoded_width), np.float32)
+    return Evidence(features, vectors, encoded, dict(zip(ids.tolist(), lemmas, strict=True)))
 
 
 def _features(uses: Ints, kinds: Ints | int, *parts: Ids) -> Array:

@@ -65,7 +65,9 @@ class Ridge(NamedTuple):
         scores = design.products(self.sparse[shown].astype(np.float32), self.dense) + self.biases
         informed = np.zeros(len(evidence), np.bool_)
         informed[evidence.features["use"][(columns >= 0) & _TELLING[evidence.features["kind"]]]] = 1
-        if space:
+        if evidence.encoded.shape[1]:
+            informed[evidence.near(255)["use"]] = True
+        elif space:
             near = evidence.near(255)
             informed[near["use"][space.lemma_index.find(near["parts"][:, 0]) >= 0]] = True
         return softmax(scores, axis=-1), informed
@@ -81,7 +83,8 @@ class Ridge(NamedTuple):
         if space:  # a word that no example had still counts through its vector
             rows = space.lemma_index.find(features["parts"][:, 0])
             at = np.flatnonzero((rows >= 0) & (features["distance"] > 0))
-            topics = self.dense.T.reshape(len(self.biases), -1, space.width)[:, [0, -1]].sum(1)
+            grounded = self.dense[evidence.encoded.shape[1] :]
+            topics = grounded.T.reshape(len(self.biases), -1, space.width)[:, [0, -1]].sum(1)
             directions = topics[winners[at]] - topics[rivals[at]]
             pulls[at] += (space.lemmas.rows(rows[at]) * directions).sum(axis=1)
         pulls *= weigh(evidence, Attraction(self.lemmas, self.gains), None)[0]

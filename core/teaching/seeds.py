@@ -12,6 +12,7 @@ from sensestream.core.text.words import Word
 from .design import Attraction, design_matrix
 from .features import RULE_REACH, Evidence, pseudo_use
 from .lessons import AUTO, Lesson, Seed
+from .spaces import Spaces
 from .uses import TrainingUses, examples_of, word_id
 
 _WORTH = 3.0
@@ -39,14 +40,14 @@ class Seeded:
         return slice(len(self.labels) - len(self.stored), len(self.labels))
 
 
-def label_seeds(lesson: Lesson, stored: TrainingUses, space: Space | None) -> Seeded:
+def label_seeds(lesson: Lesson, stored: TrainingUses, spaces: Spaces) -> Seeded:
     senses, own = lesson.senses, word_id(lesson.word)
     given = [seed for seed in lesson.seeds if seed.kind == "example"]
-    examples = examples_of(lesson.word, lesson.aliases, given, space)
+    examples = examples_of(lesson.word, lesson.aliases, given, spaces)
     fits = np.array([[sense in seed.senses for sense in senses] for seed in given], np.float32)
     fits = fits.reshape(-1, len(senses))
     real = Evidence.join([examples.evidence, stored.evidence])
-    attraction, near = Attraction.of(real, space), real.near(RULE_REACH)
+    attraction, near = Attraction.of(real, spaces.grounded), real.near(RULE_REACH)
     keyed = [(seed, terms_of(seed, lesson.word)) for seed in lesson.seeds if seed.kind != "example"]
     keywords: list[dict[str, None]] = [{} for _ in senses]
     matched, unmatched = np.zeros((len(real), len(senses)), np.bool_), []
@@ -67,7 +68,7 @@ def label_seeds(lesson: Lesson, stored: TrainingUses, space: Space | None) -> Se
     unnamed = clear & ~stored.places["named"][:, None]
     clear = np.where(unnamed.any(axis=0), unnamed, clear)
     with_keywords = [sense for sense, words in enumerate(keywords) if words]
-    parts = [pseudo_use(list(keywords[sense]), own, space) for sense in with_keywords]
+    parts = [pseudo_use(list(keywords[sense]), own, spaces) for sense in with_keywords]
     labels = [fits / fits.sum(axis=1, keepdims=True), _WORTH * np.eye(len(senses))[with_keywords]]
     labels += [_WORTH * clear / (clear.sum(axis=0) + _WORTH)]
     evidence = Evidence.join([examples.evidence, *parts, stored.evidence])
@@ -115,7 +116,7 @@ def choose_seeds(word: str, stored: TrainingUses, space: Space | None, senses: i
     design = design_matrix(evidence, np.unique(near["id"]), attraction, space)
     members = np.column_stack([_showing(near, lemma[None], len(evidence)) for lemma in lemmas])
     centred = (members / members.sum(axis=0) - 1 / len(members)).astype(np.float32)
-    directions = unit(design.sums(centred)[1 if space else 0].T)
+    directions = unit(design.sums(centred)[1 if design.dense.shape[1] else 0].T)
     likeness = directions @ directions.T
     kinship = np.maximum(likeness, 0) ** 2
     chosen: list[int] = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sensestream.core.methods.grounded.space import Space
+from sensestream.core.encoding.settings import Device
 from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
@@ -11,18 +11,23 @@ from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.pipelines import where_is
 from .lessons import AUTO, Lesson, Seed, Trained
+from .spaces import Spaces
 from .training import Trainer
 
 
 class Teacher:
     def __init__(
-        self, model: ModelArrays, snapshot: Snapshot | None, quote_meta: Sequence[str]
+        self,
+        model: ModelArrays,
+        snapshot: Snapshot | None,
+        quote_meta: Sequence[str],
+        device: Device = "cpu",
     ) -> None:
         self.model, self.provenance = model, model.manifest.provenance
         self.snapshot = snapshot
         totals = snapshot.totals if snapshot else Totals()
         usable = totals.documents and totals.pipeline == self.provenance.pipeline
-        self.trainer = Trainer(Space.find(model), snapshot if usable else None, quote_meta)
+        self.trainer = Trainer(Spaces.of(model, device), snapshot if usable else None, quote_meta)
 
     @cached_property
     def parser(self) -> Parser:

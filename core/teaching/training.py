@@ -1,12 +1,12 @@
 """From a lesson to a classifier, its rules and its senses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, find
-from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.format import Rule, TaughtWord, pack_rules, pack_senses
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
@@ -16,9 +16,11 @@ from . import yarowsky
 from .decision_list import DecisionList, Tests
 from .design import Design, design_matrix
 from .features import CASE, FAMILIES, Evidence
-from .lessons import Lesson, Seed, Trained
+from .fit import SeedFit, temper
+from .lessons import OTHER, Lesson, Seed, Trained
 from .ridge import Ridge
 from .seeds import Seeded, label_seeds, terms_of
+from .spaces import Spaces
 from .summaries import summarise_senses
 from .uses import TrainingUses, stored_uses, uses_of_other_words, word_id
 
@@ -33,16 +35,19 @@ class Trainer:
     """Trains against one model's vectors and one view of the store, if there is a store."""
 
     def __init__(
-        self, space: Space | None, snapshot: Snapshot | None, quote_meta: Sequence[str]
+        self, spaces: Spaces, snapshot: Snapshot | None, quote_meta: Sequence[str]
     ) -> None:
-        self.space, self._snapshot = space, snapshot
+        self.spaces, self.space, self._snapshot = spaces, spaces.grounded, snapshot
         self._quoter = Quoter(snapshot, quote_meta) if snapshot else None
         self._last: tuple[list[str], TrainingUses] | None = None
 
     def stored(self, lesson: Lesson) -> TrainingUses:
         forms = [lesson.word, *lesson.aliases]
         if not self._last or self._last[0] != forms:
-            self._last = forms, stored_uses(self._snapshot, lesson.word, lesson.aliases, self.space)
+            self._last = (
+                forms,
+                stored_uses(self._snapshot, lesson.word, lesson.aliases, self.spaces),
+            )
         return self._last[1]
 
     def has_vector(self, seed: Seed, word: str) -> bool:
@@ -51,7 +56,7 @@ class Trainer:
         return bool(self.space and (self.space.lemma_index.find(ids) >= 0).any())
 
     def train(self, lesson: Lesson) -> Trained:
-        settings, seeded = lesson.settings, label_seeds(lesson, self.stored(lesson), self.space)
+        settings, seeded = lesson.settings, label_seeds(lesson, self.stored(lesson), self.spaces)
         alone = not seeded.labels[:, -1].any()  # no seed speaks for `other`
         evidence, seeds, open, documents = self._arrange(lesson, seeded, alone=alone)
         ids = np.unique(evidence.features["id"])
@@ -63,6 +68,7 @@ class Trainer:
         kind = settings.classifier if contrasted else "list"
         counted = seeds / np.maximum(np.minimum(seeds.sum(axis=1, keepdims=True), 1), 1e-9)
         grown, residuals = np.zeros_like(seeds), list[int]()
+        fit = SeedFit.of(evidence, seeds, has_other=OTHER in lesson.senses)
         # The more examples there are, the less the store's uses can add to them.
         need = 1.0 if alone else 1 / (1 + (len(seeded.examples) / _AMPLE) ** 3)
         if settings.bootstrap and contrasted and need > 0.01:
@@ -71,8 +77,13 @@ class Trainer:
                 if kind == "list"
                 else yarowsky.by_centroids(design, seeds, open, documents)
             )
+            trust = fit.trust(evidence)
             grown, residuals = yarowsky.bootstrap(
-                learner, seeds.shape[1], open, documents, settings
+                lambda labels: temper(learner(labels), trust),
+                seeds.shape[1],
+                open,
+                documents,
+                settings,
             )
         if alone:  # the seeds of `other` were a guess
             seeds[grown[:, 0] > 0, -1] = counted[grown[:, 0] > 0, -1] = 0
@@ -83,7 +94,9 @@ class Trainer:
             labels = seeds + need * _GROWN_WORTH * grown / (grown.sum(axis=0) + 3)
             sure = np.arange(len(seeds)) < (0 if alone else len(seeded.examples))
             classifier = Ridge.fit(design, ids, seeded.attraction, labels, sure)
-        trained = self._finish(lesson, seeded, classifier, rules, _name(rules, tests, evidence))
+        trained = self._finish(
+            lesson, seeded, classifier, fit, _spell(rules, _name(rules, tests, evidence), lesson)
+        )
         trained.residuals, trained.unmatched = residuals, seeded.unmatched
         return trained
 
@@ -98,9 +111,9 @@ class Trainer:
         # People often write names in lower case, so half the store's uses must do without theirs.
         uses, kinds = evidence.features["use"], evidence.features["kind"]
         dropped = (kinds == CASE) & (uses >= seeded.in_store.start) & (uses % 2 == 1)
-        evidence = Evidence(evidence.features[~dropped], evidence.vectors, evidence.spellings)
+        evidence = replace(evidence, features=evidence.features[~dropped])
         if alone and open.sum() < _ENOUGH_FOR_OTHER and self._snapshot and self.space:
-            others = uses_of_other_words(self._snapshot, lesson.word, self.space)
+            others = uses_of_other_words(self._snapshot, lesson.word, self.spaces)
             evidence = Evidence.join([evidence, others.evidence])
             evidence.features = evidence.features[~_OF_THE_WORD[evidence.features["kind"]]]
             seeds = np.pad(seeds, ((0, len(others)), (0, 0)))
@@ -113,8 +126,8 @@ class Trainer:
         lesson: Lesson,
         seeded: Seeded,
         classifier: Ridge | DecisionList,
-        rules: DecisionList,
-        tests: list[str],
+        fit: SeedFit,
+        rules: list[Rule],
     ) -> Trained:
         probabilities = classifier.judge(seeded.evidence, self.space)[0]
         senses = summarise_senses(lesson, seeded, probabilities, self._quoter)
@@ -134,10 +147,9 @@ class Trainer:
             uses=len(seeded.stored),
         )
         weights = BytesIO()
-        np.savez(weights, order=np.array(order), **classifier._asdict())
+        np.savez(weights, order=np.array(order), **classifier._asdict(), **fit._asdict())
         senses = [senses[sense] for sense in order]
-        listed = pack_rules(_spell(rules, tests, lesson))
-        return Trained(word, pack_senses(senses), listed, weights.getvalue())
+        return Trained(word, pack_senses(senses), pack_rules(rules), weights.getvalue())
 
 
 def _seed_other(design: Design, seeds: Floats, open: Mask) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
-from sensestream.core.methods.grounded.space import Space
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.forms import Forms
@@ -17,8 +16,11 @@ from sensestream.core.text.targets import tokens_at
 from sensestream.core.text.words import NOUN, Word
 from .features import Evidence, evidence_at
 from .lessons import Seed
+from .spaces import Spaces
 
 _MOST_USES, _MOST_TOKENS, _MOST_A_SEGMENT = 2000, 6_000_000, 8
+_MOST_ENCODED = 500
+"""An encoder needs fewer uses, and takes a second for each hundred."""
 _OTHER_USES, _OTHER_DOCUMENTS = 200, 300
 (_OF,) = hash_strings(["of"])
 
@@ -45,7 +47,7 @@ class TrainingUses:
 
     @classmethod
     def at(
-        cls, passages: Passages, first: Ints, last: Ints, word: str, space: Space | None
+        cls, passages: Passages, first: Ints, last: Ints, word: str, spaces: Spaces
     ) -> "TrainingUses":
         places = np.zeros(len(first), PLACE)
         places["document"] = places["segment"] = passages.documents[last]
@@ -53,7 +55,7 @@ class TrainingUses:
         places["span"] = passages.spans(first, last)
         places["sentence"] = passages.sentence_spans(first, last)
         own = word_id(word).repeat(len(first))
-        return cls(evidence_at(passages, first, last, own, space, spelt=True), places)
+        return cls(evidence_at(passages, first, last, own, spaces, spelt=True), places)
 
     @classmethod
     def join(cls, parts: Sequence["TrainingUses"]) -> "TrainingUses":
@@ -75,7 +77,7 @@ def _named(passages: Passages, first: Ints, last: Ints) -> Mask:
 
 
 def examples_of(
-    word: str, aliases: Sequence[str], examples: Sequence[Seed], space: Space | None
+    word: str, aliases: Sequence[str], examples: Sequence[Seed], spaces: Spaces
 ) -> TrainingUses:
     """A use for each example: at its span, or else where the word first stands."""
     passages = Passages.unpack([example.parse for example in examples])
@@ -93,7 +95,7 @@ def examples_of(
         else:
             check_span(example, passages, first, last, whole=True)
         runs[:, index] = first, last
-    return TrainingUses.at(passages, runs[0], runs[1], word, space)
+    return TrainingUses.at(passages, runs[0], runs[1], word, spaces)
 
 
 def check_span(example: Seed, passages: Passages, first: int, last: int, *, whole: bool) -> None:
@@ -112,9 +114,9 @@ def check_span(example: Seed, passages: Passages, first: int, last: int, *, whol
 
 
 def stored_uses(
-    snapshot: Snapshot | None, word: str, aliases: Sequence[str], space: Space | None
+    snapshot: Snapshot | None, word: str, aliases: Sequence[str], spaces: Spaces
 ) -> TrainingUses:
-    """Up to 2,000 uses, from documents drawn by hash. Only those documents are read."""
+    """A sample of uses, from documents drawn by hash. Only those documents are read."""
     forms = Forms([(word, aliases)])
 
     def runs(passages: Passages) -> tuple[Ints, Ints]:
@@ -123,10 +125,10 @@ def stored_uses(
         return first[kept], last[kept]
 
     numbers = np.array(documents_with(snapshot, word, aliases)[0] if snapshot else [], np.uint64)
-    return _read(snapshot, numbers[np.argsort(mix_all(numbers, np.uint64(1)))], runs, word, space)
+    return _read(snapshot, numbers[np.argsort(mix_all(numbers, np.uint64(1)))], runs, word, spaces)
 
 
-def uses_of_other_words(snapshot: Snapshot, word: str, space: Space | None) -> TrainingUses:
+def uses_of_other_words(snapshot: Snapshot, word: str, spaces: Spaces) -> TrainingUses:
     """Uses of other words of the same class, to stand for `other` where the word is too rare."""
     (own,) = word_id(word)
 
@@ -138,7 +140,7 @@ def uses_of_other_words(snapshot: Snapshot, word: str, space: Space | None) -> T
 
     last = snapshot.totals.numbered
     numbers = np.unique(np.linspace(1, last, _OTHER_DOCUMENTS).astype(np.uint64))
-    return _read(snapshot, numbers, runs, word, space)
+    return _read(snapshot, numbers, runs, word, spaces)
 
 
 def _read(
@@ -146,16 +148,16 @@ def _read(
     numbers: Ids,
     runs: Callable[[Passages], tuple[Ints, Ints]],
     word: str,
-    space: Space | None,
+    spaces: Spaces,
 ) -> TrainingUses:
     none = np.empty(0, np.int64)
-    parts, tokens = [TrainingUses.at(Passages.unpack([]), none, none, word, space)], 0
+    parts, tokens = [TrainingUses.at(Passages.unpack([]), none, none, word, spaces)], 0
     store_tokens = snapshot.totals.tokens if snapshot else 0
     for batch in snapshot.batches(numbers.tolist()) if snapshot else ():
         passages, segments = batch.in_segments(store_tokens)
         first, last = runs(passages)
-        capacity = _MOST_USES - sum(map(len, parts))
-        parts.append(TrainingUses.at(passages, first[:capacity], last[:capacity], word, space))
+        capacity = (_MOST_ENCODED if spaces.encoder else _MOST_USES) - sum(map(len, parts))
+        parts.append(TrainingUses.at(passages, first[:capacity], last[:capacity], word, spaces))
         places = parts[-1].places
         places["document"] = segments["number"][places["segment"]]
         places["segment"] += tokens  # so that no two batches' are alike

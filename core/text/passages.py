@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -38,15 +39,19 @@ class _Strings(NamedTuple):
 class Passages:
     """The tokens of some documents, end to end."""
 
-    def __init__(self, tokens: Array, document_bounds: Ints, strings: _Strings) -> None:
+    def __init__(
+        self, tokens: Array, document_bounds: Ints, strings: _Strings, store: Path | None
+    ) -> None:
         self.tokens, self.document_bounds = tokens, document_bounds
+        self.store = store
+        """The folder of the store that they were read from, which may have their encodings."""
         self._strings, self.string_ids = strings, strings.ids
 
     @classmethod
-    def unpack(cls, parses: Sequence[bytes]) -> "Passages":
+    def unpack(cls, parses: Sequence[bytes], store: Path | None = None) -> "Passages":
         tokens, document_bounds, data, count = unpack(parses)
         ids, bounds = hash_terminated(np.frombuffer(data, np.uint8), count)
-        return cls(tokens, document_bounds, _Strings(data, bounds, ids))
+        return cls(tokens, document_bounds, _Strings(data, bounds, ids), store)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -57,7 +62,7 @@ class Passages:
         kept = np.unique(np.searchsorted(bounds, tokens, "right") - 1)
         taken = runs(bounds[kept], bounds[kept + 1] - bounds[kept])
         document_bounds = np.searchsorted(taken, self.document_bounds)
-        excerpts = Passages(self.tokens.take(taken), document_bounds, self._strings)
+        excerpts = Passages(self.tokens.take(taken), document_bounds, self._strings, self.store)
         return excerpts, np.searchsorted(taken, tokens)
 
     def string(self, column: str, token: int) -> str:
@@ -152,7 +157,8 @@ class Passages:
         cuts = self.sentence_bounds[np.searchsorted(self.sentence_bounds, ideal)]
         bounds = np.append(cuts, len(self))
         kept = np.flatnonzero(np.diff(bounds))
-        return Passages(self.tokens, np.append(cuts[kept], len(self)), self._strings), owners[kept]
+        bounds = np.append(cuts[kept], len(self))
+        return Passages(self.tokens, bounds, self._strings, self.store), owners[kept]
 
 
 @kernel

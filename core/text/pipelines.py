@@ -40,6 +40,11 @@ def pipeline_name(folder: Path) -> str:
     return f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
+def language_of(name: str | None) -> str:
+    """Of a pipeline as `pipeline_name` names it."""
+    return (name or "").partition("_")[0]
+
+
 def requirements(folder: Path) -> list[str]:
     """The packages that the pipeline needs beside spaCy, as pip takes them."""
     return list(json.loads((folder / "meta.json").read_bytes()).get("requirements", []))
@@ -87,3 +92,13 @@ def _fetch(name: str, package: Path) -> None:
             )
         shutil.copytree(fetched.parent, f"{scratch}/copy")  # what micromamba made may be links
         Path(scratch, "copy").rename(package)
+
+
+def function_words(language: str) -> set[str]:
+    """spaCy's stop words. A language that it does not know has none."""
+    from spacy.util import get_lang_class  # slow to import
+
+    try:
+        return set(get_lang_class(language).Defaults.stop_words)
+    except ImportError:
+        return set()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sensestream.core.messages import Sense
 from sensestream.core.methods.registry import method_of
 from sensestream.core.model.inventory import Inventory, roughly
 from sensestream.core.text.words import NOUN
@@ -25,6 +26,15 @@ def what_shares_measure(inventory: Inventory, word: str) -> str:
     if not method or inventory.row(word) in inventory.taught:
         return "Shares are of the uses that were read to teach it, at most 8 from one place."
     return method.shares
+
+
+def which_method(inventory: Inventory, sense: Sense) -> str:
+    """Empty unless the model mixes two."""
+    if inventory.notice.method != "contextual" or inventory.row(sense.word) in inventory.taught:
+        return ""
+    if sense.contextual:
+        return "This word is contextual: a pretrained encoder tells its senses apart."
+    return "This word is grounded until a rebuild gives it its turn. --watch does so at once."
 
 
 def too_little_text(inventory: Inventory) -> str:

@@ -84,9 +84,11 @@ def command(place: Panel | typer.Typer, name: str | None = None) -> Callable[[F]
         def call(context: typer.Context, **given: Any) -> None:
             _context.set(context)
             settings = {name: _collect(group, given) for name, group in groups.items()}
+            own = {name: value for name, value in given.items() if name not in _fields.values()}
             with reader_may_leave():
-                function(**given, **settings)
+                function(**own, **settings)
 
+        parameters = list({p.name: p for p in parameters}.values())  # groups may share a field
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {p.name: p.annotation for p in parameters}
         parent.command(name, rich_help_panel=panel)(call)
@@ -146,7 +148,7 @@ def _collect(group: Any, given: dict[str, Any]) -> Any:
         return group(**{name: _collect(part, given) for name, part in parts.items()})
     values, shared = {}, set()
     for field in dataclasses.fields(group):
-        value, source = given.pop(_parameter_name(field)), _source(_parameter_name(field))
+        value, source = given[_parameter_name(field)], _source(_parameter_name(field))
         if source != "DEFAULT":
             values[field.name] = tuple(value or ()) if isinstance(field.default, tuple) else value
         if source in ("ENVIRONMENT", "DEFAULT_MAP"):

@@ -12,6 +12,7 @@ import msgspec
 from sensestream.core.errors import ModelError, UnknownWordError
 from sensestream.core.export.ego import EgoNetwork, draw_ego_network
 from sensestream.core.messages import Annotation, Context, Pos, Sense, Status
+from sensestream.core.model.encoded import contextual_words
 from sensestream.core.pipeline.status import status_with
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
@@ -112,4 +113,6 @@ class Service:
     def status(self) -> Status:
         """Of the model in use, which is not the newest if that is damaged."""
         tagger = self._models.tagger
-        return status_with(self.home, tagger.inventory.notice if tagger else None)
+        if not tagger:
+            return status_with(self.home, None, [])
+        return status_with(self.home, tagger.inventory.notice, contextual_words(tagger.inventory))

@@ -13,8 +13,9 @@ tune_process()
 
 def _warm_up():
     import sensestream
-    from tests.services.processes import compiling, share_parsers
+    from tests.services.processes import compiling, prefer_grounded, share_parsers
 
+    prefer_grounded()
     parser = share_parsers()
     sample = Path(sensestream.__file__).with_name("sample") / "sample.jsonl"
     with tempfile.TemporaryDirectory() as dir, compiling():

@@ -49,6 +49,13 @@ def share_parsers():
     return parser
 
 
+def prefer_grounded():
+    """Tests make hundreds of small stores, and each would take the encoder some seconds."""
+    from sensestream.core.pipeline import choosing
+
+    choosing.SMALL_WORDS = 0
+
+
 def compiling():
     """Held for a first `learn`, so that parallel test runners do not all compile the kernels."""
     return lock(Path(tempfile.gettempdir(), f"sensestream-tests-{os.getuid()}.lock"))

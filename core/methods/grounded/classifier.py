@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ints
+from sensestream.core.arrays import Array, Ints, Mask, Packed, bounds_of
 from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.features import dependency_features
@@ -12,7 +12,6 @@ from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.targets import Targets
 from .contexts import Stream, content_stream, contexts_of, slots_of
 from .regression import WEIGHT_UNIT
-from .space import Packed
 from .tables import SenseTables
 from .vectors import COLLOCATE_REACH, UseVectors
 
@@ -31,7 +30,7 @@ class _Seen(NamedTuple):
 class GroundedClassifier:
     def __init__(self, inventory: Inventory) -> None:
         self._tables = SenseTables.load(inventory.arrays)
-        self._ids = inventory.stored.ids
+        self._ids, self._sizes = inventory.stored.ids, inventory.sizes
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
         index, stream = self._tables.space.lemma_index, content_stream(passages)
@@ -41,26 +40,31 @@ class GroundedClassifier:
         contexts = contexts_of(passages, stream, dependencies, targets.first, targets.last)
         lemmas, own = index.find(stream.lemmas), index.find(self._ids[targets.rows] & ~CLASS_BITS)
         uses = self._tables.embed(lemmas, contexts, targets.rows, own)
-        probabilities, best, bounds = self._tables.probabilities(uses, targets.rows)
         # Function words alone hint at no sense: evidence is a known content word in the passage.
         known = np.append(0, np.cumsum(lemmas >= 0))
         left, right = contexts["left"], contexts["left"] + contexts["width"]
         informed = known[left] - known[left - contexts["before"]]
         informed += known[right + contexts["after"]] - known[right]
+        verdicts = self._judge(passages, targets, uses, informed > 0)
         if not explain:
-            return Verdicts(probabilities, informed > 0)
+            return verdicts
+        bounds = bounds_of(self._sizes[targets.rows])
         fillers = slots_of(passages, dependencies, targets.first, targets.last)[1]
         seen, clues = _Seen(uses, contexts, stream, lemmas, fillers), []
         for use, row in enumerate(targets.rows.tolist()):
-            rivals = probabilities[bounds[use] : bounds[use + 1]].copy()
-            rivals[best[use]] = -1
-            pair = int(best[use]), int(rivals.argmax())
-            pulls = self._pulls(row, pair, seen, use)
+            odds = verdicts.probabilities[bounds[use] : bounds[use + 1]]
+            best, rival = np.argsort(-odds, kind="stable")[:2].tolist()
+            pulls = self._pulls(row, (best, rival), seen, use)
             tokens = np.array([token for token in pulls if passages.classes[token]], np.int64)
             words = zip(passages.strings("lemma", tokens), tokens.tolist(), strict=True)
             own_lemma = passages.string("lemma", targets.last[use])
             clues.append(choose_clues((w, pulls[token]) for w, token in words if w != own_lemma))
-        return Verdicts(probabilities, informed > 0, clues)
+        return verdicts._replace(clues=clues)
+
+    def _judge(
+        self, passages: Passages, targets: Targets, uses: UseVectors, informed: Mask
+    ) -> Verdicts:
+        return Verdicts(self._tables.probabilities(uses, targets.rows)[0], informed)
 
     def _pulls(self, row: int, pair: tuple[int, int], seen: _Seen, use: int) -> dict[int, float]:
         """About how far each nearby token speaks for the first sense against the second."""

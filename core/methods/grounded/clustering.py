@@ -32,16 +32,20 @@ class Hints(NamedTuple):
     """Whether each use is capitalised."""
     recent: int
     """The uses from this one on are recent."""
-    seeds: Floats
-    """Directions in which the word's ego network expects senses."""
 
 
 def cluster(
-    plain: Floats, sharp: Floats, hints: Hints, shift: float, rng: np.random.Generator
+    plain: Floats,
+    sharp: Floats,
+    hints: Hints,
+    *,
+    seeds: Floats,
+    shift: float,
+    rng: np.random.Generator,
 ) -> Ints:
     """Each use's sense, numbered from 0 with no gaps. O(uses * clusters * width * rounds)."""
     one = np.zeros(len(sharp), np.int64)
-    members = _overcluster(sharp, hints, rng)
+    members = _overcluster(sharp, hints, seeds, rng)
     if len(members) < 2:
         return one
     sizes = members.sum(axis=1)
@@ -69,11 +73,11 @@ def membership(labels: Ints) -> Floats:
     return members
 
 
-def substantial(labels: Ints, hints: Hints, share: float) -> Mask:
+def substantial(labels: Ints, hints: Hints, share: float, segments: int = _LEAST_SEGMENTS) -> Mask:
     """Which labels have enough uses and segments to be senses. The commonest always has."""
     members = membership(labels)
     kept = _large_enough(members, hints, share)
-    kept &= count_distinct(labels, hints.sources, len(members)) >= _LEAST_SEGMENTS
+    kept &= count_distinct(labels, hints.sources, len(members)) >= segments
     kept[members.sum(axis=1).argmax()] = True
     return kept
 
@@ -94,7 +98,7 @@ def join_twins(vectors: Floats, labels: Ints, above: float) -> Ints:
     return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
 
 
-def _overcluster(vectors: Floats, hints: Hints, rng: np.random.Generator) -> Floats:
+def _overcluster(vectors: Floats, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Floats:
     """(clusters, uses), 1 for a member. Recent uses are clustered once more on their own, so
     that a young sense is not drowned."""
     n, recent = len(vectors), len(vectors) - hints.recent
@@ -102,7 +106,7 @@ def _overcluster(vectors: Floats, hints: Hints, rng: np.random.Generator) -> Flo
     points[:, :-1], points[:, -1] = vectors, _NAME * (hints.names - 0.5)
     k = min(_MOST_CLUSTERS, max(n // _USES_A_CLUSTER, 2))
     centres = points[rng.permutation(max(n, _STARTS * k))[: _STARTS * k].reshape(_STARTS, k) % n]
-    seeds = hints.seeds[: k // 2]
+    seeds = seeds[: k // 2]
     centres[0, : len(seeds), :-1] = seeds
     members = k_means(points, centres)
     if hints.recent and recent >= _USES_A_CLUSTER:

@@ -5,11 +5,12 @@ then stand unless a fresh clustering finds something clearly apart from them. On
 have doubled, the fresh clustering stands as it is, and only the ids are carried over.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints, Mask, unit
+from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
 from sensestream.core.text.passages import CLASS_BITS
 from .clustering import LEAST_SENSE, TWINS_ABOVE, Hints, join_twins, membership, substantial
 from .contexts import NO_LEMMA, as_stream
@@ -33,6 +34,8 @@ class PreviousTags(NamedTuple):
     """Whether the use is known, or lies as near its sense as the known ones do."""
     binding: bool
     """Whether its senses are to stand, and not only their ids."""
+    vectors: Floats
+    """The uses in that model's space."""
 
     @property
     def senses(self) -> int:
@@ -55,7 +58,7 @@ class PreviousTags(NamedTuple):
 
 class PreviousTagger:
     def __init__(self, inputs: Inputs, previous: PreviousModel, binding: Mask) -> None:
-        self._sample, self._previous, self._binding = inputs.sample, previous, binding
+        self._previous, self._binding = previous, binding
         self._had_senses = previous.had_senses
         index, provenance = previous.tables.space.lemma_index, previous.inventory.provenance
         rows = np.full(NO_LEMMA + 1, NO_LEMMA, np.uint16)
@@ -65,33 +68,40 @@ class PreviousTagger:
         self._known = inputs.sample.segments["number"] <= provenance.numbered
         self._known &= provenance.origin == inputs.epoch.origin
 
-    def of(self, word: int) -> PreviousTags | None:
+    def of(self, word: int, records: Array) -> PreviousTags | None:
         if not self._had_senses[word]:
             return None
-        records, tables = self._sample.of(word), self._previous.tables
+        tables, binding = self._previous.tables, bool(self._binding[word])
         rows = np.full(len(records), self._previous.rows[word])
         known = self._known[records["segment"]]
         uses = tables.embed(self._stream, records["context"], rows, int(self._own[word]))
         probabilities, labels, _ = tables.probabilities(uses, rows)
         reliable = known | tables.fit(uses, rows, labels)
         return PreviousTags(
-            probabilities.reshape(len(rows), -1), labels, known, reliable, bool(self._binding[word])
+            probabilities.reshape(len(rows), -1), labels, known, reliable, binding, uses.vectors
         )
+
+
+def unclaimed(fresh: Ints, earlier: PreviousTags, hints: Hints) -> Iterator[tuple[int, float]]:
+    """The `fresh` senses that are no previous one's heir, each with the share of its uses that are
+    old. The more that are, the clearer a sense must be: it was not found in them before."""
+    settled = earlier.known & (np.arange(len(fresh)) < hints.recent)
+    old, new = membership(earlier.labels), membership(fresh)
+    shared = (old * np.where(settled, 1, 0.01 * earlier.reliable).astype(np.float32)) @ new.T
+    heirs = shared.argmax(axis=1)[shared.max(axis=1) > 0]
+    for sense in np.setdiff1d(np.arange(len(new)), heirs).tolist():
+        yield sense, float(settled[fresh == sense].mean())
 
 
 def reconcile(
     vectors: Floats, fresh: Ints, earlier: PreviousTags, hints: Hints, shift: float
 ) -> Ints:
     """The previous senses, with those of the `fresh` ones that are news."""
-    settled = earlier.known & (np.arange(len(fresh)) < hints.recent)
-    old, new = membership(earlier.labels), membership(fresh)
-    shared = (old * np.where(settled, 1, 0.01 * earlier.reliable).astype(np.float32)) @ new.T
-    heirs = shared.argmax(axis=1)[shared.max(axis=1) > 0]
-    labels = earlier.labels.copy()
-    for sense in np.setdiff1d(np.arange(len(new)), heirs).tolist():
+    labels, old = earlier.labels.copy(), membership(earlier.labels)
+    for sense, settled in unclaimed(fresh, earlier, hints):
         own = fresh == sense
-        rest = unit((old * ~own) @ vectors) @ unit(new[sense] @ vectors)
-        if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled[own].mean():
+        rest = unit((old * ~own) @ vectors) @ unit(own @ vectors)
+        if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled:
             labels[own] = earlier.senses + sense
     kept = substantial(labels, hints, LEAST_SENSE / 2)
     if not kept[labels].all():

@@ -12,6 +12,7 @@ from sensestream.core.arrays import (
     Floats,
     Ids,
     Ints,
+    Packed,
     bounds_of,
     commonest,
     frozen,
@@ -25,7 +26,7 @@ from sensestream.core.text.passages import CLASS_BITS
 from .factoring import positive_pmi, row_vectors
 from .lemma_vectors import count_runs, lemma_vectors
 from .sampling import Sample, words_of
-from .space import Packed, Space
+from .space import Space
 from .vectors import embed
 
 _WIDTH = 128

@@ -8,10 +8,8 @@ from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
 from sensestream.core.messages import Example
 from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
-from sensestream.core.progress import Progress
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.versions import from_ms
-from sensestream.core.text.passages import CLASS_BITS
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.from_store import thesaurus_of
 from sensestream.core.thesaurus.settings import ThesaurusSettings
@@ -25,7 +23,7 @@ from .settings import GroundedSettings
 from .space import PREFIX
 from .staleness import CLUSTERED_AT, RebuildState
 from .tables import SenseTables
-from .word import Findings, induce_word
+from .word import Findings, WordUses, cluster_uses, summarise
 
 _NEIGHBOURS, _CONNECTIVITY, _LEAST_SEED = 60, 10, 3
 _DOUBLED = 2
@@ -35,13 +33,19 @@ _SMALL = 1_000_000
 
 def induce_grounded(job: InductionJob, settings: GroundedSettings) -> Induced:
     """Time is linear in the tokens of the store plus the uses that are drawn."""
-    snapshot, progress = job.snapshot, job.progress
-    inputs = read_inputs(job, settings)  # 1. uses, and a space for them
-    vocabulary, previous = inputs.vocabulary, inputs.previous
+    return induce_rest(read_inputs(job, settings), job, settings, {})  # 1. uses, and their space
+
+
+def induce_rest(
+    inputs: Inputs, job: InductionJob, settings: GroundedSettings, found: dict[int, Findings]
+) -> Induced:
+    """Find the senses of the words that are neither kept nor `found` already, and name them all."""
+    vocabulary, previous, progress = inputs.vocabulary, inputs.previous, job.progress
     with progress.stage("Building the thesaurus"):  # 2. neighbours
-        thesaurus = _thesaurus(snapshot, inputs)
-    clustered_at, bound = _clustered_at(inputs, job)
-    found = _cluster_words(inputs, thesaurus, bound, settings, progress)  # 3. senses
+        thesaurus = _thesaurus(job.snapshot, inputs)
+    waiting = inputs.ample(settings.min_uses) & ~inputs.kept
+    waiting[list(found)] = False
+    found |= _cluster_words(waiting, inputs, thesaurus, job, settings)  # 3. senses
 
     kept, parts = {}, {row: findings.table for row, findings in found.items()}
     shares = {row: findings.shares for row, findings in found.items()}
@@ -59,12 +63,15 @@ def induce_grounded(job: InductionJob, settings: GroundedSettings) -> Induced:
         del inputs.sample  # it is most of the memory, which the senses' text needs next
         quotes = dict(zip(rows.tolist(), job.quoter.quote_all(*places), strict=True))
         words = {}
-        for row in list(found):
+        for row in sorted(found):
             words[row] = _describe(row, found.pop(row), inputs, namer, quotes)
             advance(1)
     repeats, keepers = inputs.repeats
     state = RebuildState.pack(
-        clustered_at=clustered_at, epoch=inputs.epoch, repeats=repeats, keepers=keepers
+        clustered_at=_clustered_at(inputs, job)[0],
+        epoch=inputs.epoch,
+        repeats=repeats,
+        keepers=keepers,
     )
     arrays: dict[str, Array | ModelFiles] = {**inputs.space.parts(), **tables.parts(), **state}
     if previous and inputs.space is previous.tables.space:
@@ -101,42 +108,38 @@ def _clustered_at(inputs: Inputs, job: InductionJob) -> tuple[Array, Mask]:
     return clustered_at, bound
 
 
+def previous_tagger(inputs: Inputs, job: InductionJob) -> PreviousTagger | None:
+    return inputs.previous and PreviousTagger(
+        inputs, inputs.previous, _clustered_at(inputs, job)[1]
+    )
+
+
 def _cluster_words(
+    wanted: Mask,
     inputs: Inputs,
     thesaurus: Thesaurus,
-    bound: Mask,
+    job: InductionJob,
     settings: GroundedSettings,
-    progress: Progress,
 ) -> dict[int, Findings]:
-    sample, space, ids = inputs.sample, inputs.space, inputs.vocabulary.ids
-    lemma_rows, sizes = space.lemma_index.find(ids & ~CLASS_BITS), sample.sizes()
-    tagger = PreviousTagger(inputs, inputs.previous, bound) if inputs.previous else None
-    enough = (sample.totals.sum(axis=1) >= settings.min_uses) & (sizes > settings.min_uses // 4)
-    found = {}
-    with progress.stage("Finding senses", int(sizes[enough].sum())) as advance:
-        for word in np.flatnonzero(enough).tolist():
-            seeds = np.empty((0, space.width), np.float32)
+    tagger, sizes, found = previous_tagger(inputs, job), inputs.sample.sizes(), {}
+    shift = SHIFTS[settings.granularity]
+    with job.progress.stage("Finding senses", int(sizes[wanted].sum())) as advance:
+        for word in np.flatnonzero(wanted).tolist():
+            seeds = np.empty((0, inputs.space.width), np.float32)
             if settings.ego_seeds:
-                seeds = _ego_seeds(word, thesaurus, inputs, lemma_rows, settings.seed)
-            found[word] = induce_word(
-                word,
-                sample=sample,
-                space=space,
-                lemma_row=int(lemma_rows[word]),
-                ego_seeds=seeds,
-                earlier=tagger.of(word) if tagger else None,
-                shift=SHIFTS[settings.granularity],
-                rng=np.random.default_rng([settings.seed, int(ids[word])]),
-            )
+                seeds = _ego_seeds(word, thesaurus, inputs, settings.seed)
+            uses = WordUses(word, inputs)
+            rng = np.random.default_rng([settings.seed, int(inputs.vocabulary.ids[word])])
+            earlier = tagger.of(word, uses.records) if tagger else None
+            labels = cluster_uses(uses, ego_seeds=seeds, earlier=earlier, shift=shift, rng=rng)
+            found[word] = summarise(uses, labels, earlier=earlier, rng=rng)
             advance(sizes[word])
     return found
 
 
-def _ego_seeds(
-    word: int, thesaurus: Thesaurus, inputs: Inputs, lemma_rows: Ints, seed: int
-) -> Floats:
+def _ego_seeds(word: int, thesaurus: Thesaurus, inputs: Inputs, seed: int) -> Floats:
     """The mean vector of each cluster of the word's ego network."""
-    rows = lemma_rows[thesaurus.entry(word)[0]]
+    rows = inputs.lemma_rows[thesaurus.entry(word)[0]]
     labels = ego_clusters(thesaurus, word, size=_NEIGHBOURS, connectivity=_CONNECTIVITY, seed=seed)
     members = labels[rows >= 0] == np.arange(labels.max(initial=0) + 1)[:, None]
     members = members[members.sum(axis=1) >= _LEAST_SEED].astype(np.float32)

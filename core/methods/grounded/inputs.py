@@ -1,7 +1,8 @@
 """Everything that `grounded` reads from the store: from scratch, or on top of the last model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,10 @@ from sensestream.core.arrays import Mask, commonest, shrink_quota
 from sensestream.core.change.trends import recent_since
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.progress import Progress
 from sensestream.core.store.batches import Segments
-from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary, count_words
 from sensestream.core.text.index import Index
+from sensestream.core.text.passages import CLASS_BITS
 from .embedding import context_lemmas, learn_space
 from .sampling import Sample, Sampler, Strata
 from .settings import GroundedSettings
@@ -42,10 +42,37 @@ class Inputs:
 
     def __post_init__(self) -> None:
         self.vocabulary, self.since = self.sample.vocabulary, self.sample.since
+        self.lemma_rows = self.space.lemma_index.find(self.vocabulary.ids & ~CLASS_BITS)
+        """Of each word's own lemma, in the space."""
+
+    def ample(self, min_uses: int) -> Mask:
+        """The words of which enough uses were drawn to find senses in."""
+        sample = self.sample
+        return np.asarray(
+            (sample.totals.sum(axis=1) >= min_uses) & (sample.sizes() > min_uses // 4)
+        )
 
 
-def read_inputs(job: InductionJob, settings: GroundedSettings) -> Inputs:
-    reader = _InputReader(job.snapshot, settings, job.progress)
+class Extras(NamedTuple):
+    """Words that a method which builds on this one needs as well."""
+
+    eligible: Mask
+    """To get senses whatever their part of speech."""
+    drawn: Mask
+    """To be drawn even if their senses could stay as they were."""
+
+
+ChooseExtras = Callable[[Vocabulary], Extras]
+
+
+def _no_extras(vocabulary: Vocabulary) -> Extras:
+    return Extras(*np.zeros((2, len(vocabulary)), np.bool_))
+
+
+def read_inputs(
+    job: InductionJob, settings: GroundedSettings, extras: ChooseExtras = _no_extras
+) -> Inputs:
+    reader = _InputReader(job, settings, extras)
     if job.previous and job.same_settings and not job.full:
         epoch = RebuildState(job.previous.arrays).epoch
         if epoch.lasts_until(reader.epoch) and (inputs := reader.on_top_of(job.previous, epoch)):
@@ -54,8 +81,9 @@ def read_inputs(job: InductionJob, settings: GroundedSettings) -> Inputs:
 
 
 class _InputReader:
-    def __init__(self, snapshot: Snapshot, settings: GroundedSettings, progress: Progress) -> None:
-        self._snapshot, self._settings, self._progress = snapshot, settings, progress
+    def __init__(self, job: InductionJob, settings: GroundedSettings, extras: ChooseExtras) -> None:
+        snapshot, progress = self._snapshot, self._progress = job.snapshot, job.progress
+        self._settings, self._extras = settings, extras
         times = snapshot.times()[0]
         self._since = recent_since(times, settings.recent_window)
         self._has_background = len(times) < snapshot.totals.documents
@@ -97,15 +125,17 @@ class _InputReader:
         new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
         stale = grown(previous, vocabulary) | surprising(previous, vocabulary, new_uses)
         stale |= in_removed_documents(previous, vocabulary, self._snapshot)
-        sample = self._draw(vocabulary, eligible & stale, space.lemma_index, repeats)
         kept = previous.had_senses & eligible & ~stale
+        wanted = eligible & (stale | self._extras(vocabulary).drawn)
+        sample = self._draw(vocabulary, wanted, space.lemma_index, repeats)
         return Inputs(sample, space, repeats, epoch, previous, eligible=eligible, kept=kept)
 
     def _eligible(self, vocabulary: Vocabulary) -> Mask:
         counts = vocabulary.counts * np.isin(vocabulary.classes, self._settings.classes)
         eligible = np.zeros(len(vocabulary), np.bool_)
         eligible[commonest(counts, _MOST_WORDS)] = True
-        return eligible & (counts >= self._settings.min_uses)
+        eligible = eligible & (counts > 0) | self._extras(vocabulary).eligible
+        return eligible & (vocabulary.counts >= self._settings.min_uses)
 
     def _draw(
         self, vocabulary: Vocabulary, wanted: Mask, lemmas: Index, repeats: Repeats

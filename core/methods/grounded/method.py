@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Grounded(Method[GroundedSettings, object]):
-    settings = GroundedSettings
+    settings, family = GroundedSettings, "grounded"
     shares = (
         "Shares are of a sample of at most 3 uses a document, or part of a long one, so a sense "
         "that fills a few documents has more of the concordance."

@@ -1,7 +1,8 @@
 """Draws each word's uses from the store in one pass, the same in whatever order it is read.
 
 A use's place in the draw is a hash of its sentence. Each word keeps its lowest, so a sample
-changes little as text arrives, and a sentence that recurs is drawn once.
+changes little as text arrives, a sentence that recurs is drawn once, and the words' samples share
+as many sentences as they can.
 """
 
 from collections.abc import Iterable
@@ -18,7 +19,6 @@ from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.vocabulary import Speller, Vocabulary
 from sensestream.core.text.collapse import Edges, collapse
 from sensestream.core.text.features import Dependencies, dependency_features
-from sensestream.core.text.hashing import mix
 from sensestream.core.text.index import Index
 from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
 from sensestream.core.text.passages import Passages
@@ -226,7 +226,7 @@ def is_name(passages: Passages, tokens: Ints) -> Mask:
 def _keys(cells: Array, sentences: Array, places: Array) -> Array:
     keys = np.empty(len(cells), np.uint64)
     for i in range(len(cells)):
-        draw = mix(sentences[i], np.uint64(places[i])) >> (np.uint64(64) - DRAW_BITS)
+        draw = sentences[i] >> (np.uint64(64) - DRAW_BITS) ^ np.uint64(places[i] & 255)
         keys[i] = np.uint64(cells[i]) << DRAW_BITS | draw
     return keys
 

@@ -2,39 +2,14 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from sensestream.core.arrays import Array, Floats, Ids, frozen
+from sensestream.core.arrays import Array, Floats, Ids, Packed
 from sensestream.core.model.layout import Arrays
 from sensestream.core.text.index import Index
 
 PREFIX = "space."
 """Of the names of a space's arrays in a model. Each ends in that of its field."""
-
-
-class Packed(NamedTuple):
-    """Rows of floats as bytes with a scale each: a quarter of the size, on disk and in cache."""
-
-    values: Array
-    scales: Floats
-
-    @classmethod
-    def of(cls, rows: Floats) -> "Packed":
-        scales = np.maximum(np.abs(rows).max(axis=1, initial=0), 1e-12) / 127
-        values = np.rint(rows / scales[:, None]).astype(np.int8)
-        return cls(frozen(values), frozen(scales.astype(np.float32)))
-
-    @classmethod
-    def load(cls, arrays: Arrays, name: str) -> "Packed":
-        return cls(arrays[name], arrays[f"{name}.scales"])
-
-    def parts(self, name: str) -> dict[str, Array]:
-        return {name: self.values, f"{name}.scales": self.scales}
-
-    def rows(self, selection: Array | slice) -> Floats:
-        return self.values[selection] * self.scales[selection, None]
 
 
 @dataclass(kw_only=True)
@@ -65,7 +40,8 @@ class Space:
     @classmethod
     def load(cls, arrays: Arrays) -> "Space":
         def read(name: str) -> Any:
-            return Packed.load(arrays, name) if f"{name}.scales" in arrays else arrays[name]
+            scales = f"{name}.scales"
+            return Packed(arrays[name], arrays[scales]) if scales in arrays else arrays[name]
 
         return cls(**{field.name: read(PREFIX + field.name) for field in fields(cls)})
 
@@ -79,5 +55,8 @@ class Space:
         parts: dict[str, Array] = {}
         for field in fields(self):
             name, value = PREFIX + field.name, getattr(self, field.name)
-            parts |= value.parts(name) if isinstance(value, Packed) else {name: value}
+            packed = isinstance(value, Packed)
+            parts |= (
+                {name: value.values, f"{name}.scales": value.scales} if packed else {name: value}
+            )
         return parts

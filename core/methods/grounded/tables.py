@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, bounds_of, kernel
+from sensestream.core.arrays import Array, Floats, Ints, Mask, Packed, bounds_of, kernel
 from sensestream.core.model.layout import Arrays
 from .regression import WEIGHT_UNIT, Weights, softmax_in_place
-from .space import Packed, Space
+from .space import Space
 from .vectors import NO_COLLOCATES, SLOT_BIT, Collocates, UseVectors, embed
 
 SENSE = np.dtype([("bias", "<f4"), ("low_fit", "<f4")])

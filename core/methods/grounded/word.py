@@ -9,8 +9,8 @@ from sensestream.core.change.trends import faded_together, movement, news
 from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, StratumCounts
 from .clustering import Hints, cluster, membership
 from .continuity import PreviousTags, reconcile
+from .inputs import Inputs
 from .regression import fit
-from .sampling import Sample
 from .sharpening import sharpen
 from .space import Space
 from .tables import WordTable
@@ -34,51 +34,79 @@ class Findings:
     movements: dict[int, tuple[Movement, Ints]]
     """The senses that have emerged or faded, with examples from where they are common."""
     overlap: Floats | None
+    order: Ints
+    """The label that each sense had."""
 
 
-def induce_word(
-    word: int,
+class WordUses:
+    """One word's sampled uses as vectors: all of them, or these `rows` of the sample."""
+
+    def __init__(self, word: int, inputs: Inputs, rows: Ints | None = None) -> None:
+        self.word, self.sample, self.space = word, inputs.sample, inputs.space
+        starts = self.sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
+        self.rows = np.arange(starts[0], starts[-1]) if rows is None else rows
+        self.records = self.sample.of(word) if rows is None else self.sample.uses[rows]
+        self.strata = np.searchsorted(starts, self.rows, "right") - 1
+        contexts, own = self.records["context"], int(inputs.lemma_rows[word])
+        stream, phrases = self.sample.stream, self.records["phrase"]
+        self.collocates = find_collocates(self.space, stream, contexts, own)
+        self.embedded = embed(self.space, stream, contexts, own, collocates=self.collocates)
+        self.hints = Hints(
+            sources=np.where(phrases < 0, self.records["segment"], -1 - phrases),
+            names=self.records["name"],
+            recent=int(np.searchsorted(self.strata, RECENT)),
+        )
+
+
+def cluster_uses(
+    uses: WordUses,
     *,
-    sample: Sample,
-    space: Space,
-    lemma_row: int,
     ego_seeds: Floats,
     earlier: PreviousTags | None,
     shift: float,
     rng: np.random.Generator,
-) -> Findings:
-    """Cluster the sampled uses of the word in this row. O(uses * clusters * width).
+) -> Ints:
+    """Each use's sense. O(uses * clusters * width).
 
-    `lemma_row` is that of the word's own lemma in the space, and `ego_seeds`, (seeds, width), are
-    the directions of its ego network's clusters. `shift` is added to the thresholds of merging.
+    `ego_seeds`, (seeds, width), are the directions of the clusters of the word's ego network.
+    `shift` is added to the thresholds of merging.
     """
-    records, starts = sample.of(word), sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
-    first, recent, segments = int(starts[0]), int(starts[RECENT] - starts[0]), records["segment"]
-    strata = np.repeat(np.arange(STRATA), np.diff(starts))
-    contexts = records["context"]  # 1. uses become vectors
-    collocates = find_collocates(space, sample.stream, contexts, lemma_row)
-    uses = embed(space, sample.stream, contexts, lemma_row, collocates=collocates)
-    sources = np.where(records["phrase"] < 0, segments, -1 - records["phrase"])
-    hints = Hints(sources, records["name"], recent, ego_seeds)  # 2. vectors become senses
-    labels = cluster(uses.vectors, sharpen(uses, len(collocates.keys)), hints, shift, rng)
+    plain, sharp = uses.embedded.vectors, sharpen(uses.embedded, len(uses.collocates.keys))
+    labels = cluster(plain, sharp, uses.hints, seeds=ego_seeds, shift=shift, rng=rng)
     if earlier and earlier.binding:
-        labels = reconcile(uses.vectors, labels, earlier, hints, shift)
+        return reconcile(plain, labels, earlier, uses.hints, shift)
+    return labels
 
-    count = int(labels.max()) + 1  # 3. the commonest comes first
+
+def summarise(
+    word: WordUses,
+    labels: Ints,
+    *,
+    earlier: PreviousTags | None,
+    rng: np.random.Generator,
+    points: Floats | None = None,
+) -> Findings:
+    """The senses that these labels make. Examples are chosen by `points`, (uses, any width), if
+    the labels came from other vectors than the word's own."""
+    sample, records, strata, uses = word.sample, word.records, word.strata, word.embedded
+    segments, collocates = records["segment"], word.collocates
+    count = int(labels.max()) + 1  # 1. the commonest comes first
     drawn = np.bincount(strata * count + labels, minlength=STRATA * count).reshape(STRATA, count)
-    estimated = drawn * (sample.totals[word] / np.maximum(drawn.sum(axis=1), 1))[:, None]
+    estimated = drawn * (sample.totals[word.word] / np.maximum(drawn.sum(axis=1), 1))[:, None]
     order = np.argsort(-estimated.sum(axis=0), kind="stable")
     labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
 
     members = membership(labels)
     targets = earlier.soften(members) if earlier and earlier.binding else members.T
-    centres = unit(members @ uses.vectors)  # 4. what tagging needs
+    centres = unit(members @ uses.vectors)  # 2. what tagging needs
     cosines = uses.vectors @ centres.T
     fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
     low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
     weights = fit(uses, targets, len(collocates.keys), rng) if count > 1 else None
 
-    merit = _merit(records, cosines, labels, fits)  # 5. what people need
+    if points is not None:  # 3. what people need
+        cosines = points @ unit(members @ points).T
+    merit = _merit(records, cosines, labels)
     documents = sample.segments["number"][segments]  # as evidence of change, a long text is one
     counts = StratumCounts(
         drawn,
@@ -88,15 +116,16 @@ def induce_word(
     movements = {}
     for sense, kind in _movements(counts, estimated / np.maximum(sample.volumes, 1)[:, None]):
         within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
-        movements[sense] = kind, _best(within, labels, segments, count, first)[sense]
+        movements[sense] = kind, _best(within, labels, segments, count, word.rows)[sense]
     return Findings(
         table=WordTable.of(collocates, weights, centres, low_fits),
         shares=estimated.sum(axis=0) / estimated.sum(),
         counts=counts,
-        clues=_clues(space, collocates, uses, labels, count),
-        examples=_best(merit, labels, segments, count, first),
+        clues=_clues(word.space, collocates, uses, labels, count),
+        examples=_best(merit, labels, segments, count, word.rows),
         movements=movements,
         overlap=earlier.overlap(labels, count) if earlier else None,
+        order=order,
     )
 
 
@@ -116,18 +145,19 @@ def _movements(counts: StratumCounts, frequencies: Floats) -> list[tuple[int, Mo
     return news(moved)
 
 
-def _merit(records: Array, cosines: Floats, labels: Ints, fits: Floats) -> Floats:
+def _merit(records: Array, cosines: Floats, labels: Ints) -> Floats:
     """A good example is typical of its sense, unlike the others, and a sentence of fair length."""
-    cosines[np.arange(len(labels)), labels] = 0
+    own = np.arange(len(labels)), labels
+    fits, cosines[own] = cosines[own], 0
     length = records["lead"].astype(np.int64) + records["trail"]
     awkward = np.maximum(45 - length, 0) / 60 + np.maximum(length - 110, 0) / 400
     return fits - 0.5 * cosines.max(axis=1) - awkward - 0.1 * (records["phrase"] >= 0)  # type: ignore[no-any-return]
 
 
-def _best(merit: Floats, labels: Ints, segments: Ints, count: int, first: int) -> Ints:
+def _best(merit: Floats, labels: Ints, segments: Ints, count: int, rows: Ints) -> Ints:
     order = np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]
     chosen = _first_of_each(order, labels, np.ascontiguousarray(segments), count)
-    return np.where(chosen < 0, -1, first + chosen)
+    return np.where(chosen < 0, -1, rows[chosen])
 
 
 @kernel

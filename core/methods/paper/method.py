@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Paper(Method[PaperSettings, PaperTagSettings]):
     settings, tag_settings = PaperSettings, PaperTagSettings
+    family = "paper"
     shares = "Shares are of the word's neighbours in the thesaurus, and not of its uses."
 
     def induce(self, job: "InductionJob", settings: PaperSettings) -> "Induced":

@@ -10,6 +10,7 @@ from sensestream.cli.output import Bars, out
 from sensestream.cli.trends import show_event, show_sparklines
 from sensestream.cli.views import show_annotation, show_senses
 from sensestream.core.errors import StoreError
+from sensestream.core.pipeline.settings import RebuildSettings
 from sensestream.core.settings import DEFAULT_DIR, Home
 from .learn import show_learnt
 
@@ -35,7 +36,8 @@ def demo(home: Home) -> None:
                     'Run "sensestream demo --dir ANOTHER".'
                 )
     _heading(f"Learning from {len(documents)} short model-written texts")
-    show_learnt(sensestream.learn(documents, dir=home, progress=Bars()), home)
+    quick = RebuildSettings(method="grounded")  # it needs no download
+    show_learnt(sensestream.learn(documents, dir=home, rebuild=quick, progress=Bars()), home)
     model = sensestream.Model.open(home)
     _heading(f'The senses of "{_WORD}"')
     show_senses(model.senses(_WORD))

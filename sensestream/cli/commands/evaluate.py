@@ -51,9 +51,11 @@ def evaluate(
 
     def cross_validated(_: list[Context]) -> list[Annotation]:
         from sensestream.core.evaluate.cross_validation import cross_validate
-        from sensestream.core.pipeline.teach import open_teacher
+        from sensestream.core.pipeline.teach import FirstModel, open_teacher
 
-        with open_teacher(home, number=tagging.model) as teacher:
+        with open_teacher(
+            home, number=tagging.model, first=FirstModel(), progress=Bars()
+        ) as teacher:
             uses, folds = evaluation.instances, settings.folds or 0
             return cross_validate(teacher, uses, folds, teaching, tagging=tagging, progress=Bars())
 

@@ -94,6 +94,13 @@ def show_learnt(learnt: "Learnt", home: Home) -> None:
 
 def _show_model(notice: ModelNotice, home: Home) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
+    if notice.method == "contextual":
+        from sensestream.core.model.encoded import contextual_words
+
+        inventory = open_model(home, ModelChoice(notice.model)).inventory
+        done = len(contextual_words(inventory))
+        if rest := int((inventory.induced.sizes > 0).sum()) - done:
+            note(f"Contextual words: {done:,}. The other {rest:,} are grounded until their turn.")
     if notice.words < _FEW_WORDS:
         from sensestream.core.usage.notes import too_little_text
 

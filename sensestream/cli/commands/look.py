@@ -19,6 +19,8 @@ from sensestream.core.usage.messages import History
 from sensestream.core.usage.settings import HistorySettings
 from sensestream.web.settings import ServeSettings
 
+_LISTED = 12
+
 WordArgument = Annotated[str, typer.Argument(help="A word such as bass or bank.v, or a phrase.")]
 PosOption = Annotated[
     Pos | None, typer.Option(help="Its part of speech. By default, the likeliest.")
@@ -38,7 +40,7 @@ def senses(
     json: Json = False,
 ) -> None:
     """Show a word's senses, or what became of a retired one."""
-    from sensestream.core.usage.notes import what_shares_measure, why_one
+    from sensestream.core.usage.notes import what_shares_measure, which_method, why_one
 
     if history and rules:
         raise UsageError("Give either --history or --rules.")
@@ -66,6 +68,8 @@ def senses(
         note(why_one(model.inventory, found[0].word), "dim")
     elif not json:
         note(what_shares_measure(model.inventory, found[0].word), "dim")
+    if not json and (method := which_method(model.inventory, found[0])):
+        note(method, "dim")
     if also := model.inventory.also(found[0].word):
         note(also, "dim")
 
@@ -118,6 +122,11 @@ def status(home: Home, json: Json = False) -> None:
     rows.add_row("model", str(found.model or "none yet"))
     rows.add_row("words", f"{found.words:,}")
     rows.add_row("senses", f"{found.senses:,}")
+    if contextual := found.contextual:
+        listed = ", ".join(contextual[:_LISTED]) + ", … (--json has all)" * (
+            len(contextual) > _LISTED
+        )
+        rows.add_row("contextual", plain(f"{len(contextual):,} of the words: {listed}"))
     for name, value in found.settings.items():
         rows.add_row(name.replace("_", "-"), plain(_spelt(value)), style="dim")
     out.print(rows)

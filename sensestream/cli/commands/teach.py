@@ -32,6 +32,10 @@ def teach(
         None, help="Labelled contexts, SENSEVAL XML, or a TOML file of seeds."
     ),
     key: Path | None = option(None, "The key of a SENSEVAL file."),
+    encoder: str | None = option(
+        None,
+        'Where there is no model yet: a hub name or folder, or "none". By default, DistilBERT.',
+    ),
     add: bool = option(False, "Add to a word's earlier lesson, and do not replace it.", "--add"),
     auto: str | None = option(None, "Pick the word's seeds from the store.", metavar="WORD"),
     senses: int = option(2, "With --auto: how many senses.", min=2),
@@ -51,7 +55,14 @@ def teach(
     if sum(map(bool, (files, auto, name, merge, remove, listing))) != 1:
         raise UsageError("Give teach one of: FILE, --auto, --name, --merge, --remove, --list.")
     if not files:
-        refuse("goes with files to teach from", "--key", "--add", ReadSettings, ParseSettings)
+        refuse(
+            "goes with files to teach from",
+            "--key",
+            "--add",
+            "--encoder",
+            ReadSettings,
+            ParseSettings,
+        )
     if not auto:
         refuse("goes with --auto", "--senses")
     if not (files or auto):
@@ -68,6 +79,7 @@ def teach(
             reading=reading,
             key=key,
             pipeline=parsing.pipeline,
+            encoder=encoder,
             progress=Bars(),
         )
     elif auto:

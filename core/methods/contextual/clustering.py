@@ -1,0 +1,118 @@
+"""Groups one word's uses by their vectors and substitutes: small clusters, merged into senses."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from sensestream.core.arrays import Floats, Ints, unit
+from sensestream.core.methods.grounded.clustering import Hints, membership, substantial
+from sensestream.core.methods.grounded.continuity import PreviousTags, unclaimed
+
+SHIFTS = {"coarse": -0.06, "default": 0.0, "fine": 0.06}
+"""What each granularity adds to the two thresholds."""
+_MERGE_ABOVE, _TWINS_ABOVE = 0.68, 0.78
+"""Of `likeness`: by vectors and substitutes, and then by substitutes alone."""
+_SPLIT_MARGIN, _MERGE_MARGIN = 0.12, 0.1
+_SUBSTITUTES, _EVERYWHERE = 0.15, 0.9
+_MOST_CLUSTERS, _USES_A_CLUSTER = 20, 7
+_LEAST_SENSE, _LEAST_SEGMENTS = 0.025, 3
+
+
+class Similarities(NamedTuple):
+    """(uses, uses), with 0 for a use and itself."""
+
+    whole: Floats
+    substitutes: Floats
+
+    @classmethod
+    def of(cls, points: Floats, substitutes: Floats) -> "Similarities":
+        """What nearly every use could be replaced by tells no two apart, but shows that they are
+        alike. The word itself does neither."""
+        telling = unit(substitutes * ((substitutes > 0).mean(axis=0) <= _EVERYWHERE))
+        whole = (1 - _SUBSTITUTES) * points @ points.T + _SUBSTITUTES * telling @ telling.T
+        others = unit(substitutes)
+        found = cls(whole, others @ others.T)
+        for matrix in found:
+            np.fill_diagonal(matrix, 0)
+        return found
+
+
+def cluster(
+    points: Floats,
+    similarities: Similarities,
+    hints: Hints,
+    *,
+    earlier: PreviousTags | None,
+    shift: float,
+) -> Ints:
+    """Each use's sense, numbered from 0 with no gaps. O(uses² * width)."""
+    labels = merge(similarities.whole, _overcluster(similarities.whole), _MERGE_ABOVE + shift)
+    labels = merge(similarities.substitutes, labels, _TWINS_ABOVE + shift)
+    labels = _nearest(points, labels, hints, _LEAST_SENSE, anew=True)
+    if earlier and earlier.binding:
+        labels = _reconcile(similarities.whole, labels, earlier, hints, shift)
+        return _nearest(points, labels, hints, _LEAST_SENSE / 2, anew=False)
+    return labels
+
+
+def likeness(sums: Floats, sizes: Floats) -> Floats:
+    """The mean similarity between two groups, over the geometric mean of that within each. Unlike
+    a cosine of centres, it does not grow with the sample. `sums` are over all pairs of uses."""
+    means = sums / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
+    within = np.maximum(means.diagonal(), 1e-3)
+    within[sizes < 2] = within.max()
+    return np.asarray(means / np.sqrt(np.outer(within, within)))
+
+
+def merge(similarity: Floats, labels: Ints, above: float) -> Ints:
+    """Join the two groups that are most alike, again and again."""
+    labels = _without_gaps(labels)
+    members = membership(labels)
+    sums, sizes = members @ similarity @ members.T, members.sum(axis=1)
+    while len(sizes) > 1:
+        alike = np.triu(likeness(sums, sizes), 1)
+        keep, drop = divmod(int(alike.argmax()), len(sizes))
+        if alike[keep, drop] < above:
+            break
+        into = np.arange(len(sizes)) - (np.arange(len(sizes)) > drop)
+        into[drop] = keep
+        joined = membership(into)
+        sums, sizes, labels = joined @ sums @ joined.T, joined @ sizes, into[labels]
+    return labels
+
+
+def _overcluster(similarity: Floats) -> Ints:
+    """By Ward's linkage."""
+    if len(similarity) < 2:
+        return np.zeros(len(similarity), np.int64)
+    distances = squareform(np.sqrt(np.maximum(2 - 2 * similarity, 0)), checks=False)
+    count = int(np.clip(len(similarity) // _USES_A_CLUSTER, 2, _MOST_CLUSTERS))
+    return np.asarray(fcluster(linkage(distances, "ward"), count, "maxclust"), np.int64)
+
+
+def _nearest(points: Floats, labels: Ints, hints: Hints, least: float, *, anew: bool) -> Ints:
+    """The uses of senses that are too small go to the nearest centre. With `anew`, all do."""
+    kept = substantial(labels, hints, least, segments=_LEAST_SEGMENTS)
+    centres = unit(membership(labels)[kept] @ points)
+    nearest = np.flatnonzero(kept)[(points @ centres.T).argmax(axis=1)]
+    return _without_gaps(nearest if anew else np.where(kept[labels], labels, nearest))
+
+
+def _reconcile(
+    similarity: Floats, fresh: Ints, earlier: PreviousTags, hints: Hints, shift: float
+) -> Ints:
+    """The previous senses, with those of the `fresh` ones that are clearly apart from them."""
+    labels, old = earlier.labels.copy(), membership(earlier.labels)
+    for sense, settled in unclaimed(fresh, earlier, hints):
+        own = fresh == sense
+        groups = np.vstack([own, old * ~own])
+        alike = likeness(groups @ similarity @ groups.T, groups.sum(axis=1))[0, 1:]
+        if alike.max() < _MERGE_ABOVE + shift - _SPLIT_MARGIN * settled:
+            labels[own] = earlier.senses + sense
+    return merge(similarity, labels, _MERGE_ABOVE + shift + _MERGE_MARGIN)
+
+
+def _without_gaps(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]
