@@ -92,9 +92,7 @@ def main() -> None:
             "\n".join(json.dumps({"text": text}) for text in texts)
         )
         cost = sensestream("learn", file, "--dir", scratch)
-        print(
-            f"learn: {cost.wall:.0f} s, {cost.wall / alone:.2f} times that; {cost.megabytes:,.0f} MB"
-        )
+        print(f"learn: {cost.wall:.0f} s, {cost.wall / alone:.2f}x that; {cost.megabytes:,.0f} MB")
         sentences = [window.text for window in windows_of(parser, [unseen])][: 2 * FOR_TAGGING]
         for method in ("contextual", "grounded"):
             time_tagging(method, Path(scratch), sentences)

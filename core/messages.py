@@ -121,6 +121,10 @@ class Sense(Struct, omit_defaults=True):
     related: list[Neighbour]
     examples: list[Example]
     is_a: str | None = None
+    phrases: list[str] = []
+    """Typical ones, such as "river bank"."""
+    in_names: bool = False
+    """Whether it is the word as a part of names and titles, and no meaning."""
     contextual: bool = False
     """Whether a pretrained encoder tells it from the word's other senses."""
 
@@ -153,6 +157,8 @@ class SenseEvent(Struct, omit_defaults=True):
     """For `split` and `merged`: the senses that now have this one's uses."""
     since: datetime | None = None
     """For `emerged` and `faded`: where `before` ends and `after` starts."""
+    phrases: list[str] = []
+    """The sense's typical ones."""
 
 
 class ModelNotice(Struct):

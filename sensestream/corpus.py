@@ -95,6 +95,8 @@ class Corpus:
             row = inventory.row(inventory.senses(word)[0].word)
         with self._reading(long=True) as view:
             ranked = rank_changes(view, ranges, row, progress)
+            for candidate in ranked[:limit]:
+                candidate.phrases = inventory.senses(candidate.sense)[0].phrases
             for candidate in ranked[:limit] if earliest else ():
                 subject = find_subject(view, candidate.sense, None)
                 early, late = (view.timeline.within(subject.documents, own) for own in ranges)

@@ -50,4 +50,4 @@ def _cuts(event: SenseEvent) -> Iterator[SenseEvent]:
     examples = [replace(example, meta={}) for example in event.examples]
     for kept in range(len(examples), -1, -1):
         yield replace(event, examples=examples[:kept])
-    yield replace(event, examples=[], label=event.label[:_SHORT_LABEL])
+    yield replace(event, examples=[], phrases=[], label=event.label[:_SHORT_LABEL])

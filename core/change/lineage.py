@@ -109,6 +109,7 @@ class Lineage:
     ) -> SenseEvent:
         about = sense.word, sense.sense, sense.label
         event = SenseEvent(kind, *about, self.model, self.time, before, after, sense.examples)
+        event.phrases = sense.phrases
         self.events.append(event)
         return event
 

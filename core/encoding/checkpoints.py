@@ -1,6 +1,7 @@
 """Finds an encoder by its name on the model hub or its folder, and keeps a converted copy."""
 
 import json
+import logging
 import shutil
 import sys
 import tempfile
@@ -138,8 +139,9 @@ def _download(checkpoint: Checkpoint, scratch: Path, home: Path) -> Path:
         held = hub.try_to_load_from_cache(name, file, revision=revision)
         if isinstance(held, str):
             return Path(held)
+        # With no network this fails at once, where the download would try for half a minute.
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size
         if file == WEIGHTS:
-            size = hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size
             said = f"Fetching the encoder {name} ({(size or 0) / 1e6:,.0f} MB) into {home}, once."
             print(said, file=sys.stderr)
         return Path(hub.hf_hub_download(name, file, revision=revision, local_dir=scratch / "new"))
@@ -155,10 +157,11 @@ def _download(checkpoint: Checkpoint, scratch: Path, home: Path) -> Path:
 
 @contextmanager
 def _fetching(name: str) -> Iterator[None]:
-    from huggingface_hub.utils import logging
+    from huggingface_hub.utils.logging import get_logger
 
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)  # it would tell of each retry
+    logger = get_logger()
+    verbosity = logger.level
+    logger.setLevel(logging.ERROR)  # it would tell of each retry
     try:
         yield
     except EncoderError:
@@ -167,4 +170,4 @@ def _fetching(name: str) -> Iterator[None]:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise EncoderError(f"The encoder {name} cannot be fetched ({cause}).") from error
     finally:
-        logging.set_verbosity(verbosity)
+        logger.setLevel(verbosity)

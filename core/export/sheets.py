@@ -34,10 +34,11 @@ def senses_csv(senses: Iterable[Sense]) -> Iterator[str]:
             ", ".join(related.word for related in sense.related),
             ", ".join(sense.clues),
             next((example.text for example in sense.examples), None),
+            ", ".join(sense.phrases),
         ]
         for sense in senses
     )
-    return _lines("sense word label is_a share related clues example", rows)
+    return _lines("sense word label is_a share related clues example phrases", rows)
 
 
 def source_of(use: Use) -> str:

@@ -102,6 +102,8 @@ def _merge(id: str, senses: Sequence[Sense]) -> Sense:
         sense=id,
         share=round(sum(sense.share for sense in senses), 4),
         clues=list(dict.fromkeys(_in_turn(sense.clues for sense in senses))),
+        phrases=list(dict.fromkeys(_in_turn(sense.phrases for sense in senses))),
+        in_names=all(sense.in_names for sense in senses),
         related=list(related.values()),
         examples=_in_turn(sense.examples for sense in senses),
     )

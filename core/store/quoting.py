@@ -50,6 +50,9 @@ class Quoter:
         within = span[0] - start, span[1] - start
         return Example(version.id, version.time, meta, text[start:end], within)
 
+    def texts(self, numbers: Ints, spans: Ints) -> list[str]:
+        return [quote.text for quote in self.quote_all(numbers, spans, spans)]
+
     def quote_all(self, numbers: Ints, spans: Ints, sentences: Ints) -> list[Example]:
         """Each document is unpacked once."""
         quotes = {

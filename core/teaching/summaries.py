@@ -7,6 +7,7 @@ from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.quoting import Quoter
+from sensestream.core.text.collocations import TypicalPhrases
 from sensestream.core.text.passages import lemma_ids
 from sensestream.core.text.words import SenseId, Word
 from .lessons import Lesson
@@ -23,6 +24,7 @@ def summarise_senses(
     seeded: Seeded,
     probabilities: Floats,
     quoter: Quoter | None,
+    space: Space | None,
 ) -> list[Sense]:
     """In the lesson's order. `probabilities` are those of all the seeded uses."""
     names, stored = lesson.senses, seeded.in_store
@@ -37,6 +39,15 @@ def summarise_senses(
         examples = _stored_examples(seeded, chances, quoter) or _given(lesson, seeded, name)
         id, share = str(SenseId.taught(lesson.word, name)), round(float(shares[sense]), 4)
         senses.append(Sense(id, lesson.word, name, share, clues[sense], [], examples))
+    if quoter and space:
+        places = seeded.stored.places
+        typical = TypicalPhrases(
+            places["around"], labels[stored], places["segment"], space.lemma_shares
+        )
+        chosen = places[typical.uses]
+        written = quoter.texts(chosen["document"], chosen["span"] + typical.reach)
+        for own, phrases in zip(senses, typical.spelt(written, len(senses)), strict=True):
+            own.phrases = phrases
     return senses
 
 

@@ -130,7 +130,7 @@ class Trainer:
         rules: list[Rule],
     ) -> Trained:
         probabilities = classifier.judge(seeded.evidence, self.space)[0]
-        senses = summarise_senses(lesson, seeded, probabilities, self._quoter)
+        senses = summarise_senses(lesson, seeded, probabilities, self._quoter, self.space)
         order = sorted(range(len(senses)), key=lambda sense: -senses[sense].share)
         if isinstance(classifier, Ridge):
             examples = seeded.labels[: len(seeded.examples)].sum(axis=0)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Ids, Ints, Mask, ordinals
+from sensestream.core.arrays import Array, Ids, Ints, ordinals
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
+from sensestream.core.text.collocations import AROUND, phrases_around
 from sensestream.core.text.forms import Forms
-from sensestream.core.text.hashing import hash_strings, mix_all
-from sensestream.core.text.packing import CAPITALISED, SENTENCE_START
-from sensestream.core.text.passages import Passages, word_ids
+from sensestream.core.text.hashing import mix_all
+from sensestream.core.text.names import in_longer_name
+from sensestream.core.text.passages import CLASS_BITS, Passages, word_ids
 from sensestream.core.text.targets import tokens_at
 from sensestream.core.text.words import NOUN, Word
 from .features import Evidence, evidence_at
@@ -22,7 +23,6 @@ _MOST_USES, _MOST_TOKENS, _MOST_A_SEGMENT = 2000, 6_000_000, 8
 _MOST_ENCODED = 500
 """An encoder needs fewer uses, and takes a second for each hundred."""
 _OTHER_USES, _OTHER_DOCUMENTS = 200, 300
-(_OF,) = hash_strings(["of"])
 
 PLACE = np.dtype(
     [
@@ -31,6 +31,7 @@ PLACE = np.dtype(
         ("span", "<i8", 2),
         ("sentence", "<i8", 2),
         ("named", "?"),
+        ("around", AROUND),
     ]
 )
 """`named`: the use is in a longer name, such as Robin Hood, and may have none of the senses."""
@@ -51,9 +52,12 @@ class TrainingUses:
     ) -> "TrainingUses":
         places = np.zeros(len(first), PLACE)
         places["document"] = places["segment"] = passages.documents[last]
-        places["named"] = _named(passages, first, last)
+        places["named"] = in_longer_name(passages, first, last)
         places["span"] = passages.spans(first, last)
         places["sentence"] = passages.sentence_spans(first, last)
+        if space := spaces.grounded:
+            lemmas = space.lemma_index.find(passages.lemmas & ~CLASS_BITS)
+            places["around"] = phrases_around(passages, first, last, lemmas.__getitem__)
         own = word_id(word).repeat(len(first))
         return cls(evidence_at(passages, first, last, own, spaces, spelt=True), places)
 
@@ -66,14 +70,6 @@ class TrainingUses:
 def word_id(word: str) -> Ids:
     lemma, word_class = Word.parse(word)
     return word_ids([lemma], word_class)
-
-
-def _named(passages: Passages, first: Ints, last: Ints) -> Mask:
-    capitals = np.pad(passages.flagged(CAPITALISED), (0, 2))
-    inner = capitals & ~np.pad(passages.flagged(SENTENCE_START), (0, 2))
-    of = passages.forms.take(last + 1, mode="clip") == _OF
-    before = capitals[first - 1] & (passages.classes[first - 1] > 0)
-    return inner[first] & (before | inner[last + 1] | (of & inner[last + 2]))  # type: ignore[no-any-return]
 
 
 def examples_of(

@@ -85,6 +85,7 @@ class Candidate(Struct):
     before: Prevalence
     after: Prevalence
     earliest: Example | None
+    phrases: list[str] = []
 
 
 class Fate(Struct):

@@ -7,7 +7,7 @@ from rich.text import Text
 from sensestream.core.messages import Prevalence, SenseEvent
 from sensestream.core.usage.messages import Candidate, History, Period
 from .output import out, plain, table
-from .views import bar, quoted, show_indented
+from .views import as_in, bar, quoted, show_indented
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _STYLES = {"emerged": "bold green", "faded": "bold red", "rose": "green", "fell": "red"}
@@ -17,7 +17,8 @@ _SENSE_COLUMNS = 34
 def show_event(event: SenseEvent) -> None:
     _headline(event.event, event.sense, event.label)
     when = f"since {event.since.date()}, " if event.since else ""
-    details = [plain(f"into {', '.join(event.into)}")] if event.into else []
+    details = as_in(event.phrases)
+    details += [plain(f"into {', '.join(event.into)}")] if event.into else []
     details.append(_shift(event.before, event.after))
     details.append(Text(f"{when}raised by model {event.model} on {event.time.date()}", "dim"))
     show_indented([*details, *map(quoted, event.examples[:2])])
@@ -26,7 +27,8 @@ def show_event(event: SenseEvent) -> None:
 def show_candidate(candidate: Candidate) -> None:
     _headline(candidate.change, candidate.sense, candidate.label)
     chance = f"p = {candidate.p:.1g}" if candidate.p > 1e-99 else "p < 1e-99"
-    details = [_shift(candidate.before, candidate.after).append(f"  {chance}", "dim")]
+    details = as_in(candidate.phrases)
+    details.append(_shift(candidate.before, candidate.after).append(f"  {chance}", "dim"))
     if (first := candidate.earliest) and first.time:
         details.append(Text.assemble((f"first on {first.time.date()}: ", "dim"), quoted(first)))
     show_indented(details)

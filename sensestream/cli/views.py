@@ -33,7 +33,11 @@ def show_senses(senses: Sequence[Sense], examples: int = 1) -> None:
             title.append(plain(f"  ({sense.is_a})", "italic"))
         out.print(Text.assemble(*title))  # type: ignore[arg-type]
         details = [plain(f"near: {', '.join(sense.clues)}", "dim")] if sense.clues else []
-        show_indented([*details, *map(quoted, sense.examples[:examples])])
+        show_indented([*as_in(sense.phrases), *details, *map(quoted, sense.examples[:examples])])
+
+
+def as_in(phrases: Sequence[str]) -> list[Text]:
+    return [plain(f"as in: {', '.join(phrases)}")] if phrases else []
 
 
 def show_fate(fate: Fate) -> None:

@@ -25,6 +25,7 @@ OTHER_MEANINGS = {
     ("uses", "pos"),
     ("uses", "seed"),
     ("teach", "key"),
+    ("teach", "encoder"),
 }
 """Options of one command that are no settings, though another command has one of that name."""
 
@@ -74,7 +75,7 @@ def test_every_setting_of_every_command_arrives(name, way, monkeypatch, tmp_path
                 arguments.append(f"--{flag}" if value else f"--no-{flag}")
             else:
                 arguments += [f"--{flag}", typed]
-    (tmp_path / "sensestream.toml").write_text("".join(lines))
+    (tmp_path / "sensestream.toml").write_text("".join(dict.fromkeys(lines)))
     collect = app._collect
 
     def watching(group, given):

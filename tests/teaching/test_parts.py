@@ -10,6 +10,7 @@ from sensestream.core.teaching import ridge, yarowsky
 from sensestream.core.teaching.design import Design
 from sensestream.core.teaching.features import evidence_at
 from sensestream.core.teaching.settings import TeachSettings
+from sensestream.core.teaching.spaces import Spaces
 from sensestream.core.teaching.uses import word_id
 from sensestream.core.text.hashing import hash_strings
 from sensestream.core.text.passages import Passages
@@ -18,7 +19,7 @@ from sensestream.core.text.passages import Passages
 def features(parser, text, *before):
     passages = Passages.unpack(parser.parse([*before, text]))
     at = np.flatnonzero(passages.forms == hash_strings(["apple"])[0])[-1:]
-    evidence = evidence_at(passages, at, at, word_id("apple"), None, spelt=True)
+    evidence = evidence_at(passages, at, at, word_id("apple"), Spaces(), spelt=True)
     return set(evidence.names(np.arange(len(evidence.features))))
 
 

@@ -7,8 +7,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from sensestream.core.arrays import Floats, Ints, unit
-from sensestream.core.methods.grounded.clustering import Hints, membership, substantial
+from sensestream.core.methods.grounded.clustering import (
+    Hints,
+    membership,
+    substantial,
+    without_gaps,
+)
 from sensestream.core.methods.grounded.continuity import PreviousTags, unclaimed
+from sensestream.core.methods.grounded.merging import join_names, likeness, to_nearest, varied
 
 SHIFTS = {"coarse": -0.06, "default": 0.0, "fine": 0.06}
 """What each granularity adds to the two thresholds."""
@@ -50,25 +56,20 @@ def cluster(
     """Each use's sense, numbered from 0 with no gaps. O(uses² * width)."""
     labels = merge(similarities.whole, _overcluster(similarities.whole), _MERGE_ABOVE + shift)
     labels = merge(similarities.substitutes, labels, _TWINS_ABOVE + shift)
-    labels = _nearest(points, labels, hints, _LEAST_SENSE, anew=True)
+    labels = join_names(labels, hints)
+    kept = substantial(labels, hints, _LEAST_SENSE, _LEAST_SEGMENTS) & varied(labels, hints)
+    labels = without_gaps((points @ unit(membership(labels)[kept] @ points).T).argmax(axis=1))
     if earlier and earlier.binding:
         labels = _reconcile(similarities.whole, labels, earlier, hints, shift)
-        return _nearest(points, labels, hints, _LEAST_SENSE / 2, anew=False)
+        return to_nearest(
+            points, labels, substantial(labels, hints, _LEAST_SENSE / 2, _LEAST_SEGMENTS)
+        )
     return labels
-
-
-def likeness(sums: Floats, sizes: Floats) -> Floats:
-    """The mean similarity between two groups, over the geometric mean of that within each. Unlike
-    a cosine of centres, it does not grow with the sample. `sums` are over all pairs of uses."""
-    means = sums / np.maximum(np.outer(sizes, sizes) - np.diag(sizes), 1)
-    within = np.maximum(means.diagonal(), 1e-3)
-    within[sizes < 2] = within.max()
-    return np.asarray(means / np.sqrt(np.outer(within, within)))
 
 
 def merge(similarity: Floats, labels: Ints, above: float) -> Ints:
     """Join the two groups that are most alike, again and again."""
-    labels = _without_gaps(labels)
+    labels = without_gaps(labels)
     members = membership(labels)
     sums, sizes = members @ similarity @ members.T, members.sum(axis=1)
     while len(sizes) > 1:
@@ -92,14 +93,6 @@ def _overcluster(similarity: Floats) -> Ints:
     return np.asarray(fcluster(linkage(distances, "ward"), count, "maxclust"), np.int64)
 
 
-def _nearest(points: Floats, labels: Ints, hints: Hints, least: float, *, anew: bool) -> Ints:
-    """The uses of senses that are too small go to the nearest centre. With `anew`, all do."""
-    kept = substantial(labels, hints, least, segments=_LEAST_SEGMENTS)
-    centres = unit(membership(labels)[kept] @ points)
-    nearest = np.flatnonzero(kept)[(points @ centres.T).argmax(axis=1)]
-    return _without_gaps(nearest if anew else np.where(kept[labels], labels, nearest))
-
-
 def _reconcile(
     similarity: Floats, fresh: Ints, earlier: PreviousTags, hints: Hints, shift: float
 ) -> Ints:
@@ -112,7 +105,3 @@ def _reconcile(
         if alike.max() < _MERGE_ABOVE + shift - _SPLIT_MARGIN * settled:
             labels[own] = earlier.senses + sense
     return merge(similarity, labels, _MERGE_ABOVE + shift + _MERGE_MARGIN)
-
-
-def _without_gaps(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]

@@ -84,5 +84,6 @@ def relabel(senses: list[Sense], substitutes: list[list[Neighbour]]) -> None:
         sense.related = [*own, *(near for near in sense.related if near.word not in taken)]
         del sense.related[_ALL_RELATED:]
         words = [Word.parse(near.word).lemma for near in sense.related] + sense.clues
-        sense.label = ", ".join(list(dict.fromkeys(words))[:_IN_LABEL]) or sense.label
+        if words and not sense.in_names:
+            sense.label = ", ".join(list(dict.fromkeys(words))[:_IN_LABEL])
         sense.contextual = True

@@ -28,8 +28,13 @@ class Hints(NamedTuple):
 
     sources: Ints
     """Each use's segment; but all uses within one phrase count as one, so that it is no sense."""
+    segments: Ints
     names: Mask
     """Whether each use is capitalised."""
+    in_names: Mask
+    """Whether each is a part of a longer name."""
+    frames: Array
+    """(uses, sides): what stands next to each."""
     recent: int
     """The uses from this one on are recent."""
 
@@ -73,6 +78,10 @@ def membership(labels: Ints) -> Floats:
     return members
 
 
+def without_gaps(labels: Ints) -> Ints:
+    return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+
+
 def substantial(labels: Ints, hints: Hints, share: float, segments: int = _LEAST_SEGMENTS) -> Mask:
     """Which labels have enough uses and segments to be senses. The commonest always has."""
     members = membership(labels)
@@ -94,8 +103,7 @@ def join_twins(vectors: Floats, labels: Ints, above: float) -> Ints:
             break
         sums[keep], sums[drop] = sums[keep] + sums[drop], 0
         into[into == drop] = keep
-    joined = into[labels]
-    return (np.cumsum(np.bincount(joined) > 0) - 1)[joined]
+    return without_gaps(into[labels])
 
 
 def _overcluster(vectors: Floats, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Floats:

@@ -27,6 +27,7 @@ CONTEXT = np.dtype(
     ]
 )
 _SIDES, _INFLECTIONS = hash_strings(["left", "right"]), hash_strings(["plain", "inflected"])
+(_HYPHEN,) = hash_strings(["-"])
 
 
 class Stream(NamedTuple):
@@ -61,6 +62,13 @@ def contexts_of(
     contexts["after"] = np.clip(ahead[bounds[passage]] - right, 0, REACH)
     contexts["slots"] = slots_of(passages, dependencies, first, last)[0]
     return contexts
+
+
+def frames_of(contexts: Array) -> Array:
+    """(uses, 2): an id for the two tokens on each side. All that follow a hyphen are one."""
+    slots = contexts["slots"]
+    hyphen = np.uint32(int(mix(_SIDES[1], _HYPHEN)) % 2**32)
+    return np.column_stack([slots[:, 2], np.where(slots[:, 1] == hyphen, hyphen, slots[:, 3])])
 
 
 def slots_of(

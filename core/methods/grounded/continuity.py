@@ -15,6 +15,7 @@ from sensestream.core.text.passages import CLASS_BITS
 from .clustering import LEAST_SENSE, TWINS_ABOVE, Hints, join_twins, membership, substantial
 from .contexts import NO_LEMMA, as_stream
 from .inputs import Inputs
+from .merging import to_nearest
 from .staleness import PreviousModel
 
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
@@ -103,9 +104,5 @@ def reconcile(
         rest = unit((old * ~own) @ vectors) @ unit(own @ vectors)
         if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled:
             labels[own] = earlier.senses + sense
-    kept = substantial(labels, hints, LEAST_SENSE / 2)
-    if not kept[labels].all():
-        centres = unit(membership(labels)[kept] @ vectors)
-        strays = ~kept[labels]
-        labels[strays] = np.flatnonzero(kept)[(vectors[strays] @ centres.T).argmax(axis=1)]
+    labels = to_nearest(vectors, labels, substantial(labels, hints, LEAST_SENSE / 2))
     return join_twins(vectors, labels, TWINS_ABOVE + shift + _MERGE_MARGIN)

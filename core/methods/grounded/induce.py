@@ -1,6 +1,7 @@
 """The default method: the thesaurus proposes and names senses, and a word's own uses decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -60,11 +61,12 @@ def induce_rest(
         all_shares = np.concatenate([np.empty(0), *(shares[row] for row in sorted(shares))])
         namer = Namer(vocabulary, thesaurus, tables, all_shares, inputs.sample.kinds)
         rows, *places = _places_of_examples(inputs.sample, found.values())
+        phrases = _places_of_phrases(inputs.sample, (found[row] for row in sorted(found)))
         del inputs.sample  # it is most of the memory, which the senses' text needs next
         quotes = dict(zip(rows.tolist(), job.quoter.quote_all(*places), strict=True))
-        words = {}
+        words, written = {}, iter(job.quoter.texts(*phrases))
         for row in sorted(found):
-            words[row] = _describe(row, found.pop(row), inputs, namer, quotes)
+            words[row] = _describe(row, found.pop(row), inputs, namer, quotes, written)
             advance(1)
     repeats, keepers = inputs.repeats
     state = RebuildState.pack(
@@ -94,13 +96,13 @@ def _thesaurus(snapshot: Snapshot, inputs: Inputs) -> Thesaurus:
 
 
 def _clustered_at(inputs: Inputs, job: InductionJob) -> tuple[Array, Mask]:
-    """A CLUSTERED_AT for each word, and whether its old senses bind it: new settings free it, as do
-    twice the uses."""
+    """A CLUSTERED_AT for each word, and whether its old senses bind it: new settings or rules free
+    it, as do twice the uses."""
     counts, previous = inputs.vocabulary.counts, inputs.previous
     clustered_at, bound = np.zeros(len(counts), CLUSTERED_AT), np.zeros(len(counts), np.bool_)
     clustered_at["count"] = clustered_at["settled"] = counts
     clustered_at["numbered"] = job.snapshot.totals.numbered
-    if previous and job.same_settings:
+    if previous and job.same_settings and previous.sampling == inputs.epoch.sampling:
         old = previous.clustered_at
         bound = previous.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
         clustered_at["settled"][bound] = old["settled"][bound]
@@ -153,13 +155,30 @@ def _places_of_examples(sample: Sample, found: Iterable[Findings]) -> tuple[Ints
         chosen += [findings.examples.ravel(), *(rows for _, rows in findings.movements.values())]
     rows = np.unique(np.concatenate(chosen))[1:]
     uses: Array = sample.uses[rows]
-    spans = uses["start"][:, None] + np.outer(uses["length"], [0, 1])
+    spans = _spans(uses)
     sentences = spans + np.column_stack([uses["lead"], uses["trail"]]) * [-1, 1]
     return rows, sample.segments["number"][uses["segment"]], spans, sentences
 
 
+def _places_of_phrases(sample: Sample, found: Iterable[Findings]) -> tuple[Ints, Ints]:
+    """Their documents and spans."""
+    typical = [findings.phrases for findings in found]
+    uses = sample.uses[np.concatenate([np.empty(0, np.int64), *(own.uses for own in typical)])]
+    reach = np.vstack([np.empty((0, 2), np.int64), *(own.reach for own in typical)])
+    return sample.segments["number"][uses["segment"]], _spans(uses) + reach
+
+
+def _spans(uses: Array) -> Ints:
+    return np.asarray(uses["start"][:, None] + np.outer(uses["length"], [0, 1]))
+
+
 def _describe(
-    row: int, findings: Findings, inputs: Inputs, namer: Namer, quotes: dict[int, Example]
+    row: int,
+    findings: Findings,
+    inputs: Inputs,
+    namer: Namer,
+    quotes: dict[int, Example],
+    written: Iterator[str],
 ) -> WordSenses:
     def quoted(rows: Ints) -> list[Example]:
         return [quotes[use] for use in rows.tolist() if use >= 0]
@@ -167,6 +186,11 @@ def _describe(
     senses = namer.name(row, findings.clues)
     for sense, share, rows in zip(senses, findings.shares.tolist(), findings.examples, strict=True):
         sense.share, sense.examples = round(share, 4), quoted(rows)
+    phrases = findings.phrases.spelt(list(islice(written, len(findings.phrases.uses))), len(senses))
+    for sense, own, in_names in zip(senses, phrases, findings.in_names.tolist(), strict=True):
+        sense.phrases, sense.in_names = own, in_names
+        if in_names:
+            sense.label, sense.is_a = f"in names: {', '.join(own[:2]) or sense.label}", None
     moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
     since = None if inputs.since is None else from_ms(inputs.since)
     return WordSenses(senses, findings.overlap, findings.counts, since, moved)

@@ -16,6 +16,8 @@ _LEAST_COSINE = 0.3
 _THESAURUS_BONUS, _FAMILIAR_BONUS, _CONTESTED = 0.15, 0.02, 0.25
 _WITNESSES, _OWN_WEIGHT = 20, 6
 _LEAST_VOTES, _LEAST_KIND_COSINE = 9, 0.45
+_LEAST_SAID, _LEAST_SHARE_SAID = 2, 0.25
+"""Of all the times that the text says what the word itself is."""
 
 
 class Namer:
@@ -82,7 +84,7 @@ class Namer:
         return _nearest_senses(word, rows, self._bounds, *self._centres, self._trust)
 
     def _is_a(self, word: int, sense: int, related: list[tuple[int, float]]) -> str | None:
-        """What several of the related words are said to be, if that is used like this sense."""
+        """What the word and some related ones are said to be, if that is used like this sense."""
         above, votes = self._kinds.vote(word, np.array([row for row, _ in related], np.int64))
         if not len(above):
             return None
@@ -103,8 +105,14 @@ class _Kinds:
         self._scratch = np.zeros((words, 2))
 
     def vote(self, word: int, related: Ints) -> tuple[Ints, Floats]:
+        own = slice(*self._bounds[word : word + 2])
+        least = max(_LEAST_SAID, _LEAST_SHARE_SAID * self._counts[own].sum())
+        said = self._above[own][self._counts[own] >= least]
+        if not len(said):
+            return said, np.empty(0)
         above, votes = _vote(word, related, self._bounds, self._above, self._counts, self._scratch)
-        return above, votes * self._rarity[above]
+        kept = np.isin(above, said)
+        return above[kept], (votes * self._rarity[above])[kept]
 
 
 def _words_of_lemmas(vocabulary: Vocabulary, space: Space) -> Ints:
@@ -140,8 +148,7 @@ def _nearest_senses(
 def _vote(
     word: int, related: Array, bounds: Array, above: Array, counts: Array, scratch: Array
 ) -> tuple[Array, Array]:
-    """The hypernyms that enough words agree on. Related words may share only a topic with it, so
-    it takes many of them, or a few and the word itself."""
+    """The hypernyms that the word and enough related ones agree on."""
     for turn in range(2):
         found, votes, size = np.empty(256, np.int64), np.empty(256), 0
         for rank in range(-1, len(related)):

@@ -6,10 +6,11 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, kernel
 from sensestream.core.store.batches import DOCUMENT
+from sensestream.core.text.collocations import AROUND
 from .contexts import CONTEXT
 
-PER_PHRASE = 6
-"""Uses of a word inside one phrase: they are evidence for its senses, and no sense themselves."""
+PER_PHRASE = 40
+"""Uses of a word inside one phrase: enough for a meaning that lives in set phrases to show."""
 DRAW_BITS = np.uint64(41)
 
 USE = np.dtype(
@@ -22,6 +23,8 @@ USE = np.dtype(
         ("lead", "<u2"),
         ("trail", "<u2"),
         ("name", "?"),  # capitalised, though not by starting a sentence
+        ("in_name", "?"),  # a part of a longer name
+        ("around", AROUND),
         ("context", CONTEXT),
     ]
 )

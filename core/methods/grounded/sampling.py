@@ -18,10 +18,11 @@ from sensestream.core.store.batches import NO_TIME, Segments
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.vocabulary import Speller, Vocabulary
 from sensestream.core.text.collapse import Edges, collapse
+from sensestream.core.text.collocations import phrases_around
 from sensestream.core.text.features import Dependencies, dependency_features
 from sensestream.core.text.index import Index
-from sensestream.core.text.packing import CAPITALISED, POS_CODES, SENTENCE_START
-from sensestream.core.text.passages import Passages
+from sensestream.core.text.names import in_longer_name, is_name
+from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.phrases import match_phrases
 from sensestream.core.text.targets import Targets
 from .contexts import Stream, as_stream, content_stream, contexts_of
@@ -161,6 +162,12 @@ class Sampler:
         uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
         uses["segment"] = passages.documents[last]
         uses["context"] = contexts_of(passages, stream, dependencies, first, last)
+        uses["around"] = phrases_around(
+            passages,
+            first,
+            last,
+            lambda own: self._context_lemmas.find(passages.lemmas[own] & ~CLASS_BITS),
+        )
         surveyed = segments["draw"] < self._share
         lemmas = as_stream(self._context_lemmas.find(stream.lemmas))
         self._keep_text(passages, stream, lemmas, segments["rank"], surveyed)
@@ -212,14 +219,8 @@ def _locate(passages: Passages, first: Ints, last: Ints) -> Array:
     uses = np.zeros(len(first), USE)
     uses["start"], uses["length"] = start, np.minimum(end - start, 255)
     uses["lead"], uses["trail"] = np.minimum([start - opening, closing - end], 2**16 - 1)
-    uses["name"] = is_name(passages, first)
+    uses["name"], uses["in_name"] = is_name(passages, first), in_longer_name(passages, first, last)
     return uses
-
-
-def is_name(passages: Passages, tokens: Ints) -> Mask:
-    flags = passages.flags[tokens]
-    proper = passages.pos[tokens] == POS_CODES["PROPN"]
-    return (flags & CAPITALISED != 0) & (proper | (flags & SENTENCE_START == 0))  # type: ignore[no-any-return]
 
 
 @kernel

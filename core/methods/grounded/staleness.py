@@ -17,7 +17,7 @@ from sensestream.core.text.words import NOUN
 from .sampling import Sample, words_of
 from .tables import SenseTables
 
-_SAMPLING = 1
+_SAMPLING = 2
 _REFRESH_AT = 0.25
 _SMALL = 1_000_000
 """A store of fewer tokens takes seconds to do in full."""
@@ -40,7 +40,7 @@ class Epoch(msgspec.Struct):
     tokens: int
     has_history: bool
     sampling: int = 0
-    """The version of the rules by which uses are drawn and repeats are known."""
+    """The version of the rules by which uses are drawn and senses are found."""
 
     @classmethod
     def of(cls, totals: Totals, has_history: bool) -> "Epoch":
@@ -87,6 +87,10 @@ class PreviousModel(NamedTuple):
     @property
     def had_senses(self) -> Mask:
         return np.append(self.inventory.sizes > 0, False)[self.rows]
+
+    @property
+    def sampling(self) -> int:
+        return RebuildState(self.inventory.arrays).epoch.sampling
 
     @property
     def clustered_at(self) -> Array:

@@ -1,16 +1,29 @@
 """The senses of one word, from its sample of uses."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, best_columns, count_distinct, kernel, unit
+from sensestream.core.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    best_columns,
+    count_distinct,
+    kernel,
+    unit,
+)
 from sensestream.core.change.trends import faded_together, movement, news
 from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, StratumCounts
+from sensestream.core.text.collocations import TypicalPhrases
 from .clustering import Hints, cluster, membership
+from .contexts import frames_of
 from .continuity import PreviousTags, reconcile
 from .inputs import Inputs
-from .regression import fit
+from .merging import join_meanings, of_names
+from .regression import Weights, fit
 from .sharpening import sharpen
 from .space import Space
 from .tables import WordTable
@@ -18,6 +31,8 @@ from .vectors import SLOT_BIT, Collocates, UseVectors, embed, find_collocates
 
 EXAMPLES = 3
 CLUES = 16
+_SHARPNESS, _BY_CLUSTER = 12, 0.4
+_CHARACTERS_A_CONTENT_WORD = 11
 
 
 @dataclass(slots=True)
@@ -33,6 +48,9 @@ class Findings:
     """(senses, EXAMPLES): rows of the sample, best first, then -1."""
     movements: dict[int, tuple[Movement, Ints]]
     """The senses that have emerged or faded, with examples from where they are common."""
+    phrases: TypicalPhrases
+    """Its uses are rows of the sample."""
+    in_names: Mask
     overlap: Floats | None
     order: Ints
     """The label that each sense had."""
@@ -48,13 +66,31 @@ class WordUses:
         self.records = self.sample.of(word) if rows is None else self.sample.uses[rows]
         self.strata = np.searchsorted(starts, self.rows, "right") - 1
         contexts, own = self.records["context"], int(inputs.lemma_rows[word])
+        self._own = own
         stream, phrases = self.sample.stream, self.records["phrase"]
         self.collocates = find_collocates(self.space, stream, contexts, own)
         self.embedded = embed(self.space, stream, contexts, own, collocates=self.collocates)
         self.hints = Hints(
             sources=np.where(phrases < 0, self.records["segment"], -1 - phrases),
+            segments=self.records["segment"],
             names=self.records["name"],
+            in_names=self.records["in_name"],
+            frames=frames_of(contexts),
             recent=int(np.searchsorted(self.strata, RECENT)),
+        )
+
+    @cached_property
+    def sharp(self) -> Floats:
+        return sharpen(self.embedded, len(self.collocates.keys))
+
+    def in_sentences(self) -> UseVectors:
+        """With about their sentences alone for context, which is all that many texts have."""
+        contexts = self.records["context"].copy()
+        for side, extent in (("before", "lead"), ("after", "trail")):
+            words = self.records[extent] // _CHARACTERS_A_CONTENT_WORD + 1
+            contexts[side] = np.minimum(contexts[side], words)
+        return embed(
+            self.space, self.sample.stream, contexts, self._own, collocates=self.collocates
         )
 
 
@@ -71,8 +107,9 @@ def cluster_uses(
     `ego_seeds`, (seeds, width), are the directions of the clusters of the word's ego network.
     `shift` is added to the thresholds of merging.
     """
-    plain, sharp = uses.embedded.vectors, sharpen(uses.embedded, len(uses.collocates.keys))
-    labels = cluster(plain, sharp, uses.hints, seeds=ego_seeds, shift=shift, rng=rng)
+    plain = uses.embedded.vectors
+    labels = cluster(plain, uses.sharp, uses.hints, seeds=ego_seeds, shift=shift, rng=rng)
+    labels = join_meanings(plain, labels, uses.hints, shift)
     if earlier and earlier.binding:
         return reconcile(plain, labels, earlier, uses.hints, shift)
     return labels
@@ -97,12 +134,11 @@ def summarise(
     labels, drawn, estimated = np.argsort(order)[labels], drawn[:, order], estimated[:, order]
 
     members = membership(labels)
-    targets = earlier.soften(members) if earlier and earlier.binding else members.T
     centres = unit(members @ uses.vectors)  # 2. what tagging needs
     cosines = uses.vectors @ centres.T
     fits, sizes = cosines[np.arange(len(labels)), labels], drawn.sum(axis=0)
     low_fits = fits[np.lexsort([fits, labels])[np.cumsum(sizes) - sizes + sizes // 10]]
-    weights = fit(uses, targets, len(collocates.keys), rng) if count > 1 else None
+    weights = _train(word, members, earlier, rng) if count > 1 else None
 
     if points is not None:  # 3. what people need
         cosines = points @ unit(members @ points).T
@@ -117,6 +153,8 @@ def summarise(
     for sense, kind in _movements(counts, estimated / np.maximum(sample.volumes, 1)[:, None]):
         within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
         movements[sense] = kind, _best(within, labels, segments, count, word.rows)[sense]
+    phrases = TypicalPhrases(records["around"], labels, segments, word.space.lemma_shares)
+    phrases.uses = word.rows[phrases.uses]
     return Findings(
         table=WordTable.of(collocates, weights, centres, low_fits),
         shares=estimated.sum(axis=0) / estimated.sum(),
@@ -124,9 +162,22 @@ def summarise(
         clues=_clues(word.space, collocates, uses, labels, count),
         examples=_best(merit, labels, segments, count, word.rows),
         movements=movements,
+        phrases=phrases,
+        in_names=of_names(labels, word.hints) & (count > 1),
         overlap=earlier.overlap(labels, count) if earlier else None,
         order=order,
     )
+
+
+def _train(
+    word: WordUses, members: Floats, earlier: PreviousTags | None, rng: np.random.Generator
+) -> Weights:
+    """A large sense's cluster takes in doubtful uses, so nearness to the centres counts as well."""
+    if earlier and earlier.binding:
+        return fit(word.embedded, earlier.soften(members), len(word.collocates.keys), rng)
+    odds = np.exp(_SHARPNESS * word.sharp @ unit(members @ word.sharp).T)
+    targets = _BY_CLUSTER * members.T + (1 - _BY_CLUSTER) * odds / odds.sum(axis=1, keepdims=True)
+    return fit(word.in_sentences(), targets, len(word.collocates.keys), rng)
 
 
 def _movements(counts: StratumCounts, frequencies: Floats) -> list[tuple[int, Movement]]:

@@ -1,6 +1,7 @@
 """Examples and clues for the paper's senses, from tagging a few stored uses of each word."""
 
 from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sensestream.core.store.batches import Batch
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.store.vocabulary import Vocabulary
+from sensestream.core.text.collocations import AROUND, TypicalPhrases, phrases_around
 from sensestream.core.text.features import dependency_features
 from sensestream.core.text.hashing import mix_all
 from sensestream.core.text.targets import Targets
@@ -29,7 +31,9 @@ _USE = np.dtype(
         ("rank", "<u8"),
         ("document", "<i8"),
         ("span", "<i8", 2),
-        ("around", "<i8", 2),
+        ("sentence_span", "<i8", 2),
+        ("word", "<i8"),
+        ("around", AROUND),
     ]
 )
 
@@ -40,6 +44,7 @@ class Usage(NamedTuple):
     examples: dict[int, list[Example]]
     clues: dict[int, list[int]]
     """The words most often in a dependency with the sense, as rows of the vocabulary."""
+    phrases: dict[int, list[str]]
 
 
 def observe(
@@ -58,9 +63,10 @@ def observe(
     uses = uses[np.lexsort([uses[key] for key in ("rank", "sentence", "doubt", "sense")])]
     _, once = np.unique(uses["sentence"] + uses["sense"].astype(np.uint64), return_index=True)
     uses = uses[np.sort(once)]
+    phrases = _phrases(uses, clusters, vocabulary, quoter)
     uses = uses[ordinals(uses["sense"]) < _EXAMPLES]
-    quotes = quoter.quote_all(uses["document"], uses["span"], uses["around"])
-    usage = Usage(defaultdict(list), defaultdict(list))
+    quotes = quoter.quote_all(uses["document"], uses["span"], uses["sentence_span"])
+    usage = Usage(defaultdict(list), defaultdict(list), phrases)
     for sense, quote in zip(uses["sense"].tolist(), quotes, strict=True):
         usage.examples[sense].append(quote)
 
@@ -72,6 +78,30 @@ def observe(
     for sense, word in zip(senses[kept].tolist(), words[kept].tolist(), strict=True):
         usage.clues[sense].append(word)
     return usage
+
+
+def _phrases(
+    uses: Array, clusters: Clusters, vocabulary: Vocabulary, quoter: Quoter
+) -> dict[int, list[str]]:
+    """By sense, from uses that are in the order of their senses."""
+    shares, typical = vocabulary.counts / max(vocabulary.counts.sum(), 1), {}
+    places = [(np.empty(0, np.int64), np.empty((0, 2), np.int64))]
+    for own in np.split(uses, np.flatnonzero(np.diff(uses["word"], prepend=-1)))[1:]:
+        word = int(own["word"][0])
+        found = TypicalPhrases(
+            own["around"], own["sense"] - clusters.senses[word], own["document"], shares
+        )
+        typical[word] = found
+        places.append((own["document"][found.uses], own["span"][found.uses] + found.reach))
+    written, phrases = (
+        iter(quoter.texts(*map(np.concatenate, zip(*places, strict=True)))),
+        dict[int, list[str]](),
+    )
+    for word, found in typical.items():
+        senses = range(*clusters.senses[word : word + 2])
+        spelt = found.spelt(list(islice(written, len(found.uses))), len(senses))
+        phrases.update(zip(senses, spelt, strict=True))
+    return phrases
 
 
 def _tag(
@@ -97,7 +127,11 @@ def _tag(
     uses["rank"] = documents["rank"][passages.documents[tokens]]
     uses["document"] = documents["number"][passages.documents[tokens]]
     uses["span"] = passages.spans(tokens, tokens)
-    uses["around"] = passages.sentence_spans(tokens, tokens)
+    uses["sentence_span"] = passages.sentence_spans(tokens, tokens)
+    uses["word"], uses["around"] = (
+        rows[tokens],
+        phrases_around(passages, tokens, tokens, rows.__getitem__),
+    )
 
     sense_at = np.full(len(passages), -1)
     sense_at[tokens] = senses[best]

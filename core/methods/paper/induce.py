@@ -95,6 +95,7 @@ def _describe(
             share=shares[sense],
             clues=list(dict.fromkeys(lemmas[row] for row in usage.clues.get(sense, ()))),
             related=[Neighbour(names[row], score) for row, score in zip(rows, scores, strict=True)],
+            phrases=usage.phrases.get(sense, []),
             examples=usage.examples.get(sense, []),
         )
 

@@ -42,6 +42,7 @@ function eventCard(event) {
       h("small", `Model ${event.model} · ${day(event.time)}`),
     ),
     h("div",
+      event.phrases && h("p.phrases", `As in: ${event.phrases.join(", ")}`),
       h("p", KINDS[event.event], heirs),
       prevalence(since ? `Before ${day(since)}` : "Before", event.before),
       prevalence(since ? "Since then" : "After", event.after),

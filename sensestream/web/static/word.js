@@ -13,13 +13,14 @@ const CLASSES = { ".v": "verb", ".a": "adjective" };
 const EVENTS_SHOWN = 5;
 const NO_STORE = "This server has a model and no store. The concordance and the history need the stored text.";
 
-function senseCard({ sense, label, is_a, share, related, clues, examples }, colour, about, onuses) {
+function senseCard({ sense, label, is_a, share, related, clues, examples, phrases = [] }, colour, about, onuses) {
   return h("article.card.sense", { tabindex: -1, "--c": colour(sense), "data-sense": sense },
     h("header",
       h("h2", h("bdi.id", { title: sense }, `#${suffix(sense)}`), " ", h("span.label", gloss(sense, label)), is_a && [" ", h("bdi.is-a", `(${is_a})`)]),
       h("span.share", { title: about }, about ? percent(share) : "only sense"),
     ),
     h("dl",
+      phrases.length > 0 && [h("dt.caption", "As in"), h("dd.phrases", phrases.join(", "))],
       related.length > 0 && [h("dt.caption", "Related"), h("dd", chips(related.map(({ word }) => word)))],
       clues.length > 0 && [h("dt.caption", "Clues"), h("dd.clues", clues.join(", "))],
     ),
