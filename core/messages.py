@@ -138,11 +138,16 @@ class Prevalence(Struct):
     """The documents that use the word in any sense."""
 
 
-EventKind = Literal["emerged", "discovered", "faded", "split", "merged"]
+NewsKind = Literal["appeared", "surged", "emerged", "faded"]
+"""What changed in the text. The other kinds of event tell what changed in the model."""
+EventKind = Literal[NewsKind, "discovered", "split", "merged"]
+OF_WORDS = "appeared", "surged"
+"""The kinds that are news of a whole word or phrase."""
+Nature = Literal["meaning", "phrase", "topic", "name"]
 
 
 class SenseEvent(Struct, omit_defaults=True):
-    """A change in a word's senses, with its evidence."""
+    """A change in a word or its senses, with its evidence."""
 
     event: EventKind
     word: str
@@ -156,7 +161,15 @@ class SenseEvent(Struct, omit_defaults=True):
     into: list[str] | None = None
     """For `split` and `merged`: the senses that now have this one's uses."""
     since: datetime | None = None
-    """For `emerged` and `faded`: where `before` ends and `after` starts."""
+    """For news: where `before` ends and `after` starts."""
+    until: datetime | None = None
+    """For news: where `after` ends."""
+    began: datetime | None = None
+    """For news: the date that it took off. The first example is from then."""
+    score: float | None = None
+    """For news: the higher, the more it is worth reading."""
+    nature: Nature | None = None
+    """What has emerged."""
     phrases: list[str] = []
     """The sense's typical ones."""
 

@@ -1,21 +1,24 @@
 """The stored text, read through a model, from Python."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Self, get_args
 
+import numpy as np
+
 from sensestream.core.errors import UsageError
-from sensestream.core.messages import Annotation, Context, Document, Pos, SenseEvent
+from sensestream.core.messages import Annotation, Context, Document, EventKind, Pos, SenseEvent
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
 from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.comparison import rank_changes
 from sensestream.core.usage.concordance import Concordancer
-from sensestream.core.usage.events import read_events
+from sensestream.core.usage.events import Selection, read_events, strongest
 from sensestream.core.usage.history import history
 from sensestream.core.usage.messages import Candidate, Concordance, History, Order
+from sensestream.core.usage.sides import by_field, by_time
 from sensestream.core.usage.subject import find_subject
 from sensestream.core.usage.time_ranges import Moment, TimeRange
 from sensestream.core.usage.timeline import Timeline, View
@@ -71,15 +74,41 @@ class Corpus:
             subject = find_subject(view, word, pos)
             return history(view, subject, period)
 
-    def changes(self, since: Moment = None, word: str | None = None) -> list[SenseEvent]:
-        """The events that rebuilds have raised, oldest first: all, or a word's, or a sense's."""
-        return read_events(self.home, self.model.inventory, since, word)
+    def changes(
+        self,
+        since: Moment = None,
+        word: str | None = None,
+        *,
+        kind: EventKind | Collection[EventKind] = (),
+        watch: Collection[str] = (),
+        began: str | None = None,
+        top: int | None = None,
+    ) -> list[SenseEvent]:
+        """The events that rebuilds have raised, oldest first; or the `top` strongest.
+
+        `word` may be a sense id. A `watch`ed word stands for its phrases too. `since` goes by when
+        an event was raised, and `began`, such as "2020..2023", by the documents' dates.
+        """
+        wanted = Selection(
+            words=[*watch, *([word] if word else [])],
+            kinds=[kind] if isinstance(kind, str) else kind,
+            raised=TimeRange.between(since, None),
+            began=TimeRange.parse(began, "--began") if began else TimeRange(),
+            with_phrases=bool(watch),
+        )
+        if unknown := set(wanted.kinds) - set(get_args(EventKind)):
+            raise UsageError(
+                f'--kind is "{min(unknown)}"; choose among {", ".join(get_args(EventKind))}.'
+            )
+        events = read_events(self.home, self.model.inventory, wanted)
+        return events if top is None else strongest(events, top)
 
     def compare(
         self,
         before: str,
         after: str,
         *,
+        field: str | None = None,
         word: str | None = None,
         limit: int | None = 20,
         earliest: bool = True,
@@ -87,20 +116,24 @@ class Corpus:
     ) -> list[Candidate]:
         """The senses whose shares differ most between two time ranges: "2020..2024", "2025..".
 
+        With a `field` of `meta`, they are two of its values instead.
         It reads all their documents. Finding each candidate's `earliest` use reads its word's.
         """
         inventory, row = self.model.inventory, None
-        ranges = TimeRange.parse(before, "--before"), TimeRange.parse(after, "--after")
         if word is not None:
             row = inventory.row(inventory.senses(word)[0].word)
         with self._reading(long=True) as view:
-            ranked = rank_changes(view, ranges, row, progress)
+            typed = before, after
+            sides = (
+                by_field(view.snapshot, field, typed) if field else by_time(view.timeline, typed)
+            )
+            ranked = rank_changes(view, sides, row, progress)
             for candidate in ranked[:limit]:
                 candidate.phrases = inventory.senses(candidate.sense)[0].phrases
             for candidate in ranked[:limit] if earliest else ():
                 subject = find_subject(view, candidate.sense, None)
-                early, late = (view.timeline.within(subject.documents, own) for own in ranges)
-                oldest = Concordancer(view, subject.among(early | late), "oldest")
+                compared = subject.among(np.isin(subject.documents, np.concatenate(sides)))
+                oldest = Concordancer(view, compared, "oldest")
                 candidate.earliest = oldest.first_sure_use()
         return ranked[:limit]
 

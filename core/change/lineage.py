@@ -1,16 +1,18 @@
 """Gives new senses the ids of the old ones whose uses they share, and says what changed."""
 
 from datetime import UTC, datetime
+from typing import get_args
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sensestream.core.arrays import Floats
-from sensestream.core.messages import EventKind, Prevalence, Sense, SenseEvent
+from sensestream.core.messages import OF_WORDS, EventKind, NewsKind, Prevalence, Sense, SenseEvent
 from sensestream.core.model.format import Retired
-from sensestream.core.model.induced import EARLIER, RECENT, StratumCounts, WordSenses
+from sensestream.core.model.induced import Change, WordSenses
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
+from sensestream.core.store.versions import from_ms, to_ms
 from sensestream.core.text.words import SenseId
 
 _SAME = 0.3
@@ -34,7 +36,9 @@ class Lineage:
         self.words_lost = 0
         for id in self.retired:  # a model may have outlived its ledger
             self._note(id)
-        self._moved = {e.sense: e.event for e in ledger.events("emerged", "faded").values()}
+        self._told: dict[str, list[SenseEvent]] = {}
+        for event in ledger.events(*get_args(NewsKind)).values():
+            self._told.setdefault(_subject(event.event, event.word, event.sense), []).append(event)
 
     def name(self, word: str, old: list[Sense], new: WordSenses) -> None:
         """Fill in the ids of `new`."""
@@ -42,7 +46,7 @@ class Lineage:
             self._note(sense.sense)
         overlap = new.overlap if new.overlap is not None else _by_related(old, new.senses)
         flow = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1e-9)
-        sizes = new.counts.uses.sum(axis=0) if new.counts else 0
+        sizes = new.counts.uses if new.counts else 0
         successor = _match(np.where((flow >= _SAME) & (overlap >= _ROOTED * sizes), overlap, 0))
         for before, after in successor.items():
             new.senses[after].sense = old[before].sense
@@ -51,9 +55,9 @@ class Lineage:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
             new.senses[index].sense = str(SenseId(word, str(number)))
-        if new.counts:
-            self._report_movements(new, new.counts)
-        emerged = {index for index, (kind, _) in new.movements.items() if kind == "emerged"}
+        for change in new.changes:
+            self.tell(change, new.senses[change.sense])
+        emerged = {change.sense for change in new.changes if change.kind == "emerged"}
         explained = set(emerged)
         for before, sense in enumerate(old):
             heirs = [int(i) for i in np.argsort(-flow[before]) if flow[before, i] >= _HEIR]
@@ -92,17 +96,22 @@ class Lineage:
             kind: EventKind = "split" if old.sense in into or len(into) > 1 else "merged"
             event = self._report(kind, old, before, _prevalence(new, rows))
             event.into, event.examples = into, [e for heir in heirs for e in heir.examples[:2]]
-        elif self._moved.get(old.sense) != "faded":
+        elif [event.event for event in self._told.get(old.sense, [])][-1:] != ["faded"]:
             self._report("faded", old, before, _prevalence(new, [])).examples = []
 
-    def _report_movements(self, new: WordSenses, counts: StratumCounts) -> None:
-        """Each is told once; a sense that has faded may emerge again."""
-        for index, (kind, examples) in new.movements.items():
-            sense = new.senses[index]
-            if self._moved.get(sense.sense) != kind:
-                before, after = (counts.prevalence(own, index) for own in (EARLIER, RECENT))
-                event = self._report(kind, sense, before, after)
-                event.since, event.examples = new.since, examples
+    def tell(self, change: Change, sense: Sense) -> None:
+        """Each is told once. It is news again only if it began after all that was told of it."""
+        told = self._told.get(_subject(change.kind, sense.word, sense.sense), [])
+        if change.kind == "faded":
+            known = bool(told) and told[-1].event == "faded"
+        else:
+            ends = (to_ms(e.until or e.time) for e in told if e.event != "faded")
+            known = change.since < max(ends, default=change.since)
+        if not known:
+            event = self._report(change.kind, sense, change.before, change.after)
+            event.since, event.until = from_ms(change.since), from_ms(change.until)
+            event.began, event.score = from_ms(change.began), round(float(change.score), 1)
+            event.nature, event.examples = change.nature, change.examples
 
     def _report(
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
@@ -112,6 +121,10 @@ class Lineage:
         event.phrases = sense.phrases
         self.events.append(event)
         return event
+
+
+def _subject(kind: EventKind, word: str, sense: str) -> str:
+    return word if kind in OF_WORDS else sense
 
 
 def _match(allowed: Floats) -> dict[int, int]:
@@ -132,5 +145,5 @@ def _prevalence(word: WordSenses, rows: list[int]) -> Prevalence:
     share = round(sum(word.senses[row].share for row in rows), 4)
     if word.counts is None:
         return Prevalence(share, 0, 0)
-    of = int(word.counts.of_documents.sum())
-    return Prevalence(share, min(int(word.counts.documents[:, rows].sum()), of), of)
+    of = word.counts.of_documents
+    return Prevalence(share, min(int(word.counts.documents[rows].sum()), of), of)

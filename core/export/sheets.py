@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from sensestream.core.messages import Sense
-from sensestream.core.usage.messages import Use
+from sensestream.core.messages import Annotation, Sense
+from sensestream.core.usage.messages import History, Use
 
 Cell = str | float | None
 
+_MARGIN = 80
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _FORMULA = re.compile(r"\s*[-=+@]")
 
@@ -39,6 +40,40 @@ def senses_csv(senses: Iterable[Sense]) -> Iterator[str]:
         for sense in senses
     )
     return _lines("sense word label is_a share related clues example phrases", rows)
+
+
+def histories_csv(histories: Iterable[History]) -> Iterator[str]:
+    """A row for each sense in each period."""
+    rows = (
+        [
+            *(history.word, name.sense, name.label, period.name, period.start.isoformat()),
+            *(count.count, count.share, count.per_million, period.tokens, int(period.estimated)),
+        ]
+        for history in histories
+        for period in history.periods
+        for name, count in zip(history.senses, period.senses, strict=True)
+    )
+    return _lines("word sense label period start count share per_million tokens estimated", rows)
+
+
+def mentions_csv(answers: Iterable[tuple[str, Annotation]]) -> Iterator[str]:
+    """A row for each mention in these texts. One that has none, or an error, gets a row too."""
+
+    def rows() -> Iterator[list[Cell]]:
+        for text, annotation in answers:
+            for mention in annotation.mentions:
+                start, end = mention.span
+                around = (
+                    text[max(start - _MARGIN, 0) : start],
+                    text[start:end],
+                    text[end : end + _MARGIN],
+                )
+                found = mention.word, mention.sense, mention.label, mention.confidence
+                yield [annotation.id, start, end, *around, *found, mention.reason]
+            if not annotation.mentions:
+                yield [annotation.id, *[None] * 9, annotation.error or "no known word"]
+
+    return _lines("id start end left written right word sense meaning confidence reason", rows())
 
 
 def source_of(use: Use) -> str:

@@ -1,13 +1,12 @@
 """What a method is given in a rebuild, and what it hands back."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sensestream.core.arrays import Floats, Ints
 from sensestream.core.encoding.settings import Device
-from sensestream.core.messages import Example, Prevalence, Sense
+from sensestream.core.messages import Example, Nature, NewsKind, Prevalence, Sense
 from sensestream.core.progress import Progress
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
@@ -44,19 +43,33 @@ class InductionJob:
         return language_of(self.snapshot.totals.pipeline)
 
 
-class StratumCounts(NamedTuple):
-    """A word's drawn uses, a row for each stratum and a column for each sense."""
+class SampleCounts(NamedTuple):
+    """A word's drawn uses and their documents, for each sense."""
 
     uses: Ints
     documents: Ints
-    of_documents: Ints
-    """The documents with any of its senses, in each stratum."""
+    of_documents: int
+    """The documents with any of its senses."""
 
-    def prevalence(self, stratum: int, sense: int) -> Prevalence:
-        share = round(float(self.uses[stratum, sense] / self.uses[stratum].sum()), 4)
-        return Prevalence(
-            share, int(self.documents[stratum, sense]), int(self.of_documents[stratum])
-        )
+
+@dataclass(slots=True)
+class Change:
+    """News of a word or of one of its senses, which is an event unless it has been told."""
+
+    kind: NewsKind
+    sense: int
+    """Among the word's. If the word itself took off, the one that most of those uses have."""
+    before: Prevalence
+    after: Prevalence
+    since: int
+    until: int
+    """These two bound `after`, in milliseconds."""
+    began: int
+    score: float
+    uses: Ints
+    """Those that show it."""
+    nature: Nature | None = None
+    examples: list[Example] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -66,11 +79,8 @@ class WordSenses:
     overlap: Floats | None = None
     """(the previous model's senses, these): the uses that each pair shares. Without it, senses
     are matched by their related words."""
-    counts: StratumCounts | None = None
-    since: datetime | None = None
-    """Where the recent period starts."""
-    movements: Mapping[int, tuple[Movement, list[Example]]] = field(default_factory=dict)
-    """The senses that have emerged or faded, with examples from where they are common."""
+    counts: SampleCounts | None = None
+    changes: Sequence[Change] = ()
 
 
 @dataclass

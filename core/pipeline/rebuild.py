@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from sensestream.core.change.assembly import assemble
+from sensestream.core.change.dated import periods_of
 from sensestream.core.change.lineage import Lineage
 from sensestream.core.errors import ModelError, StoreError
 from sensestream.core.locks import lock
 from sensestream.core.messages import ModelNotice
 from sensestream.core.methods.registry import METHODS, MethodName, family_of
 from sensestream.core.model.files import Draft, Parts
-from sensestream.core.model.format import Provenance
+from sensestream.core.model.format import Provenance, unpack_senses
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.ledger import Ledger
@@ -113,6 +114,7 @@ def _make_model(
     teacher = Teacher(
         Draft.unnumbered(provenance, induced.parts), snapshot, settings.quote_meta, settings.device
     )
+    teacher.trainer.periods = periods_of(snapshot, settings.recent_window)
     taught = _retrain(home, teacher, progress)  # 4. users' lessons, on the new text
     with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)
@@ -123,6 +125,9 @@ def _make_model(
         )
         # A lesson that was taught or changed during the rebuild is trained now.
         model = with_lessons(model, ledger.lessons(), taught, teacher.train)
+        for trained in taught.values():
+            for change in trained.changes if trained.word.word in ledger.lessons() else ():
+                lineage.tell(change, unpack_senses(trained.senses)[change.sense])
         notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
         ledger.publish(
             notice, provenance, parts, events=lineage.events, last_senses=lineage.last_senses

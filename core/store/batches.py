@@ -16,8 +16,16 @@ NO_TIME = np.iinfo(np.int64).min
 _BOOK, _LONGEST_PART = 30_000, 2000  # tokens
 _LEAST_DOCUMENTS, _LEAST_SEGMENTS = 50, 200
 
-DOCUMENT = np.dtype([("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw", "<f4")])
-"""`rank` orders documents, earlier first; `draw` is uniform in [0, 1). Neither follows arrival."""
+DOCUMENT = np.dtype(
+    [("number", "<i8"), ("time", "<i8"), ("rank", "<u8"), ("draw", "<f4"), ("source", "<u4")]
+)
+"""`rank` orders documents, earlier first; `draw` is uniform in [0, 1). Neither follows arrival.
+`source` is a hash of `meta.source`."""
+
+
+def source_id(version: Version) -> int:
+    source = version.meta.get("source") if b'"source"' in version.meta_json else None
+    return xxhash.xxh32_intdigest(repr(source).encode())
 
 
 class Batch:
@@ -35,6 +43,7 @@ class Batch:
         days = np.clip(documents["time"] // 86_400_000 + 2**19, 0, 2**20 - 1).astype(np.uint64)
         documents["rank"] = days << np.uint64(44) | hashes >> np.uint64(20)
         documents["draw"] = (hashes & np.uint64(2**20 - 1)) / 2**20
+        documents["source"] = list(map(source_id, self.versions))
         return documents
 
     def in_segments(self, store_tokens: int) -> "Segments":

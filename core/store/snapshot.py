@@ -71,12 +71,12 @@ class Snapshot:
         """These documents, or all that are numbered past `after`, in the order of arrival."""
         from .batches import Batch
 
-        documents = self._documents(numbers, after)
+        documents = self.documents(numbers, after)
         for pairs in batched(documents, lambda pair: len(pair[1].compressed_parse), _BATCH_BYTES):
             yield Batch(dict(pairs), self.folder)
 
-    def _documents(
-        self, numbers: Iterable[int] | None, after: int
+    def documents(
+        self, numbers: Iterable[int] | None = None, after: int = 0
     ) -> Iterator[tuple[int, Version]]:
         if numbers is not None:
             yield from ((n, version) for n in numbers if (version := self.document(n)))

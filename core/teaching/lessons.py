@@ -12,6 +12,7 @@ import zstandard
 from sensestream.core.errors import InputError
 from sensestream.core.messages import Span
 from sensestream.core.model.format import TaughtWord
+from sensestream.core.model.induced import Change
 from .settings import TeachSettings
 
 OTHER = "other"
@@ -90,3 +91,5 @@ class Trained:
     weights: bytes
     residuals: Sequence[int] = ()
     unmatched: Sequence[Seed] = ()
+    changes: Sequence[Change] = ()
+    """Only a rebuild looks for them."""

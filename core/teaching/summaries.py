@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensestream.core.arrays import Floats, Ints, best_columns, unit
+from sensestream.core.arrays import Array, Floats, Ints, best_columns, unit
 from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.inventory import Inventory
@@ -45,7 +45,7 @@ def summarise_senses(
             places["around"], labels[stored], places["segment"], space.lemma_shares
         )
         chosen = places[typical.uses]
-        written = quoter.texts(chosen["document"], chosen["span"] + typical.reach)
+        written = quoter.texts(chosen["document"]["number"], chosen["span"] + typical.reach)
         for own, phrases in zip(senses, typical.spelt(written, len(senses)), strict=True):
             own.phrases = phrases
     return senses
@@ -91,7 +91,11 @@ def _stored_examples(seeded: Seeded, chances: Floats, quoter: Quoter | None) -> 
     order = np.argsort(-chances * np.where(places["named"], 0.5, 1), kind="stable")
     places = places[order[: np.count_nonzero(chances)]]
     firsts = np.sort(np.unique(places["segment"], return_index=True)[1])[:_EXAMPLES]
-    return quoter.quote_all(*(places[key][firsts] for key in ("document", "span", "sentence")))
+    return quote_places(places[firsts], quoter)
+
+
+def quote_places(places: Array, quoter: Quoter) -> list[Example]:
+    return quoter.quote_all(places["document"]["number"], places["span"], places["sentence"])
 
 
 def _given(lesson: Lesson, seeded: Seeded, name: str) -> list[Example]:

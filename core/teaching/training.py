@@ -7,12 +7,14 @@ from io import BytesIO
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, find
+from sensestream.core.change.dated import Periods
 from sensestream.core.model.format import Rule, TaughtWord, pack_rules, pack_senses
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.passages import lemma_ids
 from sensestream.core.text.words import SenseId
 from . import yarowsky
+from .changes import taught_changes
 from .decision_list import DecisionList, Tests
 from .design import Design, design_matrix
 from .features import CASE, FAMILIES, Evidence
@@ -39,6 +41,8 @@ class Trainer:
     ) -> None:
         self.spaces, self.space, self._snapshot = spaces, spaces.grounded, snapshot
         self._quoter = Quoter(snapshot, quote_meta) if snapshot else None
+        self.periods: Periods | None = None
+        """With these, training also looks for change over time."""
         self._last: tuple[list[str], TrainingUses] | None = None
 
     def stored(self, lesson: Lesson) -> TrainingUses:
@@ -149,7 +153,11 @@ class Trainer:
         weights = BytesIO()
         np.savez(weights, order=np.array(order), **classifier._asdict(), **fit._asdict())
         senses = [senses[sense] for sense in order]
-        return Trained(word, pack_senses(senses), pack_rules(rules), weights.getvalue())
+        trained = Trained(word, pack_senses(senses), pack_rules(rules), weights.getvalue())
+        if self.periods and self._quoter:
+            stored, places = probabilities[seeded.in_store][:, order], seeded.stored.places
+            trained.changes = taught_changes(places, stored, self.periods, self._quoter)
+        return trained
 
 
 def _seed_other(design: Design, seeds: Floats, open: Mask) -> None:

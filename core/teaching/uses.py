@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensestream.core.arrays import Array, Ids, Ints, ordinals
+from sensestream.core.store.batches import DOCUMENT
 from sensestream.core.store.searching import documents_with
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.collocations import AROUND, phrases_around
@@ -26,7 +27,8 @@ _OTHER_USES, _OTHER_DOCUMENTS = 200, 300
 
 PLACE = np.dtype(
     [
-        ("document", "<i8"),
+        ("document", DOCUMENT),
+        ("sentence_id", "<u8"),
         ("segment", "<i8"),
         ("span", "<i8", 2),
         ("sentence", "<i8", 2),
@@ -51,7 +53,8 @@ class TrainingUses:
         cls, passages: Passages, first: Ints, last: Ints, word: str, spaces: Spaces
     ) -> "TrainingUses":
         places = np.zeros(len(first), PLACE)
-        places["document"] = places["segment"] = passages.documents[last]
+        places["segment"] = passages.documents[last]
+        places["sentence_id"] = passages.sentence_ids[passages.sentences[last]]
         places["named"] = in_longer_name(passages, first, last)
         places["span"] = passages.spans(first, last)
         places["sentence"] = passages.sentence_spans(first, last)
@@ -155,7 +158,7 @@ def _read(
         capacity = (_MOST_ENCODED if spaces.encoder else _MOST_USES) - sum(map(len, parts))
         parts.append(TrainingUses.at(passages, first[:capacity], last[:capacity], word, spaces))
         places = parts[-1].places
-        places["document"] = segments["number"][places["segment"]]
+        places["document"] = segments[places["segment"]]
         places["segment"] += tokens  # so that no two batches' are alike
         tokens += len(passages)
         if len(first) >= capacity or tokens >= _MOST_TOKENS:

@@ -1,4 +1,4 @@
-"""Ranks the senses of all words by how far their shares differ between two time ranges."""
+"""Ranks the senses of all words by how far their shares differ between two sets of documents."""
 
 from collections.abc import Iterator
 
@@ -14,17 +14,14 @@ from sensestream.core.arrays import (
     shrink_quota,
 )
 from sensestream.core.change.trends import fisher_p, movement, news
-from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import Prevalence
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.progress import Progress
 from sensestream.core.store.batches import Batch
-from sensestream.core.store.versions import from_ms
 from sensestream.core.tagging.finder import Finder
 from sensestream.core.text.targets import Targets
 from .messages import Candidate
-from .time_ranges import TimeRange
-from .timeline import Timeline, View
+from .timeline import View
 
 _PER_DOCUMENT = 3
 _USES, _MOST_USES = 1500, 4_000_000
@@ -38,14 +35,14 @@ _TAGGED = np.dtype(
 
 
 def rank_changes(
-    view: View, ranges: tuple[TimeRange, TimeRange], row: int | None, progress: Progress
+    view: View, sides: list[Ints], row: int | None, progress: Progress
 ) -> list[Candidate]:
-    """Alerts first, then the rest, each by its p. One pass over the two ranges' documents.
+    """Alerts first, then the rest, each by its p. One pass over the two sides' documents.
 
     As in a rebuild, documents are counted and not uses, and a sentence counts only in the
     earliest document that has it. `row` narrows the search to one word.
     """
-    snapshot, inventory, sides = view.snapshot, view.inventory, _documents(view.timeline, ranges)
+    snapshot, inventory = view.snapshot, view.inventory
     wanted = inventory.sizes > 1
     if row is not None:
         wanted &= np.arange(len(wanted)) == row
@@ -64,20 +61,6 @@ def rank_changes(
     tagged = tagged[np.lexsort([tagged["rank"], tagged["key"]])]
     tagged = tagged[np.append(True, np.diff(tagged["key"]) != 0)[: len(tagged)]]
     return sorted(_candidates(tagged, searched, inventory), key=_merit)
-
-
-def _documents(timeline: Timeline, ranges: tuple[TimeRange, TimeRange]) -> list[Ints]:
-    before, after = ranges
-    if before.end > after.start:
-        raise UsageError("--before must end before --after starts, as in 2020..2024 and 2025.")
-    if not len(timeline.times):
-        raise InputError("No document has a time, so there are no time ranges to compare.")
-    sides = [timeline.numbers_in(time_range) for time_range in ranges]
-    for flag, numbers in zip(("--before", "--after"), sides, strict=True):
-        if not len(numbers):
-            first, last = (from_ms(time).date() for time in timeline.times[[0, -1]])
-            raise InputError(f"{flag} holds no document: they are dated {first} to {last}.")
-    return sides
 
 
 def _tag(batch: Batch, finder: Finder, view: View, rates: Floats) -> Array:

@@ -21,6 +21,9 @@ class TimeRange(NamedTuple):
     start: int = EARLIEST
     end: int = LATEST
 
+    def holds(self, time: int) -> bool:
+        return self.start <= time < self.end
+
     @classmethod
     def between(
         cls, since: Moment, until: Moment, flags: tuple[str, str] = ("--since", "--until")

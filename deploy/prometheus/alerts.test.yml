@@ -375,3 +375,22 @@ tests:
       - expr: *DiskFilling
         eval_time: 25m
         exp_samples: [{labels: '{worker="full"}', value: 1}, {labels: '{worker="filling"}', value: 1}]
+
+
+  - name: news is told for an hour, and a split is none
+    interval: 1m
+    input_series:
+      - series: sensestream_sense_events_total{event="split"}
+        values: 0+1x100
+      - series: sensestream_sense_events_total{event="surged"}
+        values: 0x19 2x80
+    promql_expr_test:
+      - expr: &News count by (worker, reason) (ALERTS{alertname="SensestreamNews", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: []
+      - expr: *News
+        eval_time: 25m
+        exp_samples: [{labels: '{}', value: 1}]
+      - expr: *News
+        eval_time: 90m
+        exp_samples: []

@@ -166,3 +166,13 @@ groups:
         annotations:
           summary: The store's disk has {{ $value | humanizePercentage }} free, and may soon be full.
           action: Enlarge the volume, or bound the store with --keep, which erases old text.
+
+
+      # No fault: route it to whoever reads the text, and not to whoever is on call.
+      - alert: SensestreamNews
+        expr: >
+          sum(increase(sensestream_sense_events_total{event=~"appeared|surged|emerged"}[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: There is news of words or senses.
+          action: Run "sensestream changes --since 1h".

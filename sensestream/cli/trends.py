@@ -4,24 +4,58 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from sensestream.core.messages import Prevalence, SenseEvent
+from sensestream.core.messages import OF_WORDS, Prevalence, SenseEvent
 from sensestream.core.usage.messages import Candidate, History, Period
 from .output import out, plain, table
 from .views import as_in, bar, quoted, show_indented
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _STYLES = {"emerged": "bold green", "faded": "bold red", "rose": "green", "fell": "red"}
+_STYLES |= dict.fromkeys(OF_WORDS, "green")
 _SENSE_COLUMNS = 34
 
 
 def show_event(event: SenseEvent) -> None:
-    _headline(event.event, event.sense, event.label)
-    when = f"since {event.since.date()}, " if event.since else ""
+    _headline(event.event, _subject(event), event.label, event.nature)
     details = as_in(event.phrases)
     details += [plain(f"into {', '.join(event.into)}")] if event.into else []
-    details.append(_shift(event.before, event.after))
+    details.append(_movement(event))
+    when = f"began {began.date()}, " if (began := event.began or event.since) else ""
     details.append(Text(f"{when}raised by model {event.model} on {event.time.date()}", "dim"))
     show_indented([*details, *map(quoted, event.examples[:2])])
+
+
+def show_news(events: Sequence[SenseEvent]) -> None:
+    """A line each."""
+    rows = table("began", "word", "", "share", "as in")
+    for column in rows.columns:
+        column.no_wrap, column.overflow = True, "ellipsis"
+    rows.expand, rows.columns[-1].ratio = True, 1
+    for event in events:
+        what = f"new {event.nature}" if event.nature else event.event
+        rows.add_row(
+            Text(str((event.began or event.since or event.time).date()), "dim"),
+            plain(_subject(event), "bold cyan"),
+            Text(what, _STYLES.get(event.event, "yellow")),
+            Text(" → ".join(_percent(side.share) for side in (event.before, event.after))),
+            plain(", ".join(event.phrases) or event.label),
+        )
+    out.print(rows)
+
+
+def _subject(event: SenseEvent) -> str:
+    return event.word if event.event in OF_WORDS else event.sense
+
+
+def _movement(event: SenseEvent) -> Text:
+    if event.event not in OF_WORDS:
+        return _shift(event.before, event.after)
+    sides = (f"{side.documents:,} of {side.of_documents:,}" for side in (event.before, event.after))
+    return Text(f"in {' → '.join(sides)} documents")
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 or not share else f"{share:.2%}"
 
 
 def show_candidate(candidate: Candidate) -> None:
@@ -29,13 +63,14 @@ def show_candidate(candidate: Candidate) -> None:
     chance = f"p = {candidate.p:.1g}" if candidate.p > 1e-99 else "p < 1e-99"
     details = as_in(candidate.phrases)
     details.append(_shift(candidate.before, candidate.after).append(f"  {chance}", "dim"))
-    if (first := candidate.earliest) and first.time:
-        details.append(Text.assemble((f"first on {first.time.date()}: ", "dim"), quoted(first)))
+    if first := candidate.earliest:
+        when = f"first on {first.time.date()}: " if first.time else ""
+        details.append(Text.assemble((when, "dim"), quoted(first)))
     show_indented(details)
 
 
-def _headline(kind: str, sense: str, label: str) -> None:
-    word = kind, _STYLES.get(kind, "bold yellow")
+def _headline(kind: str, sense: str, label: str, nature: str | None = None) -> None:
+    word = f"{kind} as a {nature}" if nature else kind, _STYLES.get(kind, "bold yellow")
     out.print(Text.assemble(plain(sense, "bold cyan"), " ", word, "  ", plain(label, "bold")))
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import FastAPI, HTTPException, Query, Request
@@ -26,7 +26,7 @@ from sensestream.core.store.store import Store
 from sensestream.core.tagging.answers import enrich as enriched
 from sensestream.core.tagging.answers import ensure_id, error_forms, refusal
 from sensestream.core.tagging.settings import TagSettings
-from sensestream.core.usage.events import read_events
+from sensestream.core.usage.events import strongest
 from sensestream.core.usage.messages import Concordance, History, Order
 from sensestream.corpus import Corpus
 from .guard import read_body
@@ -187,12 +187,17 @@ def _add_store(app: FastAPI, schemas: Schemas, service: Service) -> None:
         ] = None,
         kind: EventKind | None = None,
         since: Time = None,
+        began: Annotated[
+            str | None, Query(max_length=_LONGEST, description="A range of the documents' dates.")
+        ] = None,
+        sort: Literal["newest", "strongest"] = "newest",
         top: Top = 100,
         offset: Skip = 0,
     ) -> JsonReply:
-        """Sense events, newest first."""
-        events = reversed(read_events(service.home, service.responder.inventory, since, word))
-        return JsonReply([event for event in events if kind in (None, event.event)][offset:][:top])
+        """Events, newest or strongest first."""
+        events = service.responder.corpus.changes(since, word, kind=kind or (), began=began)
+        ordered = events[::-1] if sort == "newest" else strongest(events, None)
+        return JsonReply(ordered[offset:][:top])
 
     @app.get("/api/status", **schemas.route(Status))
     def status() -> JsonReply:

@@ -144,14 +144,14 @@ def test_later_rebuilds_go_on_where_the_budget_ended(demo_copy, encoded, monkeyp
     if incremental:
         monkeypatch.setattr(staleness, "_SMALL", 0)
     rebuild(demo_copy, RebuildSettings(method="contextual", budget="0.1s"))
-    (commonest,) = contextual(demo_copy)
-    senses = [sense.sense for sense in Model.open(demo_copy).senses(commonest)]
+    (first,) = contextual(demo_copy)
+    senses = [sense.sense for sense in Model.open(demo_copy).senses(first)]
     learn([NEW], dir=demo_copy)
-    assert contextual(demo_copy)[0] == commonest and len(contextual(demo_copy)) > 1
+    assert first in contextual(demo_copy) and len(contextual(demo_copy)) > 1
     done, count = contextual(demo_copy), len(encoded)
     rebuild(demo_copy, RebuildSettings(budget="0s"))
     assert contextual(demo_copy) == done and len(encoded) == len(set(encoded)) == count
-    assert [sense.sense for sense in Model.open(demo_copy).senses(commonest)] == senses
+    assert [sense.sense for sense in Model.open(demo_copy).senses(first)] == senses
     assert len(set(tags(demo_copy, UNSEEN["bass"].values(), "bass"))) == 2
 
 
@@ -246,3 +246,8 @@ def test_three_examples_teach_with_no_store_and_an_unlike_use_is_in_doubt(tmp_pa
     assert min(money.confidence, land.confidence) > 0.8 and neither.confidence < 0.7
     with pytest.raises(UsageError, match="with no model"):
         teach({"bank": {"money": {"examples": examples["money"]}}}, dir=tmp_path, encoder="none")
+
+
+def test_a_word_whose_contexts_are_changing_takes_its_turn_first(demo_copy):
+    rebuild(demo_copy, RebuildSettings(method="contextual", budget="0.1s"))
+    assert contextual(demo_copy) == ["cloud"]

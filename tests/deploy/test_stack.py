@@ -107,7 +107,11 @@ def test_every_metric_in_a_rule_exists(prometheus):
 
 def ours(prometheus):
     """The disk is the machine's, and may be as full as it likes."""
-    return {summary for summary in prometheus.firing() if "disk" not in summary}
+    return {
+        summary
+        for summary in prometheus.firing()
+        if "disk" not in summary and "news" not in summary
+    }
 
 
 def test_no_alert_fires_until_a_message_is_bad(stack, prometheus):

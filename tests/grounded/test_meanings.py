@@ -40,10 +40,10 @@ def test_uses_in_names_make_one_marked_sense(tmp_path):
 
 
 def test_a_name_that_stands_alone_is_a_meaning():
-    labels, capitals = np.repeat([0, 1, 2], 10), np.ones(30, np.bool_)
-    in_names = np.arange(30) % 10 < np.repeat([6, 9, 9], 10)
-    hints = Hints(labels, labels, capitals, in_names, np.zeros((30, 2), np.uint32), 30)
-    assert merging.join_names(labels, hints).tolist() == [0] * 10 + [1] * 20
+    labels, capitals = np.repeat([0, 1, 2], 20), np.ones(60, np.bool_)
+    in_names = np.arange(60) % 20 < np.repeat([11, 18, 18], 20)
+    hints = Hints(labels, labels, capitals, in_names, np.zeros((60, 2), np.uint32), 60)
+    assert merging.join_names(labels, hints).tolist() == [0] * 20 + [1] * 40
 
 
 def test_the_word_before_a_hyphen_is_no_sense(tmp_path):
@@ -94,10 +94,11 @@ def test_the_phrases_around_a_use(parser, text, word, expected):
 
 
 def test_every_kind_of_sense_and_event_has_its_own_phrases(tmp_path, run):
-    learn(
-        [replace(d, text=d.text.replace("to the cloud", "to cloud storage")) for d in DOCUMENTS],
-        dir=tmp_path,
-    )
+    def stored(d):
+        is_new = d.meta["topic"] == "computing"
+        return replace(d, text=d.text.replace("the cloud", "cloud storage", 1)) if is_new else d
+
+    learn(list(map(stored, DOCUMENTS)), dir=tmp_path, rebuild=RebuildSettings(phrases=False))
 
     def phrases(word):
         return [set(sense.phrases) for sense in Model.open(tmp_path).senses(word)]

@@ -108,7 +108,7 @@ def test_the_commands_show_the_new_sense(run, demo_dir, young):
     def lines(*arguments):
         return run(*arguments, "--dir", demo_dir).stdout.splitlines()
 
-    assert any(line.startswith(f"{young} emerged") for line in lines("changes"))
+    assert any(f"{young} " in line and "new meaning" in line for line in lines("changes"))
     assert json.loads(*lines("changes", "--word", young, "--json"))["event"] == "emerged"
     assert lines("changes", "--before", BEFORE, "--after", AFTER)[0].startswith(f"{young} emerged")
     chart = lines("senses", "cloud", "--history", "--period", "quarter")

@@ -12,7 +12,7 @@ from sensestream.core.model.encoded import EncoderArrays
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
-from .tables import ContextualArrays, joined, probabilities
+from .tables import ContextualArrays, joined
 
 _USES_AT_ONCE = 20_000
 
@@ -38,7 +38,7 @@ class ContextualClassifier(GroundedClassifier):
             encoded = self._space.encode(passages, targets.last[part], self._device)
             points, rows = joined(encoded, uses.vectors[part]), targets.rows[part]
             for row in np.unique(rows).tolist():
-                own = probabilities(points[rows == row], self._stored.centres(row))
+                own = self._stored.centres(row).probabilities(points[rows == row])
                 verdicts.probabilities[
                     starts[part[rows == row], None] + np.arange(own.shape[1])
                 ] = own

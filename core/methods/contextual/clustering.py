@@ -15,14 +15,15 @@ from sensestream.core.methods.grounded.clustering import (
 )
 from sensestream.core.methods.grounded.continuity import PreviousTags, unclaimed
 from sensestream.core.methods.grounded.merging import join_names, likeness, to_nearest, varied
+from .tables import Centres
 
 SHIFTS = {"coarse": -0.06, "default": 0.0, "fine": 0.06}
 """What each granularity adds to the two thresholds."""
-_MERGE_ABOVE, _TWINS_ABOVE = 0.68, 0.78
+_MERGE_ABOVE, _TWINS_ABOVE = 0.72, 0.76
 """Of `likeness`: by vectors and substitutes, and then by substitutes alone."""
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.12, 0.1
 _SUBSTITUTES, _EVERYWHERE = 0.15, 0.9
-_MOST_CLUSTERS, _USES_A_CLUSTER = 20, 7
+_MOST_CLUSTERS, _USES_A_CLUSTER, _ROUNDS = 20, 7, 2
 _LEAST_SENSE, _LEAST_SEGMENTS = 0.025, 3
 
 
@@ -46,6 +47,7 @@ class Similarities(NamedTuple):
 
 
 def cluster(
+    fine: Ints,
     points: Floats,
     similarities: Similarities,
     hints: Hints,
@@ -54,11 +56,13 @@ def cluster(
     shift: float,
 ) -> Ints:
     """Each use's sense, numbered from 0 with no gaps. O(uses² * width)."""
-    labels = merge(similarities.whole, _overcluster(similarities.whole), _MERGE_ABOVE + shift)
-    labels = merge(similarities.substitutes, labels, _TWINS_ABOVE + shift)
-    labels = join_names(labels, hints)
-    kept = substantial(labels, hints, _LEAST_SENSE, _LEAST_SEGMENTS) & varied(labels, hints)
-    labels = without_gaps((points @ unit(membership(labels)[kept] @ points).T).argmax(axis=1))
+    labels = fine
+    for _ in range(_ROUNDS):
+        labels = merge(similarities.whole, labels, _MERGE_ABOVE + shift)
+        labels = join_names(merge(similarities.substitutes, labels, _TWINS_ABOVE + shift), hints)
+        kept = substantial(labels, hints, _LEAST_SENSE, _LEAST_SEGMENTS) & varied(labels, hints)
+        centres = Centres.of(membership(labels)[kept], points)
+        labels = without_gaps(centres.probabilities(points).argmax(axis=1))
     if earlier and earlier.binding:
         labels = _reconcile(similarities.whole, labels, earlier, hints, shift)
         return to_nearest(
@@ -84,13 +88,13 @@ def merge(similarity: Floats, labels: Ints, above: float) -> Ints:
     return labels
 
 
-def _overcluster(similarity: Floats) -> Ints:
+def overcluster(similarity: Floats) -> Ints:
     """By Ward's linkage."""
     if len(similarity) < 2:
         return np.zeros(len(similarity), np.int64)
     distances = squareform(np.sqrt(np.maximum(2 - 2 * similarity, 0)), checks=False)
     count = int(np.clip(len(similarity) // _USES_A_CLUSTER, 2, _MOST_CLUSTERS))
-    return np.asarray(fcluster(linkage(distances, "ward"), count, "maxclust"), np.int64)
+    return np.asarray(fcluster(linkage(distances, "ward"), count, "maxclust") - 1, np.int64)
 
 
 def _reconcile(

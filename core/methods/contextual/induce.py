@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sensestream.core.arrays import Packed
 from sensestream.core.encoding.encoder import Encoder
 from sensestream.core.methods.grounded.induce import induce_rest
 from sensestream.core.methods.grounded.inputs import Inputs, read_inputs
@@ -13,7 +12,7 @@ from sensestream.core.model.induced import Induced, InductionJob
 from sensestream.core.store.encodings import Encodings
 from sensestream.core.text.words import NOUN
 from .settings import ContextualSettings
-from .tables import ContextualArrays
+from .tables import Centres, ContextualArrays
 from .turns import Turns
 from .vectors import EncodedUses
 from .word import SenseFinder
@@ -53,7 +52,7 @@ def induce_contextual(job: InductionJob, settings: ContextualSettings) -> Induce
     return induced
 
 
-def _kept(inputs: Inputs, turns: Turns) -> dict[int, Packed]:
+def _kept(inputs: Inputs, turns: Turns) -> dict[int, Centres]:
     """The centres of the contextual words whose senses stay as they were."""
     if not (turns.earlier and inputs.previous):
         return {}

@@ -9,6 +9,7 @@ from sensestream.core.model.encoded import EncoderArrays
 from sensestream.core.model.induced import STRATA, InductionJob
 from sensestream.core.store.encodings import Encodings
 from sensestream.core.store.vocabulary import Vocabulary
+from .drift import drifting
 from .planning import Plan
 from .settings import ContextualSettings
 from .tables import ContextualArrays
@@ -20,7 +21,8 @@ _LISTED = 10
 
 
 class Turns:
-    """The watched words come first, then those that were contextual, then the next in line."""
+    """The watched words come first, then those that were contextual, then the changing ones and
+    the commonest."""
 
     def __init__(self, job: InductionJob, settings: ContextualSettings) -> None:
         self._job, self._settings = job, settings
@@ -62,6 +64,7 @@ class Turns:
         in_line = in_line[(ample & ~(were & inputs.kept))[in_line]]
         first, again = in_line[watched[in_line]], in_line[(were & ~watched)[in_line]]
         waiting = in_line[~(were | watched)[in_line]][: _NEXT_WORDS * bool(settings.budget_seconds)]
+        waiting = waiting[np.argsort(~drifting(inputs, waiting), kind="stable")]
         budget = settings.budget_seconds * self.checkpoint.shape().tokens_a_second
         paid = encodings.places_before(self.previous_model)
         plan = Plan(inputs.sample, np.concatenate([first, again, waiting]), paid, budget)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sensestream.core.errors import UsageError
-from sensestream.core.reading.streams import open_text
+from sensestream.core.reading.word_lists import read_word_list
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.passages import word_ids
 from sensestream.core.text.queries import Standing, look_up
@@ -21,8 +21,7 @@ def read_watched(file: str | None, recorded: list[str] | None) -> list[str]:
         if recorded:
             return recorded
         raise UsageError(f'--watch is "{file}", and there is no such file.')
-    with open_text(Path(file), None) as lines:
-        return sorted({word for line in lines if (word := " ".join(line.split()))})
+    return read_word_list(file)
 
 
 def rows_of(

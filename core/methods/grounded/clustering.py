@@ -39,18 +39,9 @@ class Hints(NamedTuple):
     """The uses from this one on are recent."""
 
 
-def cluster(
-    plain: Floats,
-    sharp: Floats,
-    hints: Hints,
-    *,
-    seeds: Floats,
-    shift: float,
-    rng: np.random.Generator,
-) -> Ints:
-    """Each use's sense, numbered from 0 with no gaps. O(uses * clusters * width * rounds)."""
+def cluster(plain: Floats, sharp: Floats, members: Floats, hints: Hints, shift: float) -> Ints:
+    """Each use's sense, numbered from 0 with no gaps, from the `members` of its fine clusters."""
     one = np.zeros(len(sharp), np.int64)
-    members = _overcluster(sharp, hints, seeds, rng)
     if len(members) < 2:
         return one
     sizes = members.sum(axis=1)
@@ -106,7 +97,7 @@ def join_twins(vectors: Floats, labels: Ints, above: float) -> Ints:
     return without_gaps(into[labels])
 
 
-def _overcluster(vectors: Floats, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Floats:
+def overcluster(vectors: Floats, hints: Hints, seeds: Floats, rng: np.random.Generator) -> Floats:
     """(clusters, uses), 1 for a member. Recent uses are clustered once more on their own, so
     that a young sense is not drowned."""
     n, recent = len(vectors), len(vectors) - hints.recent

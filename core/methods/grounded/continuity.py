@@ -2,7 +2,7 @@
 
 Spaces differ between models, so the previous model tags the new sample in its own. Its senses
 then stand unless a fresh clustering finds something clearly apart from them. Once a word's uses
-have doubled, the fresh clustering stands as it is, and only the ids are carried over.
+have multiplied, the fresh clustering stands as it is, and only the ids are carried over.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,9 @@ from .inputs import Inputs
 from .merging import to_nearest
 from .staleness import PreviousModel
 
-_SPLIT_MARGIN, _MERGE_MARGIN = 0.3, 0.12
+_SPLIT_MARGIN, _MERGE_MARGIN = 0.38, 0.12
+_LEAST_SETTLED = 14
+"""A handful of old uses can seem apart by chance, and every rebuild is another chance."""
 _FIRMNESS = 1.3
 """Each classifier is a little less sure than what it learnt from; this makes up for it."""
 
@@ -102,7 +104,8 @@ def reconcile(
     for sense, settled in unclaimed(fresh, earlier, hints):
         own = fresh == sense
         rest = unit((old * ~own) @ vectors) @ unit(own @ vectors)
-        if rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled:
+        clear = rest.max() < TWINS_ABOVE + shift - _SPLIT_MARGIN * settled
+        if clear and own.sum() >= _LEAST_SETTLED * settled:
             labels[own] = earlier.senses + sense
     labels = to_nearest(vectors, labels, substantial(labels, hints, LEAST_SENSE / 2))
     return join_twins(vectors, labels, TWINS_ABOVE + shift + _MERGE_MARGIN)

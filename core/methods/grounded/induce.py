@@ -10,7 +10,6 @@ from sensestream.core.messages import Example
 from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
 from sensestream.core.store.snapshot import Snapshot
-from sensestream.core.store.versions import from_ms
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.from_store import thesaurus_of
 from sensestream.core.thesaurus.settings import ThesaurusSettings
@@ -24,10 +23,11 @@ from .settings import GroundedSettings
 from .space import PREFIX
 from .staleness import CLUSTERED_AT, RebuildState
 from .tables import SenseTables
-from .word import Findings, WordUses, cluster_uses, summarise
+from .uses import WordUses
+from .word import Findings, cluster_uses, summarise
 
 _NEIGHBOURS, _CONNECTIVITY, _LEAST_SEED = 60, 10, 3
-_DOUBLED = 2
+_OUTGROWN, _AMPLE = 3, 3000
 _SMALL = 1_000_000
 """In a store of fewer tokens, a feature seen once still counts for the thesaurus."""
 
@@ -66,7 +66,7 @@ def induce_rest(
         quotes = dict(zip(rows.tolist(), job.quoter.quote_all(*places), strict=True))
         words, written = {}, iter(job.quoter.texts(*phrases))
         for row in sorted(found):
-            words[row] = _describe(row, found.pop(row), inputs, namer, quotes, written)
+            words[row] = _describe(row, found.pop(row), namer, quotes, written)
             advance(1)
     repeats, keepers = inputs.repeats
     state = RebuildState.pack(
@@ -96,15 +96,18 @@ def _thesaurus(snapshot: Snapshot, inputs: Inputs) -> Thesaurus:
 
 
 def _clustered_at(inputs: Inputs, job: InductionJob) -> tuple[Array, Mask]:
-    """A CLUSTERED_AT for each word, and whether its old senses bind it: new settings or rules free
-    it, as do twice the uses."""
+    """A CLUSTERED_AT for each word, and whether its old senses bind it. New settings or rules free
+    it, as do three to six times the uses, unless its sample was full."""
     counts, previous = inputs.vocabulary.counts, inputs.previous
     clustered_at, bound = np.zeros(len(counts), CLUSTERED_AT), np.zeros(len(counts), np.bool_)
     clustered_at["count"] = clustered_at["settled"] = counts
     clustered_at["numbered"] = job.snapshot.totals.numbered
     if previous and job.same_settings and previous.sampling == inputs.epoch.sampling:
         old = previous.clustered_at
-        bound = previous.had_senses & (counts < _DOUBLED * old["settled"].astype(np.int64))
+        settled = old["settled"].astype(np.int64)
+        # Each word at a growth of its own, so that no one rebuild redoes them all.
+        growth = _OUTGROWN * 2 ** ((inputs.vocabulary.ids >> np.uint64(54)) / 1024)
+        bound = previous.had_senses & ((counts < growth * settled) | (settled >= _AMPLE))
         clustered_at["settled"][bound] = old["settled"][bound]
         clustered_at[inputs.kept] = old[inputs.kept]
     return clustered_at, bound
@@ -152,7 +155,7 @@ def _places_of_examples(sample: Sample, found: Iterable[Findings]) -> tuple[Ints
     """The chosen uses' rows, documents, spans and sentences."""
     chosen = [np.array([-1])]
     for findings in found:
-        chosen += [findings.examples.ravel(), *(rows for _, rows in findings.movements.values())]
+        chosen += [findings.examples.ravel(), *(change.uses for change in findings.changes)]
     rows = np.unique(np.concatenate(chosen))[1:]
     uses: Array = sample.uses[rows]
     spans = _spans(uses)
@@ -175,7 +178,6 @@ def _spans(uses: Array) -> Ints:
 def _describe(
     row: int,
     findings: Findings,
-    inputs: Inputs,
     namer: Namer,
     quotes: dict[int, Example],
     written: Iterator[str],
@@ -191,6 +193,6 @@ def _describe(
         sense.phrases, sense.in_names = own, in_names
         if in_names:
             sense.label, sense.is_a = f"in names: {', '.join(own[:2]) or sense.label}", None
-    moved = {sense: (kind, quoted(rows)) for sense, (kind, rows) in findings.movements.items()}
-    since = None if inputs.since is None else from_ms(inputs.since)
-    return WordSenses(senses, findings.overlap, findings.counts, since, moved)
+    for change in findings.changes:
+        change.examples = quoted(change.uses)
+    return WordSenses(senses, findings.overlap, findings.counts, findings.changes)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Mask, commonest, shrink_quota
-from sensestream.core.change.trends import recent_since
+from sensestream.core.change.dated import periods_of
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.batches import Segments
@@ -18,7 +18,15 @@ from .embedding import context_lemmas, learn_space
 from .sampling import Sample, Sampler, Strata
 from .settings import GroundedSettings
 from .space import Space
-from .staleness import Epoch, PreviousModel, RebuildState, grown, in_removed_documents, surprising
+from .staleness import (
+    Epoch,
+    PreviousModel,
+    RebuildState,
+    grown,
+    in_removed_documents,
+    surging,
+    surprising,
+)
 from .survey import SURVEYED_TOKENS, Repeats, survey
 
 _USES, _NEW_USES = 3000, 300
@@ -41,7 +49,7 @@ class Inputs:
     """The words whose senses stay as they were."""
 
     def __post_init__(self) -> None:
-        self.vocabulary, self.since = self.sample.vocabulary, self.sample.since
+        self.vocabulary = self.sample.vocabulary
         self.lemma_rows = self.space.lemma_index.find(self.vocabulary.ids & ~CLASS_BITS)
         """Of each word's own lemma, in the space."""
 
@@ -84,11 +92,10 @@ class _InputReader:
     def __init__(self, job: InductionJob, settings: GroundedSettings, extras: ChooseExtras) -> None:
         snapshot, progress = self._snapshot, self._progress = job.snapshot, job.progress
         self._settings, self._extras = settings, extras
-        times = snapshot.times()[0]
-        self._since = recent_since(times, settings.recent_window)
-        self._has_background = len(times) < snapshot.totals.documents
+        self._periods = periods_of(snapshot, settings.recent_window)
+        self._has_background = len(snapshot.times()[0]) < snapshot.totals.documents
         self._share = min(1, SURVEYED_TOKENS / max(snapshot.totals.tokens, 1))
-        self.epoch = Epoch.of(snapshot.totals, self._since is not None)
+        self.epoch = Epoch.of(snapshot.totals, self._periods is not None)
         with progress.stage("Counting words"):
             self._words = count_words(snapshot)
 
@@ -112,18 +119,28 @@ class _InputReader:
         stored, state = inventory.stored, RebuildState(inventory.arrays)
         phrases = np.flatnonzero(stored.is_phrase)
         spelt = [inventory.name(row) for row in phrases.tolist()]
-        vocabulary = self._words.with_phrases(stored.ids[phrases], stored.counts[phrases], spelt)
+        new = self._batches("Finding phrases and repeats", after=epoch.numbered)
+        found = survey(new, self._words, share=1, tokens=self._snapshot.totals.tokens)
+        young = ~np.isin(found.phrases, stored.ids) & self._settings.phrases
+        young &= found.phrase_counts >= self._settings.min_uses
+        vocabulary = self._words.with_phrases(
+            np.append(stored.ids[phrases], found.phrases[young]),
+            np.append(stored.counts[phrases], found.phrase_counts[young]),
+            spelt + [""] * int(young.sum()),
+        )
         previous = PreviousModel.of(inventory, vocabulary)
         if previous.had_senses.sum() < inventory.notice.words:
             return None
         space, eligible = previous.tables.space, self._eligible(vocabulary)
-        new = self._batches("Finding repeats", after=epoch.numbered)
-        found = survey(new, self._words, share=1, tokens=self._snapshot.totals.tokens)
         repeats = Repeats(state.repeats, state.keepers).joined(found.repeats)
         strata = Strata((_NEW_USES, 0, 0))
         sampler = Sampler(vocabulary, previous.had_senses, space.lemma_index, repeats, strata)
         new_uses = sampler.draw(self._batches("Checking new text", after=epoch.numbered))
         stale = grown(previous, vocabulary) | surprising(previous, vocabulary, new_uses)
+        if self._periods:
+            stale |= surging(
+                previous, new_uses, self._snapshot.totals.tokens / max(epoch.tokens, 1) - 1
+            )
         stale |= in_removed_documents(previous, vocabulary, self._snapshot)
         kept = previous.had_senses & eligible & ~stale
         wanted = eligible & (stale | self._extras(vocabulary).drawn)
@@ -142,9 +159,9 @@ class _InputReader:
     ) -> Sample:
         quota = shrink_quota(_USES, vocabulary.counts[self._eligible(vocabulary)], _MOST_USES)
         strata, third = Strata((quota, 0, 0)), quota // 3
-        if self._since is not None:
+        if self._periods is not None:
             earlier = third if self._has_background else 2 * third
-            strata = Strata((third, earlier, third), self._since)
+            strata = Strata((third, earlier, third), self._periods)
         sampler = Sampler(vocabulary, wanted, lemmas, repeats, strata, share=self._share)
         return sampler.draw(self._batches("Drawing uses"))
 

@@ -5,11 +5,11 @@ import numpy as np
 from sensestream.core.arrays import Floats, Ints, Mask, unit
 from .clustering import Hints, membership, substantial, without_gaps
 
-_ONE_MEANING = -0.11
+_ONE_MEANING = -0.105
 _LIKENESS, _SIZE, _TIGHTNESS, _COMPANY = 0.59, -0.049, -0.441, 0.09
 """These weights are those that best predict how alike the contextual method finds two senses."""
 _LEAST_SENSE, _ONE_POSITION = 0.03, 0.7
-_IN_NAMES, _NAME_ALONE = 0.5, 0.3
+_IN_NAMES, _NAME_ALONE = 0.5, 0.4
 
 
 def join_meanings(vectors: Floats, labels: Ints, hints: Hints, shift: float) -> Ints:

@@ -13,6 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
+from sensestream.core.change.dated import Periods
+from sensestream.core.change.surges import WordTimeline
 from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_SEGMENT, RECENT, STRATA
 from sensestream.core.store.batches import NO_TIME, Segments
 from sensestream.core.store.blocks import Block, merge
@@ -37,13 +39,13 @@ class Strata(NamedTuple):
     """Uses are drawn apart from the background, the earlier and the recent documents."""
 
     quotas: tuple[int, int, int]
-    since: int | None = None
-    """Where the recent ones start. Undated documents are background; with no history, all are."""
+    periods: Periods | None = None
+    """Undated documents are background; with no history, all are."""
 
     def of(self, segments: Array) -> Ints:
-        if self.since is None:
+        if self.periods is None:
             return np.full(len(segments), BACKGROUND)
-        dated = np.where(segments["time"] >= self.since, RECENT, EARLIER)
+        dated = np.where(segments["time"] >= self.periods.since, RECENT, EARLIER)
         return np.where(segments["time"] != NO_TIME, dated, BACKGROUND)
 
 
@@ -51,16 +53,14 @@ class Strata(NamedTuple):
 class Sample:
     vocabulary: Vocabulary
     """With the lemmas that the pass met."""
-    since: int | None
-    """Where the recent documents start, if they make a history."""
     uses: Array
     """USE records, by word, then stratum, then place in the draw. A cell is a word's stratum."""
     bounds: Ints
     """Word w's uses from stratum s start at bounds[STRATA * w + s]."""
     totals: Ints
     """(words, STRATA): how many uses there were to draw from."""
-    volumes: Ints
-    """The content words in each stratum."""
+    timeline: WordTimeline | None
+    """If the documents make a history."""
     segments: Array
     """The records of those that the uses are in."""
     stream: Array
@@ -104,7 +104,7 @@ class Sampler:
         self._reservoir = Reservoir(np.array(strata.quotas), STRATA * len(vocabulary))
         self._totals = np.zeros(STRATA * len(vocabulary), np.int64)
         self._texts = [Text(*(np.empty(0, kind) for kind in ("u2", "i8", "i8", "u8")))]
-        self._volumes = np.zeros(STRATA, np.int64)
+        self._timeline = WordTimeline(strata.periods, len(vocabulary)) if strata.periods else None
         self._features: list[Block] = []
         self._kinds = [np.empty((2, 0), np.int32)]
 
@@ -116,11 +116,10 @@ class Sampler:
         pairs, size = np.hstack(self._kinds), max(len(self._vocabulary), 1)
         return Sample(
             vocabulary=self._speller.vocabulary(),
-            since=self._strata.since,
             uses=uses,
             bounds=np.searchsorted(uses["key"], cells),
             totals=self._totals.reshape(-1, STRATA),
-            volumes=self._volumes,
+            timeline=self._timeline,
             segments=segments,
             stream=stream,
             text=Text(*map(np.concatenate, zip(*self._texts, strict=True))),
@@ -143,7 +142,8 @@ class Sampler:
             within[tokens] = words[len(stream.tokens) :]
 
         strata = self._strata.of(segments)[passages.documents[last]]
-        self._volumes += np.bincount(strata, minlength=STRATA)
+        if self._timeline:
+            self._timeline.add(segments, passages.documents[last], words, self._wanted)
         own = self._wanted[words]
         first, last = first[own], last[own]
         cells = STRATA * words[own].astype(np.int64) + strata[own]

@@ -19,9 +19,9 @@ from .tables import SenseTables
 
 _SAMPLING = 2
 _REFRESH_AT = 0.25
-_SMALL = 1_000_000
-"""A store of fewer tokens takes seconds to do in full."""
-_GROWTH, _LEAST_GROWTH = 0.1, 8
+_SMALL = 100_000
+"""In a store of fewer tokens, the vectors gain much from any new text."""
+_GROWTH, _LEAST_GROWTH, _SURGE = 0.1, 8, 2.5
 _SURPRISE, _LEAST_SEGMENTS = 0.02, 4
 _POOR_FIT = 0.15
 """How often a new use lies as far from its sense as the farthest tenth of the old ones did."""
@@ -105,6 +105,17 @@ def grown(previous: PreviousModel, vocabulary: Vocabulary) -> Mask:
     enough = np.where(previous.had_senses, np.maximum(_GROWTH * before, _LEAST_GROWTH), 1)
     changed: Mask = more >= enough
     return changed
+
+
+def surging(previous: PreviousModel, new: Sample, growth: float) -> Mask:
+    """Words and phrases that the text of this epoch, which has `growth` times the tokens of all
+    before it, uses far more than that did."""
+    words, numbers = words_of(new.uses), new.segments["number"][new.uses["segment"]]
+    touched = np.zeros(len(new.totals), np.bool_)
+    touched[words[numbers > previous.clustered_at["numbered"][words]]] = True
+    counts, share = new.totals.sum(axis=1), growth / (1 + growth)
+    expected = share * previous.clustered_at["count"]
+    return np.asarray(touched & (counts >= np.maximum(_SURGE * expected, _LEAST_GROWTH)))
 
 
 def in_removed_documents(

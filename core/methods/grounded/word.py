@@ -1,7 +1,6 @@
 """The senses of one word, from its sample of uses."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,24 +14,22 @@ from sensestream.core.arrays import (
     kernel,
     unit,
 )
-from sensestream.core.change.trends import faded_together, movement, news
-from sensestream.core.model.induced import EARLIER, RECENT, STRATA, Movement, StratumCounts
+from sensestream.core.change.dated import from_the_start
+from sensestream.core.model.induced import STRATA, Change, SampleCounts
 from sensestream.core.text.collocations import TypicalPhrases
-from .clustering import Hints, cluster, membership
-from .contexts import frames_of
+from .clustering import cluster, membership, overcluster
 from .continuity import PreviousTags, reconcile
-from .inputs import Inputs
 from .merging import join_meanings, of_names
+from .news import changes_of, with_new_usages
 from .regression import Weights, fit
-from .sharpening import sharpen
 from .space import Space
 from .tables import WordTable
-from .vectors import SLOT_BIT, Collocates, UseVectors, embed, find_collocates
+from .uses import WordUses
+from .vectors import SLOT_BIT, Collocates, UseVectors
 
 EXAMPLES = 3
 CLUES = 16
 _SHARPNESS, _BY_CLUSTER = 12, 0.4
-_CHARACTERS_A_CONTENT_WORD = 11
 
 
 @dataclass(slots=True)
@@ -41,57 +38,19 @@ class Findings:
 
     table: WordTable
     shares: Floats
-    counts: StratumCounts
+    counts: SampleCounts
     clues: Ints
     """(senses, CLUES): rows of the space's lemmas, best first, then -1."""
     examples: Ints
     """(senses, EXAMPLES): rows of the sample, best first, then -1."""
-    movements: dict[int, tuple[Movement, Ints]]
-    """The senses that have emerged or faded, with examples from where they are common."""
+    changes: list[Change]
+    """Their uses are rows of the sample: the examples."""
     phrases: TypicalPhrases
     """Its uses are rows of the sample."""
     in_names: Mask
     overlap: Floats | None
     order: Ints
     """The label that each sense had."""
-
-
-class WordUses:
-    """One word's sampled uses as vectors: all of them, or these `rows` of the sample."""
-
-    def __init__(self, word: int, inputs: Inputs, rows: Ints | None = None) -> None:
-        self.word, self.sample, self.space = word, inputs.sample, inputs.space
-        starts = self.sample.bounds[STRATA * word : STRATA * (word + 1) + 1]
-        self.rows = np.arange(starts[0], starts[-1]) if rows is None else rows
-        self.records = self.sample.of(word) if rows is None else self.sample.uses[rows]
-        self.strata = np.searchsorted(starts, self.rows, "right") - 1
-        contexts, own = self.records["context"], int(inputs.lemma_rows[word])
-        self._own = own
-        stream, phrases = self.sample.stream, self.records["phrase"]
-        self.collocates = find_collocates(self.space, stream, contexts, own)
-        self.embedded = embed(self.space, stream, contexts, own, collocates=self.collocates)
-        self.hints = Hints(
-            sources=np.where(phrases < 0, self.records["segment"], -1 - phrases),
-            segments=self.records["segment"],
-            names=self.records["name"],
-            in_names=self.records["in_name"],
-            frames=frames_of(contexts),
-            recent=int(np.searchsorted(self.strata, RECENT)),
-        )
-
-    @cached_property
-    def sharp(self) -> Floats:
-        return sharpen(self.embedded, len(self.collocates.keys))
-
-    def in_sentences(self) -> UseVectors:
-        """With about their sentences alone for context, which is all that many texts have."""
-        contexts = self.records["context"].copy()
-        for side, extent in (("before", "lead"), ("after", "trail")):
-            words = self.records[extent] // _CHARACTERS_A_CONTENT_WORD + 1
-            contexts[side] = np.minimum(contexts[side], words)
-        return embed(
-            self.space, self.sample.stream, contexts, self._own, collocates=self.collocates
-        )
 
 
 def cluster_uses(
@@ -108,11 +67,15 @@ def cluster_uses(
     `shift` is added to the thresholds of merging.
     """
     plain = uses.embedded.vectors
-    labels = cluster(plain, uses.sharp, uses.hints, seeds=ego_seeds, shift=shift, rng=rng)
-    labels = join_meanings(plain, labels, uses.hints, shift)
+    fine = overcluster(uses.sharp, uses.hints, ego_seeds, rng)
+    labels = join_meanings(
+        plain, cluster(plain, uses.sharp, fine, uses.hints, shift), uses.hints, shift
+    )
     if earlier and earlier.binding:
-        return reconcile(plain, labels, earlier, uses.hints, shift)
-    return labels
+        labels = reconcile(plain, labels, earlier, uses.hints, shift)
+    # Those that were made of the recent uses alone would seem new whatever they hold.
+    of_all_times = fine[fine[:, : uses.hints.recent].any(axis=1) | (uses.hints.recent == 0)]
+    return with_new_usages(uses, plain, labels, of_all_times > 0, earlier)
 
 
 def summarise(
@@ -143,16 +106,14 @@ def summarise(
     if points is not None:  # 3. what people need
         cosines = points @ unit(members @ points).T
     merit = _merit(records, cosines, labels)
-    documents = sample.segments["number"][segments]  # as evidence of change, a long text is one
-    counts = StratumCounts(
-        drawn,
-        count_distinct(strata * count + labels, documents, STRATA * count).reshape(STRATA, -1),
-        count_distinct(strata, documents, STRATA),
+    documents = sample.segments["number"][segments]
+    counts = SampleCounts(
+        sizes, count_distinct(labels, documents, count), len(np.unique(documents))
     )
-    movements = {}
-    for sense, kind in _movements(counts, estimated / np.maximum(sample.volumes, 1)[:, None]):
-        within = np.where(strata == (RECENT if kind == "emerged" else EARLIER), merit, -np.inf)
-        movements[sense] = kind, _best(within, labels, segments, count, word.rows)[sense]
+    changes = changes_of(word, labels)
+    for change in changes:
+        times = sample.segments["time"][segments]
+        change.uses = word.rows[from_the_start(change.uses, merit, segments, times)]
     phrases = TypicalPhrases(records["around"], labels, segments, word.space.lemma_shares)
     phrases.uses = word.rows[phrases.uses]
     return Findings(
@@ -161,7 +122,7 @@ def summarise(
         counts=counts,
         clues=_clues(word.space, collocates, uses, labels, count),
         examples=_best(merit, labels, segments, count, word.rows),
-        movements=movements,
+        changes=changes,
         phrases=phrases,
         in_names=of_names(labels, word.hints) & (count > 1),
         overlap=earlier.overlap(labels, count) if earlier else None,
@@ -180,22 +141,6 @@ def _train(
     return fit(word.in_sentences(), targets, len(word.collocates.keys), rng)
 
 
-def _movements(counts: StratumCounts, frequencies: Floats) -> list[tuple[int, Movement]]:
-    documents, of_documents = counts.documents[EARLIER:], counts.of_documents[EARLIER:]
-    if not of_documents.all():
-        return []
-    kinds = [movement(own, of_documents) for own in documents.T]
-    if "faded" not in kinds:
-        for sense in faded_together(documents):
-            kinds[sense] = "faded"
-    moved = []
-    for sense, kind in enumerate(kinds):
-        if kind:
-            before, after = frequencies[EARLIER:, sense] + 1e-12
-            moved.append(((sense, kind), after / before if kind == "emerged" else before / after))
-    return news(moved)
-
-
 def _merit(records: Array, cosines: Floats, labels: Ints) -> Floats:
     """A good example is typical of its sense, unlike the others, and a sentence of fair length."""
     own = np.arange(len(labels)), labels
@@ -206,7 +151,7 @@ def _merit(records: Array, cosines: Floats, labels: Ints) -> Floats:
 
 
 def _best(merit: Floats, labels: Ints, segments: Ints, count: int, rows: Ints) -> Ints:
-    order = np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]
+    order = np.argsort(-merit, kind="stable")
     chosen = _first_of_each(order, labels, np.ascontiguousarray(segments), count)
     return np.where(chosen < 0, -1, rows[chosen])
 

@@ -37,7 +37,9 @@ def demo(home: Home) -> None:
                 )
     _heading(f"Learning from {len(documents)} short model-written texts")
     quick = RebuildSettings(method="grounded")  # it needs no download
-    show_learnt(sensestream.learn(documents, dir=home, rebuild=quick, progress=Bars()), home)
+    show_learnt(
+        sensestream.learn(documents, dir=home, rebuild=quick, progress=Bars()), home, news=False
+    )
     model = sensestream.Model.open(home)
     _heading(f'The senses of "{_WORD}"')
     show_senses(model.senses(_WORD))

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import sensestream
 from sensestream.cli.app import command, open_model, option, refuse
 from sensestream.cli.output import Bars, note
 from sensestream.cli.pipes import write
-from sensestream.core.errors import UsageError
+from sensestream.core.errors import InputError, UsageError
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import ModelChoice
+from sensestream.core.usage.settings import HistorySettings
 
 if TYPE_CHECKING:
     from sensestream.core.model.inventory import Inventory
 
-What = Literal["senses", "thesaurus", "counts", "ego"]
+What = Literal["senses", "thesaurus", "counts", "ego", "history"]
 ExportFormat = Literal["jsonl", "csv", "josimtext", "twsi", "svg", "graphml"]
 
 _FORMATS: dict[What, tuple[ExportFormat, ...]] = {
@@ -25,6 +27,7 @@ _FORMATS: dict[What, tuple[ExportFormat, ...]] = {
     "thesaurus": ("josimtext",),
     "counts": ("josimtext",),
     "ego": ("svg", "graphml", "jsonl"),
+    "history": ("csv", "svg", "jsonl"),
 }
 _BY_SUFFIX = {"json": "jsonl", "tsv": "josimtext"}
 
@@ -34,9 +37,12 @@ def export(
     what: Annotated[What, typer.Argument(help="What to export.")],
     home: Home,
     choice: ModelChoice,
-    word: str | None = typer.Argument(None, help="Only this word. An ego needs one."),
+    over_time: HistorySettings,
+    words: list[str] | None = typer.Argument(
+        None, help="Only this word. An ego needs one, and a history one or more."
+    ),
     format: ExportFormat | None = option(
-        None, "For senses: jsonl, csv, josimtext, twsi. For ego: svg, graphml, jsonl."
+        None, "For senses: jsonl, csv, josimtext, twsi; ego: svg, graphml; history: csv, svg."
     ),
     output: Path | None = option(
         None, "A file, whose name may tell the format; or a folder.", "--output", "-o"
@@ -44,8 +50,10 @@ def export(
     top: int = option(48, "Neighbours in an ego network.", min=1, max=200),
     trigrams: bool = option(False, "Count trigram features, not dependencies.", "--trigrams"),
 ) -> None:
-    """Write senses, the thesaurus, counts or a word's ego network for other tools."""
-
+    """Write senses, the thesaurus, counts, an ego network or histories for other tools."""
+    word = words[0] if words else None
+    if len(words or ()) > 1 and what != "history":
+        raise UsageError(f"Only a history takes several words, and {what} takes one.")
     suffix = output.suffix[1:].lower() if output else ""
     named = (own for own in _FORMATS[what] if own == _BY_SUFFIX.get(suffix, suffix))
     format = format or next(named, _FORMATS[what][0])
@@ -53,6 +61,8 @@ def export(
         raise UsageError(f"--format is {format}; for {what}, choose {', '.join(_FORMATS[what])}.")
     if what != "ego":
         refuse("goes with ego", "--top")
+    if what != "history":
+        refuse("goes with history", HistorySettings)
     if what != "counts":
         refuse("goes with counts", "--trigrams")
     else:
@@ -63,8 +73,11 @@ def export(
             )
         _counts(home, output, trigrams)
         return
-    inventory = open_model(home, choice).inventory
-    if what == "ego":
+    model = open_model(home, choice)
+    inventory = model.inventory
+    if what == "history":
+        pieces = _histories(sensestream.Corpus(home, model), words or [], over_time.period, format)
+    elif what == "ego":
         pieces = _ego(inventory, word, format, top)
     else:
         pieces = _senses(inventory, word, format) if what == "senses" else _similar(inventory, word)
@@ -116,3 +129,18 @@ def _ego(inventory: "Inventory", word: str | None, format: ExportFormat, top: in
     if format == "jsonl":
         return json_lines([network])
     return iter([to_svg(network) if format == "svg" else to_graphml(network)])
+
+
+def _histories(
+    corpus: "sensestream.Corpus", words: list[str], period: str | None, format: ExportFormat
+) -> Iterator[str]:
+    from sensestream.core.export import charts, inventories, sheets
+
+    if not words:
+        raise UsageError('Name the words, as in "sensestream export history bass cloud".')
+    histories = [corpus.history(word, period) for word in words]
+    if reason := histories[0].reason:
+        raise InputError(reason)
+    if format == "svg":
+        return iter([charts.histories_svg(histories)])
+    return sheets.histories_csv(histories) if format == "csv" else inventories.json_lines(histories)

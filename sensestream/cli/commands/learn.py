@@ -1,13 +1,14 @@
 """Commands that fill the store and make models."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
 import sensestream
 from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.output import Bars, note, out, print_json
-from sensestream.core.messages import ModelNotice
+from sensestream.cli.trends import show_news
+from sensestream.core.messages import ModelNotice, NewsKind
 from sensestream.core.pipeline.settings import LearnSettings, PoolSettings, RebuildSettings
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
@@ -16,7 +17,7 @@ from sensestream.core.tagging.settings import ModelChoice
 if TYPE_CHECKING:
     from sensestream.core.pipeline.learn import Learnt
 
-_FEW_WORDS = 30
+_FEW_WORDS, _NEWS = 30, 5
 
 
 @command("Learn")
@@ -81,7 +82,7 @@ def reparse(home: Home, pool: PoolSettings, json: Json = False) -> None:
         _show_model(notice, home)
 
 
-def show_learnt(learnt: "Learnt", home: Home) -> None:
+def show_learnt(learnt: "Learnt", home: Home, *, news: bool = True) -> None:
     counts = {"new": learnt.added, "replaced": learnt.replaced, "unchanged": learnt.unchanged}
     counts["erased and left out"] = learnt.erased
     fates = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
@@ -89,10 +90,10 @@ def show_learnt(learnt: "Learnt", home: Home) -> None:
     if fates:
         out.print(f"Store: {fates}; {learnt.tokens:,} tokens parsed.", soft_wrap=True)
     if learnt.model:
-        _show_model(learnt.model, home)
+        _show_model(learnt.model, home, news=news)
 
 
-def _show_model(notice: ModelNotice, home: Home) -> None:
+def _show_model(notice: ModelNotice, home: Home, *, news: bool = True) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
     if notice.method == "contextual":
         from sensestream.core.model.encoded import contextual_words
@@ -101,6 +102,13 @@ def _show_model(notice: ModelNotice, home: Home) -> None:
         done = len(contextual_words(inventory))
         if rest := int((inventory.induced.sizes > 0).sum()) - done:
             note(f"Contextual words: {done:,}. The other {rest:,} are grounded until their turn.")
+    if news:
+        events = sensestream.Corpus(home, open_model(home, ModelChoice(notice.model))).changes(
+            notice.time, kind=get_args(NewsKind), top=_NEWS
+        )
+        if events:
+            out.print('The strongest news; "sensestream changes" has more:')
+            show_news(events)
     if notice.words < _FEW_WORDS:
         from sensestream.core.usage.notes import too_little_text
 

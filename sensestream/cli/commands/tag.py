@@ -1,6 +1,7 @@
 """The `tag` command."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from sensestream.cli.pipes import as_ready, write
 from sensestream.cli.views import show_annotation
 from sensestream.core.errors import InputError, UsageError
 from sensestream.core.export.inline import inline as with_ids
+from sensestream.core.export.sheets import mentions_csv
 from sensestream.core.messages import Annotation, Context, Pos
 from sensestream.core.reading.fields import FieldSettings, Record, to_context
 from sensestream.core.reading.records import Item, Read, Rejected, RejectedRecord
@@ -48,6 +50,7 @@ def tag(
     span: str | None = option(None, "Tag only the word at START,END."),
     pos: Pos | None = option(None, "The word's part of speech."),
     inline: bool = option(False, "Print the text with senses in place, as bass_2.", "--inline"),
+    csv: bool = option(False, "Print a row for each mention.", "--csv"),
     json: Json = False,
 ) -> None:
     """Tag each known noun of a text with its sense. Files are answered in JSON Lines."""
@@ -61,6 +64,8 @@ def tag(
         refuse("says how to read files, so it goes with --input", ReadSettings)
     if inline:
         refuse("has no place in --inline, which prints only the text", "--enrich", "--explain")
+    if csv:
+        refuse("does not go with --csv", "--inline", "--json", "--enrich", "--explain")
     model = sensestream.Model.open(home, settings)
     if stored:
         batches = _stored(home, model, word, pos)
@@ -69,9 +74,12 @@ def tag(
         ready = as_ready(items, _size, _BATCH_CHARACTERS)
         batches = (_answer(model, own, word, pos) for own in ready)
     rejected = 0
-    for answers in batches:
+    for number, answers in enumerate(batches):
         rejected += sum(answer.failed for answer in answers)
-        if inline and json:
+        if csv:
+            rows = mentions_csv((answer.text, answer.annotation) for answer in answers)
+            write(islice(rows, bool(number), None))  # the header once
+        elif inline and json:
             print_json(_inlined(answer) for answer in answers)
         elif inline:
             write(" ".join(with_ids(a.text, a.annotation).splitlines()) + "\n" for a in answers)

@@ -7,9 +7,8 @@ import typer
 import sensestream
 from sensestream.cli.app import Json, command, open_model, option, refuse
 from sensestream.cli.concordance import show_concordance
-from sensestream.cli.output import Bars, note, print_json
+from sensestream.cli.output import note, print_json
 from sensestream.cli.pipes import write
-from sensestream.cli.trends import show_candidate, show_event
 from sensestream.core.errors import UsageError
 from sensestream.core.export.sheets import uses_csv
 from sensestream.core.settings import Home
@@ -61,45 +60,3 @@ def uses(
     elif not page.uses:
         dated = " An undated document is in no time range." if since or until else ""
         note(f"There are only {page.total:,} uses." if page.total else f"No uses.{dated}", "dim")
-
-
-_TOP = 20
-
-
-@command("Look")
-def changes(
-    home: Home,
-    choice: ModelChoice,
-    since: str | None = option(None, "Events raised from this time on: 2025-03-01, or 30d (ago)."),
-    word: str | None = option(None, "Only this word or sense."),
-    before: str | None = option(None, "Compare this time range, such as 2020..2024-06, …"),
-    after: str | None = option(None, "… with this one, such as 2025."),
-    top: int | None = option(
-        None, f"Only the newest events; or so many candidates, not {_TOP}.", min=1
-    ),
-    json: Json = False,
-) -> None:
-    """Show the senses that emerged, faded, split or merged; or compare two time ranges."""
-    from sensestream.core.usage.events import read_events
-
-    if (before is None) != (after is None) or (before is not None and since is not None):
-        raise UsageError("To compare, give both --before and --after, and no --since.")
-    model = open_model(home, choice)
-    if before is not None and after is not None:
-        corpus = sensestream.Corpus(home, model)
-        candidates = corpus.compare(before, after, word=word, limit=top or _TOP, progress=Bars())
-        if json:
-            print_json(candidates)
-        for candidate in () if json else candidates:
-            show_candidate(candidate)
-        if not candidates:
-            note("No sense's share differs much between these time ranges.", "dim")
-        return
-    refuse("goes with --before and --after", ModelChoice)
-    events = read_events(home, model.inventory, since, word)[-top if top else 0 :]
-    if json:
-        print_json(events)
-    for event in () if json else events:
-        show_event(event)
-    if not events:
-        note("No events. To see smaller changes, compare with --before and --after.", "dim")

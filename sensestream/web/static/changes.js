@@ -6,6 +6,8 @@ import { choices, count, day, example, failure, meter, notice, number, palette, 
 
 const PAGE = 20;
 const KINDS = {
+  appeared: "The word is new.",
+  surged: "The word has taken off.",
   emerged: "Its share has risen by more than chance.",
   faded: "Its share has fallen away.",
   discovered: "There is now enough text to tell it from the other senses.",
@@ -14,21 +16,23 @@ const KINDS = {
 };
 
 const badge = (kind) => h("span.badge", { "data-kind": kind }, kind);
+const isOfWord = ({ event }) => event === "appeared" || event === "surged";
+const subject = (event) => (isOfWord(event) ? event.word : event.sense);
 const address = ({ word, sense }) => wordAddress(word, { sense });
 
 export const eventLine = (event) =>
   h("a.event-line", { href: address(event) },
     badge(event.event),
-    h("strong", event.sense),
+    h("strong", subject(event)),
     h("span.label", event.label),
     h("small", `${percent(event.before.share)} → ${percent(event.after.share)}`),
   );
 
-const prevalence = (name, { share, documents, of_documents }) =>
+const prevalence = (name, { share, documents, of_documents }, ofWord) =>
   h("div.prevalence",
-    h("div.heading", h("span", name), h("span", h("strong", percent(share)), " of sampled uses")),
+    h("div.heading", h("span", name), h("span", h("strong", percent(share)), ofWord ? " of documents" : " of sampled uses")),
     meter(share),
-    h("small", `In ${number(documents)} of ${count(of_documents, "document")} with the word`),
+    h("small", `In ${number(documents)} of ${count(of_documents, "document")}${ofWord ? "" : " with the word"}`),
   );
 
 function eventCard(event) {
@@ -37,15 +41,15 @@ function eventCard(event) {
   return h("article.card.event", { "--c": palette([sense])(sense) },
     h("header",
       badge(event.event),
-      h("h2", h("a", { href: address(event) }, sense)),
+      h("h2", h("a", { href: address(event) }, subject(event))),
       h("span.label", event.label),
       h("small", `Model ${event.model} · ${day(event.time)}`),
     ),
     h("div",
       event.phrases && h("p.phrases", `As in: ${event.phrases.join(", ")}`),
       h("p", KINDS[event.event], heirs),
-      prevalence(since ? `Before ${day(since)}` : "Before", event.before),
-      prevalence(since ? "Since then" : "After", event.after),
+      prevalence(since ? `Before ${day(since)}` : "Before", event.before, isOfWord(event)),
+      prevalence(since ? "Since then" : "After", event.after, isOfWord(event)),
     ),
     h("div.examples", event.examples.map(example)),
   );
@@ -54,11 +58,11 @@ function eventCard(event) {
 export async function changesPage({ kind = "" }) {
   const feed = h("div.feed");
   const load = latest(
-    (top) => get("changes", { kind, top: top + 1 }),
+    (top) => get("changes", { kind, sort: "strongest", top: top + 1 }),
     (events, top) =>
       put(feed,
         events.slice(0, top).map(eventCard),
-        events.length > top && h("button.more", { type: "button", onclick: () => load(top + PAGE) }, "Earlier changes"),
+        events.length > top && h("button.more", { type: "button", onclick: () => load(top + PAGE) }, "More changes"),
         !events.length && notice(kind
           ? `No sense has ${kind === "discovered" ? "been " : ""}${kind} so far.`
           : "Nothing has changed so far. Changes show when documents have dates, or from one model to the next."),
@@ -72,6 +76,6 @@ export async function changesPage({ kind = "" }) {
     load(PAGE);
   });
   await load(PAGE);
-  const intro = h("div.intro", h("h1", "What changed"), h("p", "Senses that came, went or moved, newest first."));
+  const intro = h("div.intro", h("h1", "What changed"), h("p", "Words and senses that came, went or moved, strongest first."));
   return { title: "Changes", content: [intro, filter, feed] };
 }

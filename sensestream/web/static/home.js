@@ -21,7 +21,7 @@ export function wordCard({ word, senses }) {
 export async function homePage() {
   const [words, events] = await Promise.all([
     get("ambiguous", { top: 24 }),
-    get("changes", { top: 4 }).catch(() => []),
+    get("changes", { top: 4, sort: "strongest" }).catch(() => []),
   ]);
   const content = [
     h("div.intro",

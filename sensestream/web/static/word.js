@@ -96,7 +96,7 @@ export async function wordPage(state, typed) {
       ? h("div.columns", h("div.stack", cards), h("div.stack.side", neighbours, stored && historyCard(asked, colour)))
       : optional("Words that start so", get("words", { prefix: word, top: 8 }).then(withSenses),
         (words) => h("div.word-cards", words.map(wordCard))),
-    senses.length > 0 && optional("Changes", get("changes", { word: asked, top: EVENTS_SHOWN }),
+    senses.length > 0 && optional("Changes", get("changes", { word: asked, top: EVENTS_SHOWN, sort: "strongest" }),
       (events) => h("div.card.event-lines", events.map(eventLine))),
     uses || h("section.concordance", heading("Concordance"), notice(NO_STORE)),
   ];

@@ -1,0 +1,165 @@
+"""One word's uses on the timeline, and the changes that they show."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct
+from sensestream.core.messages import NewsKind, Prevalence
+from sensestream.core.model.induced import Change
+from sensestream.core.store.batches import NO_TIME, source_id
+from sensestream.core.store.snapshot import Snapshot
+from .scanning import SIGNIFICANT, Rise, find_fall, find_rises, period_cuts
+from .trends import MIN_DOCUMENTS, faded_together, movement, news, recent_since
+
+_OTHER_SOURCES, _FOR_SOURCES, _ONE_SOURCE = 3, 500, 0.9
+_EXAMPLES = 3
+_FADING = 0.3
+"""What ends is less news than what begins."""
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A store's timeline."""
+
+    cuts: Ints
+    since: int
+    """Where the recent documents start."""
+    end: int
+    """Just past the last document's time."""
+    sources_vary: bool
+    sizes: Ints
+    """The documents in each."""
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1
+
+    def of(self, times: Ints) -> Ints:
+        return np.searchsorted(self.cuts, times, "right")
+
+
+def periods_of(snapshot: Snapshot, window: timedelta | None) -> Periods | None:
+    """None if the documents make no history. `window` is the length of the recent time."""
+    times, numbers = snapshot.times()
+    if (since := recent_since(times, window)) is None:
+        return None
+    cuts = period_cuts(times, since)
+    some = map(snapshot.document, numbers[:: 1 + len(numbers) // _FOR_SOURCES].tolist())
+    sources = Counter(map(source_id, filter(None, some)))
+    vary = max(sources.values()) < _ONE_SOURCE * sources.total()
+    sizes = np.diff([0, *np.searchsorted(times, cuts), len(times)])
+    return Periods(cuts, since, int(times[-1]) + 1, vary, sizes)
+
+
+class DatedUses:
+    """Evidence is counted in documents, so that one long text proves nothing."""
+
+    def __init__(self, periods: Periods, records: Array, original: Mask) -> None:
+        """`records` has each use's DOCUMENT. One that is not `original` repeats an earlier one."""
+        self._periods, self._records = periods, records
+        self.period = periods.of(records["time"])
+        self.dated: Mask = records["time"] != NO_TIME
+        self.counted: Mask = self.dated & original
+
+    def documents(self, chosen: Mask) -> Ints:
+        """Period by period."""
+        own = chosen & self.counted
+        return count_distinct(self.period[own], self._records["number"][own], len(self._periods))
+
+    def within(self, start: int, end: int) -> Mask:
+        return self.counted & (self.period >= start) & (self.period < end)
+
+    def before(self, time: int) -> Mask:
+        return np.asarray(self.counted & (self._records["time"] < time))
+
+    def is_widespread(self, chosen: Mask) -> bool:
+        """In enough documents and, where the store has several sources, not nearly all of one."""
+        records = self._records[chosen]
+        sources = records["source"][np.unique(records["number"], return_index=True)[1]]
+        commonest = np.unique(sources, return_counts=True)[1].max(initial=0)
+        enough = not self._periods.sources_vary or len(sources) - commonest >= _OTHER_SOURCES
+        return len(sources) >= MIN_DOCUMENTS and enough
+
+    def rises(self, chosen: Mask, among: Mask, least: float = SIGNIFICANT) -> list[Rise]:
+        found = find_rises(self.documents(chosen), self.documents(among), least)
+        return [rise for rise in found if self.is_widespread(chosen & self.within(*rise[:2]))]
+
+    def lateness(self, groups: Mask, labels: Ints) -> Floats:
+        """How far each group's uses come after the others of their senses, in standard errors. It
+        is a quick look at which groups could have risen."""
+        ranks, counted = self.period.astype(np.float32), self.counted
+        sizes = np.maximum(np.bincount(labels, counted), 1)
+        offsets = (ranks - (np.bincount(labels, ranks * counted) / sizes)[labels]) * counted
+        spreads = np.sqrt(np.bincount(labels, offsets**2) / sizes)[labels] + 1e-9
+        return np.asarray(groups @ (offsets / spreads) / np.sqrt(groups.sum(axis=1) + 1))
+
+    def sense_changes(self, labels: Ints, word: Ints, volumes: Ints) -> list[Change]:
+        """Which senses have emerged or faded. `word` is in so many documents of each period,
+        and these have such `volumes` of text."""
+        members = labels == np.arange(labels.max() + 1)[:, None]
+        counts, totals = np.array(list(map(self.documents, members))), self.documents(self.counted)
+        moved: list[tuple[NewsKind, int, Rise]] = [
+            ("emerged", sense, rise)
+            for sense, own in enumerate(members)
+            for rise in self.rises(own, self.counted)
+        ]
+        moved += [("faded", *fall) for fall in self._falls(members, counts, totals)]
+        changes = []
+        for kind, sense, rise in moved:
+            sides = self.within(0, rise.began), self.within(rise.began, rise.end)
+            before, after = (self._prevalence(members[sense], side) for side in sides)
+            uses = np.flatnonzero(members[sense] & sides[kind == "emerged"])
+            change = self.change(kind, rise, uses, before, after)
+            change.sense, change.score = sense, rise.strength * (_FADING if kind == "faded" else 1)
+            # How much commoner the word is in all the text, and so the sense.
+            spans = slice(rise.began), slice(rise.began, rise.end)
+            early, late = (word[own].sum() / max(volumes[own].sum(), 1) for own in spans)
+            shares = before.share + 1e-3, after.share + 1e-3
+            growth = late * shares[1] / max(early * shares[0], 1e-12)
+            changes.append((change, growth if kind == "emerged" else 1 / max(growth, 1e-12)))
+        return news(changes)
+
+    def _falls(self, members: Mask, counts: Ints, totals: Ints) -> Iterator[tuple[int, Rise]]:
+        size, recent, fallen = (
+            len(totals),
+            int(np.searchsorted(self._periods.cuts, self._periods.since)) + 1,
+            {},
+        )
+        for sense, own in enumerate(counts):
+            if fall := find_fall(own, totals):
+                fallen[sense] = fall
+        of = np.array([totals[:recent].sum(), totals[recent:].sum()])
+        if not fallen and of.all():  # there are few recent documents, so less is asked of them
+            documents = np.array([counts[:, :recent].sum(axis=1), counts[:, recent:].sum(axis=1)])
+            alone = [at for at, own in enumerate(documents.T) if movement(own, of) == "faded"]
+            fallen = dict.fromkeys(
+                alone or faded_together(documents), Rise(recent, size, SIGNIFICANT)
+            )
+        for sense, fall in fallen.items():
+            if self.is_widespread(members[sense] & self.within(0, fall.began)):
+                yield sense, fall
+
+    def change(
+        self, kind: NewsKind, rise: Rise, uses: Ints, before: Prevalence, after: Prevalence
+    ) -> Change:
+        cuts, times = self._periods.cuts, self._records["time"][uses]
+        since = int(cuts[rise.began - 1])
+        until = int(cuts[rise.end - 1]) if rise.end <= len(cuts) else self._periods.end
+        began = since if kind == "faded" else int(times.min())
+        return Change(kind, 0, before, after, since, until, began, rise.strength, uses)
+
+    def _prevalence(self, chosen: Mask, among: Mask) -> Prevalence:
+        share = round(float(chosen[among].mean()), 4)
+        return Prevalence(
+            share, int(self.documents(chosen & among).sum()), int(self.documents(among).sum())
+        )
+
+
+def from_the_start(uses: Ints, merit: Floats, segments: Ints, times: Ints) -> Ints:
+    """The best of the first few of these uses, then the best of all, each from another segment."""
+    first = uses[np.argsort(times[uses], kind="stable")[: 2 + len(uses) // 50]]
+    ranked = np.append(first[merit[first].argmax()], uses[np.argsort(-merit[uses], kind="stable")])
+    return ranked[np.sort(np.unique(segments[ranked], return_index=True)[1])[:_EXAMPLES]]
