@@ -33,12 +33,15 @@ class Lineage:
         self.retired = dict(previous.stored.retired) if previous else {}
         self.last_senses: dict[str, int] = {}
         self.events: list[SenseEvent] = []
+        self.scores: dict[int, float] = {}
+        """Of earlier events whose change has grown, by their number."""
         self.words_lost = 0
         for id in self.retired:  # a model may have outlived its ledger
             self._note(id)
-        self._told: dict[str, list[SenseEvent]] = {}
-        for event in ledger.events(*get_args(NewsKind)).values():
-            self._told.setdefault(_subject(event.event, event.word, event.sense), []).append(event)
+        self._told: dict[str, dict[int, SenseEvent]] = {}
+        for number, event in ledger.events(*get_args(NewsKind)).items():
+            subject = _subject(event.event, event.word, event.sense)
+            self._told.setdefault(subject, {})[number] = event
 
     def name(self, word: str, old: list[Sense], new: WordSenses) -> None:
         """Fill in the ids of `new`."""
@@ -96,21 +99,31 @@ class Lineage:
             kind: EventKind = "split" if old.sense in into or len(into) > 1 else "merged"
             event = self._report(kind, old, before, _prevalence(new, rows))
             event.into, event.examples = into, [e for heir in heirs for e in heir.examples[:2]]
-        elif [event.event for event in self._told.get(old.sense, [])][-1:] != ["faded"]:
+        elif not self._has_faded(old.sense):
             self._report("faded", old, before, _prevalence(new, [])).examples = []
 
+    def _has_faded(self, sense: str) -> bool:
+        return [event.event for event in self._told.get(sense, {}).values()][-1:] == ["faded"]
+
     def tell(self, change: Change, sense: Sense) -> None:
-        """Each is told once. It is news again only if it began after all that was told of it."""
-        told = self._told.get(_subject(change.kind, sense.word, sense.sense), [])
+        """Each is told once. It is news again only if it began after all that was told of it.
+
+        A stream tells of a rise while it is still small, so its score follows it as it grows."""
+        told = self._told.get(_subject(change.kind, sense.word, sense.sense), {})
+        score = round(float(change.score), 1)
         if change.kind == "faded":
-            known = bool(told) and told[-1].event == "faded"
+            known = self._has_faded(sense.sense)
         else:
-            ends = (to_ms(e.until or e.time) for e in told if e.event != "faded")
-            known = change.since < max(ends, default=change.since)
+            rises = {number: event for number, event in told.items() if event.event != "faded"}
+            later = [n for n, e in rises.items() if change.since < to_ms(e.until or e.time)]
+            known = bool(later)
+            for number in later[:1]:
+                if score > self.scores.get(number, told[number].score or 0):
+                    self.scores[number] = score
         if not known:
             event = self._report(change.kind, sense, change.before, change.after)
             event.since, event.until = from_ms(change.since), from_ms(change.until)
-            event.began, event.score = from_ms(change.began), round(float(change.score), 1)
+            event.began, event.score = from_ms(change.began), score
             event.nature, event.examples = change.nature, change.examples
 
     def _report(

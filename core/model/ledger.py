@@ -56,6 +56,7 @@ class _Intent(msgspec.Struct):
     events: list[SenseEvent]
     last_senses: dict[str, int]
     lessons: dict[str, bytes | None]
+    scores: dict[int, float] = {}
 
 
 class Ledger:
@@ -105,9 +106,13 @@ class Ledger:
         events: Sequence[SenseEvent] = (),
         last_senses: Mapping[str, int] | None = None,
         lessons: Mapping[str, bytes | None] | None = None,
+        scores: Mapping[int, float] | None = None,
     ) -> None:
-        """`lessons` are the changed ones, None for one that is withdrawn."""
-        intent = _Intent(notice, list(events), dict(last_senses or {}), dict(lessons or {}))
+        """`lessons` are the changed ones, None for one that is withdrawn. `scores` are the new
+        ones of earlier events, by their number."""
+        intent = _Intent(
+            notice, list(events), dict(last_senses or {}), dict(lessons or {}), dict(scores or {})
+        )
         with self._db:
             row = notice.model, msgspec.json.encode(intent)
             self._db.execute("INSERT INTO intents VALUES (?, ?)", row)
@@ -179,6 +184,11 @@ class Ledger:
         messages = [("models", str(intent.notice.model), "model", encode(intent.notice))]
         messages += [("sense-events", e.word, e.event, encode(e)) for e in intent.events]
         run("INSERT INTO messages (topic, key, kind, payload) VALUES (?, ?, ?, ?)", messages)
+        run(
+            """UPDATE messages SET payload = CAST(json_set(CAST(payload AS TEXT), '$.score', ?)
+            AS BLOB) WHERE number = ?""",
+            [(score, number) for number, score in intent.scores.items()],
+        )
 
     def _change_lessons(self, lessons: Mapping[str, bytes | None]) -> None:
         run = self._db.executemany

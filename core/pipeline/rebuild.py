@@ -130,7 +130,12 @@ def _make_model(
                 lineage.tell(change, unpack_senses(trained.senses)[change.sense])
         notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
         ledger.publish(
-            notice, provenance, parts, events=lineage.events, last_senses=lineage.last_senses
+            notice,
+            provenance,
+            parts,
+            events=lineage.events,
+            last_senses=lineage.last_senses,
+            scores=lineage.scores,
         )
     if lineage.words_lost:
         progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")

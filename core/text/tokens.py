@@ -1,5 +1,6 @@
 """Token records from any source of parses: spaCy's documents, or CoNLL-U."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ Arc = tuple[str, int, int, int]
 """A token's dependency label, its start and end in the text, and how far off its head is."""
 _NO_ARC = "", 0, 0, 0
 _TokenFields = tuple[int, int, int, int, int, int, int, int, int]
+_PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
 
 
 def token_row(
@@ -34,7 +36,7 @@ def token_row(
 ) -> _TokenFields:
     """The fields of a TOKEN. A pipeline with no lemmatizer gets the form as the lemma."""
     form, (label, start, end, head) = fold(text), arc
-    lemma = fold(lemma) or form
+    lemma = form[:-1] if _PLURAL_ACRONYM.fullmatch(text) else fold(lemma) or form
     flags = WORDLIKE * is_wordlike(lemma) | HANDLE * text.startswith("@")
     if not text.islower():
         flags |= CAPITALISED * text.lstrip("@#")[:1].isupper() | UPPER_CASE * text.isupper()

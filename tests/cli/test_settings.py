@@ -19,6 +19,7 @@ from tests.commands import COMMANDS
 
 FUNCTIONS = {name: inspect.unwrap(command.callback) for name, command in COMMANDS.items()}
 OTHER_MEANINGS = {
+    ("changes", "watch"),
     ("senses", "pos"),
     ("similar", "pos"),
     ("tag", "pos"),
@@ -150,11 +151,10 @@ def test_ageing_out_says_how_many_went(run, demo_copy):
     assert "older than 30min: 467." in said and "lost their senses" in said
 
 
-def test_changes_shows_only_the_newest_with_top(run, demo_copy):
-    rebuild(demo_copy, RebuildSettings(granularity="coarse"))
-    every = run("changes", "--json", "--dir", demo_copy).stdout.splitlines()
-    newest = run("changes", "--json", "--top", 1, "--dir", demo_copy).stdout.splitlines()
-    assert len(every) > 1 and newest == every[-1:]
+def test_changes_shows_only_the_strongest_with_top(run, demo_dir):
+    every = run("changes", "--json", "--dir", demo_dir).stdout.splitlines()
+    top = run("changes", "--json", "--top", 1, "--dir", demo_dir).stdout.splitlines()
+    assert len(every) > 1 and top == [max(every, key=lambda line: json.loads(line)["score"])]
 
 
 @pytest.mark.parametrize("store_remembers", [True, False], ids=["store", "newest model"])

@@ -85,6 +85,14 @@ def test_an_archive_tells_when_each_word_came_and_ranks_boilerplate_last(tmp_pat
     assert len(news(tmp_path, "drone")) == 1
 
 
+def test_a_rise_that_goes_on_is_told_once_and_ranks_higher(demo_copy):
+    learn(on("drone", datetime(2027, 1, 1, tzinfo=UTC), 10, 25), dir=demo_copy)
+    (first,) = news(demo_copy, "drone")
+    learn(on("drone", datetime(2028, 1, 1, tzinfo=UTC), 10, 100), dir=demo_copy)
+    (grown,) = news(demo_copy, "drone")
+    assert grown.score > 2 * first.score and replace(grown, score=first.score) == first
+
+
 def test_a_new_phrase_does_not_wait_for_a_full_rebuild(demo_copy, monkeypatch):
     monkeypatch.setattr(staleness, "_SMALL", 0)
     space = Model.open(demo_copy).inventory.arrays["space.lemmas"]

@@ -71,6 +71,8 @@ def test_punctuation_parts_words_that_have_no_space_between_them(nouns, text):
         ("She works for Allied Banks in town.", "Banks", "bank"),
         ("She moved to Wales last year.", "Wales", "wales"),
         ("She moved to Athens last year.", "Athens", "athens"),
+        ("We show that LLMs can reason.", "LLMs", "llm"),
+        ("She sold all her CDs.", "CDs", "cd"),
         ("He died of AIDS in 1990.", "AIDS", "aids"),
     ],
 )

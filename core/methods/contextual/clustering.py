@@ -100,12 +100,14 @@ def overcluster(similarity: Floats) -> Ints:
 def _reconcile(
     similarity: Floats, fresh: Ints, earlier: PreviousTags, hints: Hints, shift: float
 ) -> Ints:
-    """The previous senses, with those of the `fresh` ones that are clearly apart from them."""
+    """The previous senses, with those of the `fresh` ones that are clearly apart from them.
+    A newcomer needs twice the segments, or one that just missed would come in by chance."""
     labels, old = earlier.labels.copy(), membership(earlier.labels)
+    large = substantial(fresh, hints, _LEAST_SENSE, 2 * _LEAST_SEGMENTS)
     for sense, settled in unclaimed(fresh, earlier, hints):
         own = fresh == sense
         groups = np.vstack([own, old * ~own])
         alike = likeness(groups @ similarity @ groups.T, groups.sum(axis=1))[0, 1:]
-        if alike.max() < _MERGE_ABOVE + shift - _SPLIT_MARGIN * settled:
+        if large[sense] and alike.max() < _MERGE_ABOVE + shift - _SPLIT_MARGIN * settled:
             labels[own] = earlier.senses + sense
     return merge(similarity, labels, _MERGE_ABOVE + shift + _MERGE_MARGIN)

@@ -95,7 +95,7 @@ def _sense_changes(word: WordUses, dated: DatedUses, labels: Ints) -> list[Chang
     changes = dated.sense_changes(labels, timeline.documents[word.word], timeline.volumes)
     for change in changes:
         if change.kind == "emerged":
-            alike, records = _slot_likeness(word, dated, change), word.records[change.uses]
+            alike, records = _likeness_to_earlier(word, dated, change), word.records[change.uses]
             again = (np.unique(records["segment"], return_counts=True)[1] > 1).mean()
             change.nature = _nature(records, alike)
             change.score *= (
@@ -104,20 +104,25 @@ def _sense_changes(word: WordUses, dated: DatedUses, labels: Ints) -> list[Chang
     return changes
 
 
-def _slot_likeness(word: WordUses, dated: DatedUses, change: Change) -> float:
-    """Of the new uses and all the word's earlier ones, by their places in the sentence alone."""
+def _likeness_to_earlier(word: WordUses, dated: DatedUses, change: Change) -> float:
+    """Of the new uses to all the word's earlier ones, by their places in the sentence. Little text
+    makes all places look alike, so uses that are opposed as a whole are unlike in any case."""
     groups = np.zeros((2, len(word.records)), np.float32)
     groups[0], groups[1, change.uses] = dated.before(change.since), 1
-    sums = groups @ word.slot_vectors
-    pairs = sums @ sums.T - np.diag(groups @ word.slot_vectors.any(axis=1))
-    return float(likeness(pairs, groups.sum(axis=1))[0, 1])
+
+    def by(vectors: Floats) -> float:
+        sums = groups @ vectors
+        pairs = sums @ sums.T - np.diag(groups @ vectors.any(axis=1))
+        return float(likeness(pairs, groups.sum(axis=1))[0, 1])
+
+    return min(by(word.slot_vectors), 1 + by(word.sharp))
 
 
-def _nature(records: Array, slot_likeness: float) -> Nature:
+def _nature(records: Array, alike: float) -> Nature:
     """A new topic changes the words around a use. A new meaning changes its slots too."""
     if records["in_name"].mean() >= _NAMES:
         return "name"
-    if slot_likeness >= _SAME_SLOTS:
+    if alike >= _SAME_SLOTS:
         return "topic"
     partners = records["around"]["partners"]
     commonest = np.unique(partners[partners > 0], return_counts=True)[1].max(initial=0)

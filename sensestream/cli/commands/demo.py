@@ -47,12 +47,11 @@ def demo(home: Home) -> None:
     for sentence in _SENTENCES:
         show_annotation(sentence, model.tag(sentence, word=_WORD))
     corpus = sensestream.Corpus(home, model)
-    for event in corpus.changes():
-        if event.event == "emerged" and not model.fate(event.sense):
-            _heading(f'A new sense of "{event.word}"')
-            show_sparklines(corpus.history(event.word))
-            out.print()
-            show_event(event)
+    for event in corpus.changes(kind="emerged", top=1):
+        _heading(f'A new sense of "{event.word}"')
+        show_sparklines(corpus.history(event.word))
+        out.print()
+        show_event(event)
     where = "" if home.dir == DEFAULT_DIR else f" --dir {home.dir}"
     _heading("Next")
     out.print(f"sensestream senses bank{where}")
