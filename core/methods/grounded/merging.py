@@ -36,13 +36,18 @@ def likeness(sums: Floats, sizes: Floats) -> Floats:
     return np.asarray(means / np.sqrt(np.outer(within, within)))
 
 
+def likeness_of_groups(members: Floats, vectors: Floats) -> Floats:
+    """`likeness`, from the uses' unit vectors."""
+    sums = members @ vectors
+    return likeness(sums @ sums.T - np.diag(members @ vectors.any(axis=1)), members.sum(axis=1))
+
+
 def _sameness(vectors: Floats, labels: Ints, hints: Hints) -> Floats:
     """(senses, senses). Two are likelier one if they are alike, if the smaller is small, if one is
     loose, and if they meet in the same texts, which seldom use a word in two meanings."""
     members = membership(labels)
-    sums, sizes = members @ vectors, members.sum(axis=1)
-    alike = likeness(sums @ sums.T - np.diag(members @ vectors.any(axis=1)), sizes)
-    tightness = np.linalg.norm(sums, axis=1) / sizes
+    alike, sizes = likeness_of_groups(members, vectors), members.sum(axis=1)
+    tightness = np.linalg.norm(members @ vectors, axis=1) / sizes
     segments = np.unique(hints.segments, return_inverse=True)[1]
     counts = np.bincount(
         segments * len(sizes) + labels, minlength=(segments.max() + 1) * len(sizes)

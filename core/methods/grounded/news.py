@@ -9,7 +9,7 @@ from sensestream.core.messages import Nature
 from sensestream.core.model.induced import Change
 from .clustering import without_gaps
 from .continuity import PreviousTags
-from .merging import likeness, varied
+from .merging import likeness_of_groups, varied
 from .uses import WordUses
 
 _CLEARLY, _STILL = 16.0, 6.0
@@ -69,9 +69,10 @@ def _new_usage(
         usage = first | (2 * votes >= votes.max()) & (votes > 0)
         trial = np.where(usage, labels.max() + 1, labels)
         if (within & ~usage).sum() >= _LEAST_LEFT and varied(trial, word.hints)[-1]:
-            for change in _sense_changes(word, dated, without_gaps(trial)):
+            trial = without_gaps(trial)
+            for change in _sense_changes(word, dated, trial):
                 if (
-                    change.sense == without_gaps(trial).max()
+                    change.sense == trial.max()
                     and change.kind == "emerged"
                     and change.score >= _NEWSWORTHY
                 ):
@@ -109,13 +110,8 @@ def _likeness_to_earlier(word: WordUses, dated: DatedUses, change: Change) -> fl
     makes all places look alike, so uses that are opposed as a whole are unlike in any case."""
     groups = np.zeros((2, len(word.records)), np.float32)
     groups[0], groups[1, change.uses] = dated.before(change.since), 1
-
-    def by(vectors: Floats) -> float:
-        sums = groups @ vectors
-        pairs = sums @ sums.T - np.diag(groups @ vectors.any(axis=1))
-        return float(likeness(pairs, groups.sum(axis=1))[0, 1])
-
-    return min(by(word.slot_vectors), 1 + by(word.sharp))
+    by_slots = float(likeness_of_groups(groups, word.slot_vectors)[0, 1])
+    return min(by_slots, 1 + float(likeness_of_groups(groups, word.sharp)[0, 1]))
 
 
 def _nature(records: Array, alike: float) -> Nature:
