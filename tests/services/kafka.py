@@ -18,14 +18,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sensestream.core.settings import cache_dir
+from tests.services.ports import free_port
 
 VERSION = "4.1.0"
 POM = f"""<project><modelVersion>4.0.0</modelVersion>
 <groupId>local</groupId><artifactId>broker</artifactId><version>1</version>
 <dependencies><dependency>
+<groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>2.0.17</version>
+</dependency><dependency>
 <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{VERSION}</version>
 </dependency></dependencies></project>"""
 JAVA = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+JAVA += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
 
 PASSWORD = "only-for-tests"
 ADMIN, GUEST = "admin", "guest"
@@ -36,12 +40,6 @@ shared_brokers = []
 
 class Unavailable(Exception):
     """This machine cannot run a broker."""
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def jars():
@@ -127,6 +125,7 @@ class Broker:
             "group.min.session.timeout.ms": 1000,
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 4000,
+            "initial.broker.registration.timeout.ms": 120_000,
             "log.cleaner.dedupe.buffer.size": 4 << 20,
             "log.index.size.max.bytes": 1 << 20,
             **dict(settings),

@@ -10,7 +10,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tests.services.deployment import PATIENCE, Worker
-from tests.services.kafka import free_port, make_certificate
+from tests.services.kafka import make_certificate
+from tests.services.ports import free_port
 from tests.services.programs import program
 
 _CONTROLLERS = "deployment,replicaset,statefulset,serviceaccount,persistentvolume-binder"

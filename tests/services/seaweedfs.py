@@ -8,7 +8,7 @@ from pathlib import Path
 import s3fs
 
 from tests.services.deployment import Worker
-from tests.services.kafka import free_port
+from tests.services.ports import free_port
 from tests.services.programs import program
 
 ADMIN, READER, SECRET = "admin", "reader", "only-for-tests"
@@ -21,11 +21,8 @@ class SeaweedFS:
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        ports = set()
-        while len(ports) < 8:
-            ports.add(free_port())
         self._ports = {
-            f"{part}.{port}": ports.pop()
+            f"{part}.{port}": free_port()
             for part in ("master", "volume", "filer", "s3")
             for port in ("port", "port.grpc")
         }

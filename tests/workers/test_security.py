@@ -8,7 +8,8 @@ from sensestream.core.errors import SenseStreamError
 from sensestream.workers.kafka.cluster import Cluster
 from sensestream.workers.settings import KafkaSettings, TopicSettings
 from tests.services.deployment import Deployment, until
-from tests.services.kafka import ADMIN, GUEST, PASSWORD, free_port, make_certificate
+from tests.services.kafka import ADMIN, GUEST, PASSWORD, make_certificate
+from tests.services.ports import free_port
 from tests.workers.texts import DOCUMENTS
 
 
