@@ -106,25 +106,29 @@ class Lineage:
         return [event.event for event in self._told.get(sense, {}).values()][-1:] == ["faded"]
 
     def tell(self, change: Change, sense: Sense) -> None:
-        """Each is told once. It is news again only if it began after all that was told of it.
-
-        A stream tells of a rise while it is still small, so its score follows it as it grows."""
-        told = self._told.get(_subject(change.kind, sense.word, sense.sense), {})
+        """Each is told once. It is news again only if it began after all that was told of it."""
         score = round(float(change.score), 1)
         if change.kind == "faded":
-            known = self._has_faded(sense.sense)
-        else:
-            rises = {number: event for number, event in told.items() if event.event != "faded"}
-            later = [n for n, e in rises.items() if change.since < to_ms(e.until or e.time)]
-            known = bool(later)
-            for number in later[:1]:
-                if score > self.scores.get(number, told[number].score or 0):
-                    self.scores[number] = score
-        if not known:
-            event = self._report(change.kind, sense, change.before, change.after)
-            event.since, event.until = from_ms(change.since), from_ms(change.until)
-            event.began, event.score = from_ms(change.began), score
-            event.nature, event.examples = change.nature, change.examples
+            if self._has_faded(sense.sense):
+                return
+        elif told := self._told_rise(change, sense):
+            # A stream tells of a rise while it is still small, so its score follows it as it grows.
+            number, event = told
+            if score > self.scores.get(number, event.score or 0):
+                self.scores[number] = score
+            return
+        event = self._report(change.kind, sense, change.before, change.after)
+        event.since, event.until = from_ms(change.since), from_ms(change.until)
+        event.began, event.score = from_ms(change.began), score
+        event.nature, event.examples = change.nature, change.examples
+
+    def _told_rise(self, change: Change, sense: Sense) -> tuple[int, SenseEvent] | None:
+        """The earlier event, with its number, of which this rise is the continuation."""
+        told = self._told.get(_subject(change.kind, sense.word, sense.sense), {})
+        for number, event in told.items():
+            if event.event != "faded" and change.since < to_ms(event.until or event.time):
+                return number, event
+        return None
 
     def _report(
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence

@@ -40,7 +40,8 @@ def find_rises(counts: Ints, totals: Ints, least: float = SIGNIFICANT) -> list[R
     """Of `counts` among `totals`, period by period. The strongest, then any before it began.
 
     The stretch that differs most is usually late in a rise. So its start is moved back over each
-    earlier step up, unless that step lasted long enough to be a rise of its own.
+    earlier step up, unless that step lasted long enough to be a rise of its own. A step's first
+    stragglers may come years before its bulk, so those under a tenth of the final rate are cut off.
     """
     sums, wholes = _sums(counts), _sums(totals)
     rises, stop = [], len(counts)
@@ -51,7 +52,8 @@ def find_rises(counts: Ints, totals: Ints, least: float = SIGNIFICANT) -> list[R
             if not short or _rate(sums, wholes, step.began, began) < _ONSET_PART * rate:
                 break
             began = step.began
-        rises.append(best._replace(began=began))
+        surplus = (sums - _ONSET_PART * rate * wholes)[began : best.began + 1]
+        rises.append(best._replace(began=began + int(surplus.argmin())))
         stop = began
     return rises
 

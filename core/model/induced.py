@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sensestream.core.arrays import Floats, Ints
 from sensestream.core.encoding.settings import Device
@@ -15,6 +15,9 @@ from sensestream.core.text.pipelines import language_of
 from sensestream.core.thesaurus.similarity import Thesaurus
 from .files import Parts
 from .inventory import Inventory
+
+if TYPE_CHECKING:
+    from sensestream.core.change.dated import Periods
 
 Movement = Literal["emerged", "faded"]
 
@@ -37,6 +40,8 @@ class InductionJob:
     full: bool
     """Whether every word is to be done again, even if little has changed."""
     device: Device
+    periods: "Periods | None"
+    """None if the documents make no history."""
 
     @property
     def language(self) -> str:

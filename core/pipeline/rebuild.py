@@ -109,12 +109,11 @@ def _make_model(
         same_settings=settings.same_shaping(recorded, but=method.pacing),
         full=settings.full,
         device=settings.device,
+        periods=periods_of(snapshot, settings.recent_window),
     )
     induced = method.induce(job, settings)  # 3. senses
-    teacher = Teacher(
-        Draft.unnumbered(provenance, induced.parts), snapshot, settings.quote_meta, settings.device
-    )
-    teacher.trainer.periods = periods_of(snapshot, settings.recent_window)
+    draft = Draft.unnumbered(provenance, induced.parts)
+    teacher = Teacher(draft, snapshot, settings.quote_meta, settings.device, job.periods)
     taught = _retrain(home, teacher, progress)  # 4. users' lessons, on the new text
     with progress.stage("Publishing"), Ledger(home) as ledger:  # 5. one publisher at a time
         purge.ledger(ledger)

@@ -99,9 +99,9 @@ def choose_seeds(word: str, stored: TrainingUses, space: Space | None, senses: i
     Each sense is named after its first.
     """
     unnamed = ~stored.places["named"]
-    evidence, documents = stored.evidence.only(unnamed), stored.places["segment"][unnamed]
+    evidence, segments = stored.evidence.only(unnamed), stored.places["segment"][unnamed]
     attraction, near = Attraction.of(evidence, space), evidence.near(RULE_REACH)
-    pairs = np.column_stack([near["parts"][:, 0], documents[near["use"]].astype(np.uint64)])
+    pairs = np.column_stack([near["parts"][:, 0], segments[near["use"]].astype(np.uint64)])
     lemmas, counts = np.unique(np.unique(pairs, axis=0)[:, 0], return_counts=True)
     gains = attraction.gains_of(lemmas)
     attested = (counts >= _LEAST_DOCUMENTS) & (gains >= _LEAST_GAIN)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from sensestream.core.change.dated import Periods
 from sensestream.core.encoding.settings import Device
 from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
@@ -22,12 +23,14 @@ class Teacher:
         snapshot: Snapshot | None,
         quote_meta: Sequence[str],
         device: Device = "cpu",
+        periods: Periods | None = None,
     ) -> None:
         self.model, self.provenance = model, model.manifest.provenance
         self.snapshot = snapshot
         totals = snapshot.totals if snapshot else Totals()
         usable = totals.documents and totals.pipeline == self.provenance.pipeline
-        self.trainer = Trainer(Spaces.of(model, device), snapshot if usable else None, quote_meta)
+        spaces = Spaces.of(model, device)
+        self.trainer = Trainer(spaces, snapshot if usable else None, quote_meta, periods)
 
     @cached_property
     def parser(self) -> Parser:

@@ -37,12 +37,16 @@ class Trainer:
     """Trains against one model's vectors and one view of the store, if there is a store."""
 
     def __init__(
-        self, spaces: Spaces, snapshot: Snapshot | None, quote_meta: Sequence[str]
+        self,
+        spaces: Spaces,
+        snapshot: Snapshot | None,
+        quote_meta: Sequence[str],
+        periods: Periods | None,
     ) -> None:
+        """With `periods`, training also looks for change over time."""
         self.spaces, self.space, self._snapshot = spaces, spaces.grounded, snapshot
         self._quoter = Quoter(snapshot, quote_meta) if snapshot else None
-        self.periods: Periods | None = None
-        """With these, training also looks for change over time."""
+        self._periods = periods
         self._last: tuple[list[str], TrainingUses] | None = None
 
     def stored(self, lesson: Lesson) -> TrainingUses:
@@ -62,7 +66,7 @@ class Trainer:
     def train(self, lesson: Lesson) -> Trained:
         settings, seeded = lesson.settings, label_seeds(lesson, self.stored(lesson), self.spaces)
         alone = not seeded.labels[:, -1].any()  # no seed speaks for `other`
-        evidence, seeds, open, documents = self._arrange(lesson, seeded, alone=alone)
+        evidence, seeds, open, segments = self._arrange(lesson, seeded, alone=alone)
         ids = np.unique(evidence.features["id"])
         design = design_matrix(evidence, ids, seeded.attraction, self.space)
         if alone and open.sum() >= _ENOUGH_FOR_OTHER:
@@ -79,14 +83,14 @@ class Trainer:
             learner = (
                 yarowsky.by_rules(evidence, seeded.attraction, counted, open)
                 if kind == "list"
-                else yarowsky.by_centroids(design, seeds, open, documents)
+                else yarowsky.by_centroids(design, seeds, open, segments)
             )
             trust = fit.trust(evidence)
             grown, residuals = yarowsky.bootstrap(
                 lambda labels: temper(learner(labels), trust),
                 seeds.shape[1],
                 open,
-                documents,
+                segments,
                 settings,
             )
         if alone:  # the seeds of `other` were a guess
@@ -107,11 +111,11 @@ class Trainer:
     def _arrange(
         self, lesson: Lesson, seeded: Seeded, *, alone: bool
     ) -> tuple[Evidence, Floats, Mask, Ints]:
-        """The uses to learn from, their seed labels, which may get a label, and their documents."""
+        """The uses to learn from, their seed labels, which may get a label, and their segments."""
         evidence, seeds, places = seeded.evidence, seeded.labels.copy(), seeded.stored.places
-        open, documents = np.zeros(len(seeds), np.bool_), np.zeros(len(seeds), np.int64)
+        open, segments = np.zeros(len(seeds), np.bool_), np.zeros(len(seeds), np.int64)
         open[seeded.in_store] = ~places["named"] & ~seeds[seeded.in_store].any(axis=1)
-        documents[seeded.in_store] = places["segment"]
+        segments[seeded.in_store] = places["segment"]
         # People often write names in lower case, so half the store's uses must do without theirs.
         uses, kinds = evidence.features["use"], evidence.features["kind"]
         dropped = (kinds == CASE) & (uses >= seeded.in_store.start) & (uses % 2 == 1)
@@ -122,8 +126,8 @@ class Trainer:
             evidence.features = evidence.features[~_OF_THE_WORD[evidence.features["kind"]]]
             seeds = np.pad(seeds, ((0, len(others)), (0, 0)))
             seeds[len(open) :, -1] = seeds.sum() / max(len(others), 1)
-            open, documents = np.pad(open, (0, len(others))), np.pad(documents, (0, len(others)))
-        return evidence, seeds, open, documents
+            open, segments = np.pad(open, (0, len(others))), np.pad(segments, (0, len(others)))
+        return evidence, seeds, open, segments
 
     def _finish(
         self,
@@ -154,9 +158,9 @@ class Trainer:
         np.savez(weights, order=np.array(order), **classifier._asdict(), **fit._asdict())
         senses = [senses[sense] for sense in order]
         trained = Trained(word, pack_senses(senses), pack_rules(rules), weights.getvalue())
-        if self.periods and self._quoter:
+        if self._periods and self._quoter:
             stored, places = probabilities[seeded.in_store][:, order], seeded.stored.places
-            trained.changes = taught_changes(places, stored, self.periods, self._quoter)
+            trained.changes = taught_changes(places, stored, self._periods, self._quoter)
         return trained
 
 

@@ -29,7 +29,7 @@ _USES_A_NEIGHBOUR = 16
 
 
 def bootstrap(
-    learner: Learner, senses: int, open: Mask, documents: Ints, settings: TeachSettings
+    learner: Learner, senses: int, open: Mask, segments: Ints, settings: TeachSettings
 ) -> tuple[Floats, list[int]]:
     """Labels for the `open` uses that the learner grows sure of, and the residual by round.
 
@@ -40,7 +40,7 @@ def bootstrap(
     for _ in range(_MOST_ROUNDS if open.any() else 0):
         probabilities = learner(labels)
         if settings.one_sense_per_discourse:
-            probabilities[open] = _spread(probabilities[open], documents[open])
+            probabilities[open] = _spread(probabilities[open], segments[open])
         grown = ((probabilities > settings.threshold) & open[:, None]).astype(np.float32)
         moved, labels = np.count_nonzero((grown != labels).any(axis=1)), grown
         residuals.append(residuals[0] - int(labels.sum()))
@@ -49,10 +49,10 @@ def bootstrap(
     return labels, residuals
 
 
-def _spread(probabilities: Floats, documents: Ints) -> Floats:
+def _spread(probabilities: Floats, segments: Ints) -> Floats:
     """The other uses in a use's document are, all together, one more piece of evidence."""
     logs = np.log(probabilities + 0.01)
-    _, groups, sizes = np.unique(documents, return_inverse=True, return_counts=True)
+    _, groups, sizes = np.unique(segments, return_inverse=True, return_counts=True)
     totals = np.zeros((len(sizes), logs.shape[1]))
     np.add.at(totals, groups, logs)
     others = (totals[groups] - logs) / np.maximum(sizes[groups, None] - 1, 1)
@@ -76,14 +76,14 @@ def by_rules(evidence: Evidence, attraction: Attraction, seeds: Floats, open: Ma
     return learn
 
 
-def by_centroids(design: Design, seeds: Floats, open: Mask, documents: Ints) -> Learner:
+def by_centroids(design: Design, seeds: Floats, open: Mask, segments: Ints) -> Learner:
     """The nearest sense's centroid, with the scores propagated between like uses.
 
     The seeds keep a fixed part in each centroid, so that it cannot drift.
     """
     design = Design(_WORDING * design.sparse, design.dense)
     anchors = seeds / np.sqrt((seeds * cosines(design, seeds)).sum(axis=0) + 1e-9)
-    graph = neighbours(design, open, documents)
+    graph = neighbours(design, open, segments)
     kept = 1 - _PULL * graph.sum(axis=1)[:, None]
 
     def learn(labels: Floats) -> Floats:
@@ -99,7 +99,7 @@ def by_centroids(design: Design, seeds: Floats, open: Mask, documents: Ints) -> 
     return learn
 
 
-def neighbours(design: Design, open: Mask, documents: Ints) -> csr_array:
+def neighbours(design: Design, open: Mask, segments: Ints) -> csr_array:
     """Links each open use to those most like it. O(open² * (features a use + dimensions)).
 
     A use's own document is left out: contexts that overlap are alike whatever their senses.
@@ -108,9 +108,9 @@ def neighbours(design: Design, open: Mask, documents: Ints) -> csr_array:
     count = min(_NEIGHBOURS, len(rows) // _USES_A_NEIGHBOUR)
     if not count:
         return csr_array((len(open), len(open)))
-    uses, documents = design.rows(rows), documents[rows]
+    uses, segments = design.rows(rows), segments[rows]
     likeness = uses.products(uses.sparse.T, uses.dense.T) / np.maximum(uses.lengths, 1e-6)
-    likeness[documents[:, None] == documents] = 0
+    likeness[segments[:, None] == segments] = 0
     nearest = np.argpartition(likeness, -count)[:, -count:]
     weights = (np.take_along_axis(likeness, nearest, 1) > 0) / count
     links = rows.repeat(count), rows[nearest.ravel()]

@@ -16,11 +16,12 @@ from .tokens import doc_tokens, mark_starts
 
 def passages_of(docs: Sequence[Doc]) -> Passages:
     lexicon = Lexicon()
-    parts = [_tokens(doc, lexicon) for doc in docs]
+    repairs = Repairs(lexicon)
+    parts = [_tokens(doc, lexicon, repairs) for doc in docs]
     return Passages.unpack(lexicon.pack(np.concatenate(parts), bounds_of(list(map(len, parts)))))
 
 
-def _tokens(doc: Doc, lexicon: Lexicon) -> Array:
+def _tokens(doc: Doc, lexicon: Lexicon, repairs: Repairs) -> Array:
     """As our own parser would give them: in paragraphs, and with no whitespace among them."""
     if not (doc.has_annotation("DEP") and doc.has_annotation("POS")):
         raise UsageError(
@@ -35,7 +36,7 @@ def _tokens(doc: Doc, lexicon: Lexicon) -> Array:
     tokens = tokens[kept]
     tokens["head"] = (np.cumsum(kept) - 1)[heads[kept]] - np.arange(len(tokens))
     if doc.lang_ == "en":
-        tokens = Repairs(lexicon).apply(tokens)[0]
+        tokens = repairs.apply(tokens)[0]
     starts = [
         passage.offset + (0 if passage.spans is None else passage.spans[0, 0])
         for passage in split_passages(doc.text, english=False)

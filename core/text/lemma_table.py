@@ -49,8 +49,10 @@ def singular(noun: str, *, name: bool = False) -> str | None:
 
     A `name` that the table knows as such (Wales) is no plural.
     """
-    if not _MAY_BE_PLURAL.search(noun) or (listed := _table().get(noun)) is None:
+    if not _MAY_BE_PLURAL.search(noun):
         return None
+    if (listed := _table().get(noun)) is None:
+        return noun[:-1] if noun.endswith("ians") else None  # Gaussians
     if name and _is_true_name(noun):
         return noun
     if listed == noun and noun not in _PLURALS:
@@ -86,3 +88,10 @@ def is_one_word(left: str, right: str) -> bool:
 
 def is_listed(form: str) -> bool:
     return form in _table()
+
+
+def listed_lemma(form: str, language: str) -> str:
+    """In any language. Raises ValueError for an empty word, or a language that has no table."""
+    import simplemma
+
+    return simplemma.lemmatize(form, language).lower()

@@ -147,7 +147,7 @@ class Passages:
         variable |= self.flagged(HANDLE)
         return _sentence_ids(self.forms, self.flagged(WORDLIKE), variable, self.sentence_bounds)
 
-    def in_segments(self, size: int, longest_whole: int = 0) -> tuple["Passages", Ints]:
+    def in_segments(self, size: int, longest_whole: int) -> tuple["Passages", Ints]:
         """With each longer document cut between sentences, into equal segments of about `size`
         tokens at most, which stand as documents. Also the document that each segment is of."""
         starts, lengths = self.document_bounds[:-1], np.diff(self.document_bounds)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sensestream.core.messages import Pos
 from .cleaning import clean_word
-from .lemma_table import is_listed, singular
+from .lemma_table import is_listed, listed_lemma, singular
 from .words import ADJ, NOUN, VERB, Word
 
 _STRAY = "\"'«»‹›`()[]{}<>,;:!?… "
@@ -86,12 +86,10 @@ def _with_singulars(words: list[Word], english: bool) -> list[Word]:
 
 def _lemmas(word: Word, language: str) -> Iterator[str]:
     """Guesses: only those that are known words count."""
-    import simplemma
-
     before, space, last = word.lemma.rpartition(" ")
     with suppress(ValueError):  # an empty word, or a language that the table lacks
         written = last.capitalize() if language == "de" and word.word_class == NOUN else last
-        listed = simplemma.lemmatize(written, language).lower()
+        listed = listed_lemma(written, language)
         if language != "en" or word.word_class != NOUN or re.search("(s|a|ae|i)$", last):
             yield before + space + listed
         if language == "en" and not space and not (listed == last and is_listed(last)):

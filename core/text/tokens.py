@@ -28,7 +28,7 @@ Arc = tuple[str, int, int, int]
 """A token's dependency label, its start and end in the text, and how far off its head is."""
 _NO_ARC = "", 0, 0, 0
 _TokenFields = tuple[int, int, int, int, int, int, int, int, int]
-_PLURAL_ACRONYM = re.compile("[A-Z]{2,}s")
+_PLURAL_ACRONYM = re.compile("[A-Z][A-Za-z]*[A-Z]s")
 
 
 def token_row(

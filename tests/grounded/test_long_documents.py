@@ -43,7 +43,7 @@ def test_one_long_text_raises_no_alert_though_it_has_a_new_sense(tmp_path):
 def test_segments_end_with_sentences_and_hold_every_token_once(parser):
     texts = ["", "A cat sat. " * 50, "A dog ran.", "", "word " * 90]
     whole = Passages.unpack(parser.parse(texts))
-    cut, owners = whole.in_segments(40)
+    cut, owners = whole.in_segments(40, 0)
     assert np.isin(cut.document_bounds, whole.sentence_bounds).all()
     assert (owners[cut.documents] == whole.documents).all()
     assert np.diff(cut.document_bounds)[owners == 1].tolist() == [40] * 5

@@ -54,6 +54,11 @@ def test_a_rise_is_dated_by_its_start_and_an_earlier_plateau_is_a_rise_of_its_ow
     assert find_fall(np.array([40] * 20 + [2] * 10), totals).began == 20
 
 
+def test_years_of_stragglers_do_not_date_a_rise():
+    counts = np.array([0] * 12 + [2, 3, 2, 4, 3, 5] + [30, 40, 200, 220, 240, 260, 250, 270])
+    assert find_rises(counts, np.full(len(counts), 1000))[0].began == 18
+
+
 def test_chance_makes_next_to_no_rise():
     rng = np.random.default_rng(0)
     totals = rng.integers(50, 500, 60)

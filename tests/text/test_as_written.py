@@ -72,6 +72,8 @@ def test_punctuation_parts_words_that_have_no_space_between_them(nouns, text):
         ("She moved to Wales last year.", "Wales", "wales"),
         ("She moved to Athens last year.", "Athens", "athens"),
         ("We show that LLMs can reason.", "LLMs", "llm"),
+        ("We train three ViTs on it.", "ViTs", "vit"),
+        ("The scene is a set of Gaussians.", "Gaussians", "gaussian"),
         ("She sold all her CDs.", "CDs", "cd"),
         ("He died of AIDS in 1990.", "AIDS", "aids"),
     ],

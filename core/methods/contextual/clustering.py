@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
@@ -19,12 +20,13 @@ from .tables import Centres
 
 SHIFTS = {"coarse": -0.06, "default": 0.0, "fine": 0.06}
 """What each granularity adds to the two thresholds."""
-_MERGE_ABOVE, _TWINS_ABOVE = 0.72, 0.76
+_MERGE_ABOVE, _TWINS_ABOVE = 0.71, 0.76
 """Of `likeness`: by vectors and substitutes, and then by substitutes alone."""
 _SPLIT_MARGIN, _MERGE_MARGIN = 0.12, 0.1
 _SUBSTITUTES, _EVERYWHERE = 0.15, 0.9
 _MOST_CLUSTERS, _USES_A_CLUSTER, _ROUNDS = 20, 7, 2
 _LEAST_SENSE, _LEAST_SEGMENTS = 0.025, 3
+_MOST_NEIGHBOURS, _USES_A_NEIGHBOUR, _OWN_WEIGHT = 8, 15, 0.5
 
 
 class Similarities(NamedTuple):
@@ -90,11 +92,22 @@ def merge(similarity: Floats, labels: Ints, above: float) -> Ints:
 
 def overcluster(similarity: Floats) -> Ints:
     """By Ward's linkage."""
-    if len(similarity) < 2:
+    if len(similarity) < 3:
         return np.zeros(len(similarity), np.int64)
-    distances = squareform(np.sqrt(np.maximum(2 - 2 * similarity, 0)), checks=False)
+    distances = squareform(np.sqrt(np.maximum(2 - 2 * _smoothed(similarity), 0)), checks=False)
     count = int(np.clip(len(similarity) // _USES_A_CLUSTER, 2, _MOST_CLUSTERS))
     return np.asarray(fcluster(linkage(distances, "ward"), count, "maxclust") - 1, np.int64)
+
+
+def _smoothed(similarity: Floats) -> Floats:
+    """Cosines once each use is blended with its nearest, which evens out its own accidents."""
+    count = int(np.clip(len(similarity) // _USES_A_NEIGHBOUR, 2, _MOST_NEIGHBOURS))
+    itself = np.eye(len(similarity), dtype=np.float32)
+    weights = _OWN_WEIGHT * itself
+    np.put_along_axis(weights, np.argpartition(-similarity, count)[:, :count], 1 / count, axis=1)
+    blend = sparse.csr_array(weights)
+    products = blend @ (blend @ (similarity + itself)).T
+    return np.asarray(products / np.sqrt(np.outer(products.diagonal(), products.diagonal())))
 
 
 def _reconcile(

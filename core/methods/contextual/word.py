@@ -44,9 +44,10 @@ class SenseFinder:
     def add(self, word: int, rows: Ints, vectors: Floats) -> None:
         """`vectors` are the encoder's, of these rows of the sample."""
         uses, substitutes = WordUses(word, self._inputs, rows), self._substituter.of(word, vectors)
-        points = joined(self._space.standardise(vectors), uses.embedded.vectors)
+        encoded = self._space.standardise(vectors)
+        points = joined(encoded, uses.embedded.vectors)
         earlier, shift = self._previous_tags(uses, vectors), SHIFTS[self._settings.granularity]
-        similarities = Similarities.of(points, substitutes.weights)
+        similarities = Similarities.of(joined(encoded, uses.sharp), substitutes.weights)
         fine = overcluster(similarities.whole)
         labels = cluster(fine, points, similarities, uses.hints, earlier=earlier, shift=shift)
         labels = with_new_usages(uses, points, labels, membership(fine) > 0, earlier)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sensestream.core.arrays import Mask, commonest, shrink_quota
-from sensestream.core.change.dated import periods_of
 from sensestream.core.model.induced import InductionJob
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.store.batches import Segments
@@ -92,8 +91,7 @@ class _InputReader:
     def __init__(self, job: InductionJob, settings: GroundedSettings, extras: ChooseExtras) -> None:
         snapshot, progress = self._snapshot, self._progress = job.snapshot, job.progress
         self._settings, self._extras = settings, extras
-        self._periods = periods_of(snapshot, settings.recent_window)
-        self._has_background = len(snapshot.times()[0]) < snapshot.totals.documents
+        self._periods = job.periods
         self._share = min(1, SURVEYED_TOKENS / max(snapshot.totals.tokens, 1))
         self.epoch = Epoch.of(snapshot.totals, self._periods is not None)
         with progress.stage("Counting words"):
@@ -160,7 +158,8 @@ class _InputReader:
         quota = shrink_quota(_USES, vocabulary.counts[self._eligible(vocabulary)], _MOST_USES)
         strata, third = Strata((quota, 0, 0)), quota // 3
         if self._periods is not None:
-            earlier = third if self._has_background else 2 * third
+            all_dated = self._periods.sizes.sum() == self._snapshot.totals.documents
+            earlier = 2 * third if all_dated else third
             strata = Strata((third, earlier, third), self._periods)
         sampler = Sampler(vocabulary, wanted, lemmas, repeats, strata, share=self._share)
         return sampler.draw(self._batches("Drawing uses"))

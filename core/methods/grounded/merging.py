@@ -21,6 +21,8 @@ def join_meanings(vectors: Floats, labels: Ints, hints: Hints, shift: float) -> 
         if scores[keep, drop] < _ONE_MEANING + shift / 2:
             break
         labels = np.where(labels == drop, keep, labels - (labels > drop))
+    if not labels.any():
+        return labels
     labels = join_names(labels, hints)
     return to_nearest(
         vectors, labels, substantial(labels, hints, _LEAST_SENSE) & varied(labels, hints)

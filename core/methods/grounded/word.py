@@ -110,9 +110,8 @@ def summarise(
     counts = SampleCounts(
         sizes, count_distinct(labels, documents, count), len(np.unique(documents))
     )
-    changes = changes_of(word, labels)
+    changes, times = changes_of(word, labels), sample.segments["time"][segments]
     for change in changes:
-        times = sample.segments["time"][segments]
         change.uses = word.rows[from_the_start(change.uses, merit, segments, times)]
     phrases = TypicalPhrases(records["around"], labels, segments, word.space.lemma_shares)
     phrases.uses = word.rows[phrases.uses]
@@ -124,7 +123,7 @@ def summarise(
         examples=_best(merit, labels, segments, count, word.rows),
         changes=changes,
         phrases=phrases,
-        in_names=of_names(labels, word.hints) & (count > 1),
+        in_names=of_names(labels, word.hints) if count > 1 else np.zeros(1, np.bool_),
         overlap=earlier.overlap(labels, count) if earlier else None,
         order=order,
     )

@@ -95,21 +95,18 @@ def show_learnt(learnt: "Learnt", home: Home, *, news: bool = True) -> None:
 
 def _show_model(notice: ModelNotice, home: Home, *, news: bool = True) -> None:
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
+    model = open_model(home, ModelChoice(notice.model))
     if notice.method == "contextual":
         from sensestream.core.model.encoded import contextual_words
 
-        inventory = open_model(home, ModelChoice(notice.model)).inventory
-        done = len(contextual_words(inventory))
-        if rest := int((inventory.induced.sizes > 0).sum()) - done:
+        done = len(contextual_words(model.inventory))
+        if rest := int((model.inventory.induced.sizes > 0).sum()) - done:
             note(f"Contextual words: {done:,}. The other {rest:,} are grounded until their turn.")
-    if news:
-        events = sensestream.Corpus(home, open_model(home, ModelChoice(notice.model))).changes(
-            notice.time, kind=get_args(NewsKind), top=_NEWS
-        )
-        if events:
-            out.print('The strongest news; "sensestream changes" has more:')
-            show_news(events)
+    corpus = sensestream.Corpus(home, model)
+    if news and (events := corpus.changes(notice.time, kind=get_args(NewsKind), top=_NEWS)):
+        out.print('The strongest news; "sensestream changes" has more:')
+        show_news(events)
     if notice.words < _FEW_WORDS:
         from sensestream.core.usage.notes import too_little_text
 
-        note(too_little_text(open_model(home, ModelChoice(notice.model)).inventory), "yellow")
+        note(too_little_text(model.inventory), "yellow")
