@@ -120,7 +120,7 @@ class _Intake:
                     self._reject(item)
                     continue
                 mark, head = fingerprint(item.value), self._head(item.value.id)
-                if item.other_ids and not self._was_empty:
+                if item.recut is not None and not self._was_empty:
                     ids.note_other_ids(item)
                 if self._admit(item, mark, head, ids):
                     yield item, mark, head

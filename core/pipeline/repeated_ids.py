@@ -58,7 +58,7 @@ class RepeatedIds:
         )
 
     def note_other_ids(self, item: Read[Document]) -> None:
-        rows = ((id_key(id), id, item.source) for id in item.other_ids)
+        rows = ((id_key(id), id, item.source) for id in item.other_ids())
         self._db.executemany("INSERT OR IGNORE INTO recut VALUES (?, ?, ?)", rows)
 
     def recut(self) -> Iterator[tuple[str, str]]:
@@ -69,7 +69,7 @@ class RepeatedIds:
 
     def postpone(self, item: Read[Document]) -> None:
         """Keep it until all is read, unless a later row takes its id."""
-        row = id_key(item.value.id), pickle.dumps(replace(item, record={}))
+        row = id_key(item.value.id), pickle.dumps(replace(item, record={}, recut=None))
         self._db.execute("INSERT INTO postponed VALUES (?, ?)", row)
 
     def withdraw(self, id: str) -> bool:

@@ -8,11 +8,12 @@ taken for a span, a word or a part of speech unless it is named too.
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, reduce
 from operator import getitem
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -26,6 +27,8 @@ Keys = tuple[str, ...]
 """The way to a value through nested records. Empty when there is no such value."""
 
 TIME_FIELDS = "time", "timestamp", "datetime", "date", "created_at", "published_at", "year"
+_USUAL = {"text": ("text",), "id": ("id",), "time": TIME_FIELDS}
+_TARGET = "span", "word", "pos"
 _SPAN = re.compile(r"[\[(]?\s*(\d{1,12})(?:\s*[,;:–-]\s*|\s+)(\d{1,12})\s*[\])]?")
 _OFFSET = re.compile(r"(\d{1,12})(?:\.0+)?")
 _POS: dict[str, Pos] = {
@@ -67,23 +70,29 @@ class FieldSettings:
                 f'Give a pattern such as "%d/%m/%Y", or one of {", ".join(NAMED_FORMATS)}.'
             )
 
-    @property
-    def named(self) -> list[tuple[str, str]]:
-        """Each option that names a field, with that field's path."""
-        paths = {
-            "--text-field": self.text_field,
-            "--id-field": [self.id_field],
-            "--time-field": [self.time_field],
-            "--span-field": self.span_field,
-            "--word-field": [self.word_field],
-            "--pos-field": [self.pos_field],
-        }
-        return [(flag, path) for flag, own in paths.items() for path in own if path]
+    @cached_property
+    def named(self) -> dict[str, tuple[str, ...]]:
+        """The paths that options give, by what they hold: the text, the id and so on."""
+        options = {role: getattr(self, f"{role}_field") for role in (*_USUAL, *_TARGET)}
+        paths = {role: (own,) if isinstance(own, str) else own for role, own in options.items()}
+        return {role: own for role, own in paths.items() if own}
+
+    @cached_property
+    def paths(self) -> dict[str, tuple[str, ...]]:
+        """Where each is looked for, named or not. An empty path is no field."""
+        target = {role: (role if self.picks_target else "",) for role in _TARGET}
+        return _USUAL | target | self.named
 
     @cached_property
     def foreign(self) -> bool:
         """Whether records have a shape other than ours."""
-        return bool(self.named)
+        return any(map(any, self.named.values()))
+
+    def with_columns(self, *, text: str, time: str) -> Self:
+        """For a table, with the columns that we picked for what no option names."""
+        table, picked = copy(self), {"text": (text,), "time": (time,)}
+        vars(table).update(paths=self.paths | picked | self.named, foreign=True)
+        return table
 
     @property
     def picks_target(self) -> bool:
@@ -96,10 +105,13 @@ class FieldSettings:
         return self.time_field is None and self.time_format is None
 
 
+TEXT_AND_META = FieldSettings(text_field=("text",))
+
+
 def to_document(record: Record, settings: FieldSettings) -> Document:
     """Raises InputError if the record cannot be learnt from."""
     fields = _Fields(record, settings)
-    text, time = _with_line_feeds(fields.text()), fields.time()
+    text, time = with_line_feeds(fields.text()), fields.time()
     return Document(text, fields.id() or "", time, fields.meta())
 
 
@@ -107,12 +119,17 @@ def to_context(record: Record, settings: FieldSettings) -> Context:
     """Raises InputError if the record cannot be tagged. The text stays as sent, for the spans."""
     fields = _Fields(record, settings)
     text, id, span = fields.text(), fields.id(), fields.span()
-    return Context(text, id, span, fields.word(), fields.pos(), fields.meta())
+    return Context(text, id, span, fields.string("word"), fields.pos(), fields.meta())
 
 
 def document_id(text: str) -> str:
     """What a text with no id is known by in the store."""
-    return Document(_with_line_feeds(text)).id
+    return Document(with_line_feeds(text)).id
+
+
+def has_id(record: Record, settings: FieldSettings) -> bool:
+    path = settings.paths["id"][0]
+    return bool(path) and value_at(record, locate(record, path)) not in (None, "")
 
 
 def salvage(record: object, settings: FieldSettings) -> tuple[str | None, dict[str, Any]]:
@@ -132,7 +149,7 @@ def salvage(record: object, settings: FieldSettings) -> tuple[str | None, dict[s
     return id, meta
 
 
-def _with_line_feeds(text: str) -> str:
+def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -169,27 +186,22 @@ def listed(names: Iterable[str]) -> str:
 class _Fields:
     """Takes values out of a record, and remembers which, so that the rest can be `meta`."""
 
-    __slots__ = ("foreign", "record", "settings", "taken")
-
     def __init__(self, record: Record, settings: FieldSettings) -> None:
         if type(record) is not dict and not isinstance(record, Mapping):
             raise InputError(f'Expected an object like {{"text": "…"}}, not {_shown(record)}.')
-        self.record = record
-        self.settings = settings
-        self.foreign = settings.foreign
+        self.record, self.settings = record, settings
+        self.paths, self.foreign = settings.paths, settings.foreign
         self.taken: list[Keys] = []
 
     def take(self, path: str) -> Any:
         if not self.foreign:
-            return self.record.get(path)
-        if not (keys := locate(self.record, path)):
-            return None
-        self.taken.append(keys)
+            return self.record.get(path) if path else None
+        if keys := locate(self.record, path) if path else ():
+            self.taken.append(keys)
         return value_at(self.record, keys)
 
     def text(self) -> str:
-        paths = self.settings.text_field or ("text",)
-        parts = []
+        paths, parts = self.paths["text"], []
         for path in paths:
             value = self.take(path)
             if isinstance(value, str):
@@ -197,101 +209,81 @@ class _Fields:
             elif self.foreign and isinstance(value, list) and all(type(v) is str for v in value):
                 parts.append("\n".join(value))
             elif value is not None:
-                raise InputError(f'"{path}" must be text, not {_shown(value)}.')
+                raise _wrong(path, "text", value)
         if parts:
             return "\n".join(filter(None, parts))
-        if any(
-            locate(self.record, path) if self.foreign else path in self.record for path in paths
-        ):
+        if self.taken or self.record.keys() & paths:
             raise InputError(f"There is no text: {listed(paths)} is empty.")
-        raise self._missing(paths, "--text-field")
+        raise self._missing("text")
 
     def id(self) -> str | None:
-        path = self.settings.id_field
-        value = None if path == "" else self.take(path or "id")
+        value = self.take(self.paths["id"][0])
         if isinstance(value, str):
             return (value.strip() if self.foreign else value) or None
         if value is None:
-            if path and not locate(self.record, path):
-                raise self._missing([path], "--id-field")
+            if self.settings.id_field and not locate(self.record, self.settings.id_field):
+                raise self._missing("id")
             return None
         if isinstance(value, bool) or not isinstance(value, int | float):
-            raise InputError(f"The id must be text or a number, not {_shown(value)}.")
+            raise _wrong(self.paths["id"][0], "text or a number", value)
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
     def time(self) -> datetime | None:
         """Unless its field is named, from the first of the usual ones that holds a time."""
-        settings, before = self.settings, len(self.taken)
-        for path in TIME_FIELDS if settings.time_field is None else [settings.time_field]:
+        before = len(self.taken)
+        for path in self.paths["time"]:
             try:
-                if path and (time := to_time(self.take(path), settings.time_format)):
+                if time := to_time(self.take(path), self.settings.time_format):
                     return time
             except InputError as error:
-                if isinstance(error, AmbiguousTimeError) or not settings.picks_time:
+                if isinstance(error, AmbiguousTimeError) or not self.settings.picks_time:
                     raise
                 del self.taken[before:]  # it is something else, and stays in `meta`
         return None
 
-    def word(self) -> str | None:
-        return self._string(self._target_path(self.settings.word_field, "word"))
+    def string(self, role: str) -> str | None:
+        value = self.take(path := self.paths[role][0])
+        if not isinstance(value, str | None):
+            raise _wrong(path, "text", value)
+        return (value or "").strip() or None
 
     def pos(self) -> Pos | None:
-        path = self._target_path(self.settings.pos_field, "pos")
-        if (pos := self._string(path)) and pos.lower() not in _POS:
-            raise InputError(f'"{path}" is {_shown(pos)}; it must be noun, verb or adj.')
+        if (pos := self.string("pos")) and pos.lower() not in _POS:
+            raise _wrong(self.paths["pos"][0], "noun, verb or adj", pos)
         return _POS[pos.lower()] if pos else None
 
-    def _target_path(self, named: str | None, usual: str) -> str | None:
-        return usual if named is None and self.settings.picks_target else named
-
-    def _string(self, path: str | None) -> str | None:
-        value = self.take(path) if path else None
-        if value is not None and not isinstance(value, str):
-            raise InputError(f'"{path}" must be text, not {_shown(value)}.')
-        return (value.strip() or None) if value else None
-
     def span(self) -> Span | None:
-        value = self._written_span()
-        if value is None or value == "":
+        values = [self.take(path) for path in self.paths["span"]]
+        if values == [None] and self.foreign and "span" not in self.settings.named:
+            values = self._start_and_end() if self.settings.picks_target else []
+        if all(value in (None, "") for value in values):
             return None
-        if isinstance(value, list | tuple) and len(value) == 2:
-            if type(value[0]) is int and type(value[1]) is int:
-                return value[0], value[1]
-            if (start := _offset(value[0])) is not None and (end := _offset(value[1])) is not None:
-                return start, end
-            raise InputError(
-                f"The span must be a start and an end, like [9, 13], and its "
-                f"{'start' if start is None else 'end'} is {_shown(value[start is not None])}."
-            )
+        value = values if len(values) == 2 else values[0]
         if isinstance(value, str) and (found := _SPAN.fullmatch(value.strip())):
-            return int(found[1]), int(found[2])
-        raise InputError(f"The span must be a start and an end, like [9, 13], not {_shown(value)}.")
+            value = found.groups()
+        rule = "The span must be a start and an end, like [9, 13]"
+        if not isinstance(value, list | tuple) or len(value) != 2:
+            raise InputError(f"{rule}, not {_shown(value)}.")
+        if (start := _offset(value[0])) is None:
+            raise InputError(f"{rule}, and its start is {_shown(value[0])}.")
+        if (end := _offset(value[1])) is None:
+            raise InputError(f"{rule}, and its end is {_shown(value[1])}.")
+        return start, end
 
-    def _written_span(self) -> Any:
-        if paths := self.settings.span_field:
-            values = [self.take(path) if path else None for path in paths]
-            if all(value in (None, "") for value in values):
-                return None
-            return values if len(values) == 2 else values[0]
-        if not self.settings.picks_target:
-            return None
-        value = self.take("span")
-        return self._start_and_end() if value is None and self.foreign else value
-
-    def _start_and_end(self) -> list[Any] | None:
+    def _start_and_end(self) -> list[Any]:
         for names in ("span_start", "span_end"), ("start", "end"):
             found = [locate(self.record, name) for name in names]
             # Columns of these names may hold anything else, such as dates.
             if all(found) and any(_offset(self.record[keys[0]]) is not None for keys in found):
                 return [self.take(name) for name in names]
-        return None
+        return []
 
     def meta(self) -> dict[str, Any]:
         """Call this last."""
         meta = self.take("meta")
         if not self.foreign:
             if meta is not None and not isinstance(meta, dict):
-                raise InputError(f'"meta" must be an object, not {_shown(meta)}.')
+                raise _wrong("meta", "an object", meta)
             return meta or {}
         if isinstance(meta, str):  # a table's cell
             with suppress(msgspec.DecodeError, RecursionError):
@@ -300,11 +292,15 @@ class _Fields:
             meta = {} if meta is None else {"meta": meta}
         return _without(self.record, self.taken) | meta
 
-    def _missing(self, paths: Iterable[str], flag: str) -> InputError:
+    def _missing(self, role: str) -> InputError:
         return InputError(
-            f"There is no field {listed(paths)}. The fields are {listed(_paths(self.record))}; "
-            f"name the right one with {flag}."
+            f"There is no field {listed(self.paths[role])}. The fields are "
+            f"{listed(_paths(self.record))}; name the right one with --{role}-field."
         )
+
+
+def _wrong(path: str, wanted: str, value: object) -> InputError:
+    return InputError(f'"{path}" is {_shown(value)}; it must be {wanted}.')
 
 
 def _offset(value: object) -> int | None:
@@ -315,12 +311,9 @@ def _offset(value: object) -> int | None:
 def _without(record: Record, taken: list[Keys]) -> dict[str, Any]:
     rest = dict(record)
     for keys in taken:
-        if len(keys) == 1:
-            rest.pop(keys[0], None)
-        elif keys[0] in rest:
-            rest[keys[0]] = _without(rest[keys[0]], [keys[1:]])
-            if not rest[keys[0]]:
-                del rest[keys[0]]
+        inner = rest.pop(keys[0], None)
+        if inner and len(keys) > 1:
+            rest[keys[0]] = _without(inner, [keys[1:]]) or None
     return {key: value for key, value in rest.items() if value is not None}
 
 

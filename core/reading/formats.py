@@ -1,35 +1,40 @@
 """Which format a file has, by its name or else its first lines, and the reader for it."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePosixPath
+from pkgutil import resolve_name
+from typing import Literal, get_args
 
 from sensestream.core.errors import InputError
-from .conllu import read_conllu
-from .json_records import read_json, significant_lines
-from .mail import read_mail
-from .markup import read_page, read_wiki, read_xml
-from .office import read_docx, read_pdf, read_sheets
+from .json_records import significant_lines
 from .plain import read_plain
 from .records import Rows
-from .settings import Format, ReadSettings
+from .settings import BinaryFormat, Format, ReadSettings
 from .sources import File
-from .streams import Bytes, decode_text, preview_text
-from .tables import DELIMITERS, has_text_column, read_csv, read_parquet
+from .streams import Content
+from .tables import has_text_column
 
-_SUFFIXES: dict[str, Format] = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    ".csv": "csv",
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
-    **dict.fromkeys((".xml", ".nxml", ".tei"), "xml"),
-    ".pdf": "pdf",
-    ".docx": "docx",
-    **dict.fromkeys((".eml", ".mbox"), "mail"),
-    **dict.fromkeys((".conllu", ".conll"), "conllu"),
+Reader = Callable[[Content, ReadSettings], Rows]
+
+_READERS: dict[Format, tuple[str, str]] = {
+    "json": ("json_records:read_json", ".json .jsonl .ndjson"),
+    "csv": ("tables:read_csv", ".csv"),
+    "tsv": ("tables:read_csv", ".tsv .tab"),
+    "parquet": ("tables:read_parquet", ".parquet .pq"),
+    "xlsx": ("office:read_sheets", ".xlsx .xlsm .xlsb .xls .ods"),
+    "pdf": ("office:read_pdf", ".pdf"),
+    "docx": ("office:read_docx", ".docx"),
+    "mail": ("mail:read_mail", ".eml .mbox"),
+    "html": ("markup:read_page", ".html .htm .xhtml"),
+    "markdown": ("markup:read_page", ".md .markdown"),
+    "xml": ("markup:read_xml", ".xml .nxml .tei"),
+    "wiki": ("markup:read_wiki", ""),
+    "conllu": ("conllu:read_conllu", ".conllu .conll"),
 }
+"""Each format's reader, which is imported only when it is needed, and its suffixes."""
+_SUFFIXES = {suffix: format for format, (_, own) in _READERS.items() for suffix in own.split()}
 _TOLD_BY_CONTENT = re.compile(r"|\.(txt|text|zip|tar|tgz|\d+)")
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
 _NOT_READ = {
@@ -51,16 +56,16 @@ _NOT_READ_BEGINNINGS = {
 }
 _CONVERT = "Save its prose as plain text or CSV."
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19]")
-_BEGINNINGS: dict[Format, re.Pattern[str]] = {
-    "json": re.compile(r'\{\s*["}]|\[\s*(\{|"[^"]*"\s*[],]|\]$)'),
-    "wiki": re.compile(r"<doc [^\n]*\bid="),
-    "html": re.compile(r"(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b", re.I),
-    "xml": re.compile(r"<(\?xml|!DOCTYPE|[\w:-]+ [^>]*xmlns)\b"),
-    "mail": re.compile(
-        r"From \S+ .*\d\n[\w-]+: |(?=(.+\n){0,40}?From: .*@)([\w-]+: .*\n([ \t].*\n)*){3}"
-    ),
-    "conllu": re.compile(r"1(-\d+)?(\t[^\t\n]+){9}(\n|$)"),
+_BEGINNINGS: dict[Format, str] = {
+    "json": r'\{\s*["}]|\[\s*(\{|"[^"]*"\s*[],]|\]$)',
+    "wiki": r"<doc [^\n]*\bid=",
+    "html": r"(?i)(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body)\b",
+    "xml": r"<(\?xml|!DOCTYPE|[\w:-]+ [^>]*xmlns)\b",
+    "mail": r"From \S+ .*\d\n[\w-]+: |(?=(.+\n){0,40}?From: .*@)([\w-]+: .*\n([ \t].*\n)*){3}",
+    "conllu": r"1(-\d+)?(\t[^\t\n]+){9}(\n|$)",
 }
+_ARCHIVE = re.compile(rb"PK\x03\x04|PK\x05\x06|.{257}ustar[\0 ]", re.S)
+_OFFICE_ZIP = re.compile(rb"PK.{28}(\[Content_Types]|_rels/)", re.S)
 
 
 class NotText(InputError):
@@ -82,73 +87,39 @@ def check_name(file: File, settings: ReadSettings) -> None:
         raise NotText(f"a file of unknown type ({suffix})", "")
 
 
-def is_zipped_document(file: File, stream: Bytes, settings: ReadSettings) -> bool:
-    return _binary_format(file, stream, settings) in ("docx", "xlsx")
-
-
-def _binary_format(file: File, stream: Bytes, settings: ReadSettings) -> Format | None:
-    """The format that the first bytes, the settings or the name give."""
-    head, named = stream.peek(), settings.format or _SUFFIXES.get(_suffix(file))
+def find_format(
+    file: File, content: Content, settings: ReadSettings
+) -> Format | Literal["archive"]:
+    """By the first bytes, the settings, the name or else the first lines. Raises NotText."""
+    head, named = content.peek(), settings.format or _SUFFIXES.get(_suffix(file))
     if head.startswith((b"PAR1\x15", b"%PDF-")):
         return "pdf" if head.startswith(b"%") else "parquet"
-    if (
-        not named
-        and head.startswith(b"PK")
-        and head.startswith((b"[Content_Types]", b"_rels/"), 30)
-    ):
-        return "docx" if b"word/" in head else "xlsx"
-    return named
-
-
-def read_rows(file: File, stream: Bytes, settings: ReadSettings, *, contexts: bool) -> Rows:
-    format, unit = _binary_format(file, stream, settings), settings.unit or "file"
-    match format:
-        case "parquet":
-            return read_parquet(stream, settings)
-        case "xlsx":
-            return read_sheets(stream, settings)
-        case "pdf":
-            return read_pdf(stream, unit)
-        case "docx":
-            return read_docx(stream, unit)
-    preview = preview_text(stream, settings.encoding)
+    if named not in ("docx", "xlsx") and _ARCHIVE.match(head):
+        return ("docx" if b"word/" in head else "xlsx") if _OFFICE_ZIP.match(head) else "archive"
+    if named and named in get_args(BinaryFormat):
+        return named
+    preview = content.preview()
     if len(_CONTROLS.findall(preview)) > 2 + len(preview) / 50:
         raise NotText("a binary file", "If it is text, name its encoding with --encoding.")
-    if not settings.format and format in (None, "xml"):
-        format = _format_of(preview, settings, format)
-    if format == "mail":
-        return read_mail(stream, settings.encoding)
-    if format == "xml":
-        return read_xml(stream, unit, settings.encoding)
-    text = decode_text(stream, settings.encoding, "surrogateescape", newline="")
-    match format:
-        case "json":
-            return read_json(text, preview, settings)
-        case "csv" | "tsv":
-            return read_csv(
-                text, preview, settings, delimiters="\t" * (format == "tsv") + DELIMITERS
-            )
-        case "html" | "markdown":
-            return read_page(text, unit, markdown=format == "markdown")
-        case "wiki":
-            return read_wiki(text)
-        case "conllu":
-            return read_conllu(text)
-        case _:
-            unit = settings.unit or ("line" if contexts else "file")
-            return read_plain(text, unit, verbatim=contexts, live=not file.base)
-
-
-def _suffix(file: File) -> str:
-    return PurePosixPath(_COMPRESSED.sub("", file.base.lower())).suffix
-
-
-def _format_of(preview: str, settings: ReadSettings, named: Format | None) -> Format:
+    if named and (settings.format or named != "xml"):
+        return named
     beginning = "\n".join(significant_lines(preview)[:40]).lstrip() + "\n"
     for kind, start in _NOT_READ_BEGINNINGS.items():
         if re.match(start, beginning):
             raise NotText(kind, f"{_CONVERT} To learn it as it is, give --input-format text.")
-    for format, pattern in _BEGINNINGS.items():
-        if pattern.match(beginning):
-            return format
-    return named or ("csv" if has_text_column(preview, settings) else "text")
+    found = next((own for own, start in _BEGINNINGS.items() if re.match(start, beginning)), named)
+    return found or ("csv" if has_text_column(preview, settings) else "text")
+
+
+def read_rows(
+    file: File, content: Content, format: Format, settings: ReadSettings, *, contexts: bool
+) -> Rows:
+    if format == "text":
+        unit = settings.unit or ("line" if contexts else "file")
+        return read_plain(content, unit, verbatim=contexts, live=not file.base)
+    read: Reader = resolve_name(f"{__package__}.{_READERS[format][0]}")
+    return read(content, replace(settings, format=format))
+
+
+def _suffix(file: File) -> str:
+    return PurePosixPath(_COMPRESSED.sub("", file.base.lower())).suffix

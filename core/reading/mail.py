@@ -1,61 +1,52 @@
 """Mail, as one message or a mailbox: a dated document for each, without headers or quoted mail."""
 
 import email.policy
-import mailbox
+import io
 import re
-import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
 from sensestream.core.errors import InputError
-from .fields import FieldSettings
+from .fields import TEXT_AND_META
 from .markup import html_paragraphs
 from .plain import paragraphs
 from .records import BadRow, Row, Rows
-from .streams import MAX_RECORD, TOO_LONG, Bytes, decode_text, fault
+from .settings import ReadSettings
+from .sources import explained
+from .streams import MAX_RECORD, TOO_LONG, Content, blocks, fault
 
 _QUOTED = re.compile(r"(?m)^(?:.{0,200}:\s{1,4})?^>(?!From ).*$|^>(?=From )")
 _TRANSFER = "Content-Transfer-Encoding"
-_FIELDS = FieldSettings(text_field=("text",))
 
 
-def read_mail(stream: Bytes, encoding: str | None) -> Rows:
-    """A record's line is its place in the mailbox."""
-    text = decode_text(stream, "latin-1", "strict", newline=None)  # only the line ends change
-    start = text.read(MAX_RECORD + 1).removeprefix("\xef\xbb\xbf").lstrip().encode("latin-1")
-    if not start.startswith(b"From "):
-        if start:
-            row = _message(1, start, encoding)
-            yield row._replace(part="") if isinstance(row, Row) else row
-        return
-    with tempfile.NamedTemporaryFile() as copy:  # the library takes only a path
-        copy.write(start)
-        copy.writelines(piece.encode("latin-1") for piece in iter(lambda: text.read(1 << 20), ""))
-        copy.flush()
-        with closing(mailbox.mbox(copy.name)) as box:
-            for number, key in enumerate(box.iterkeys(), 1):
-                yield _message(number, box.get_file(key).read(MAX_RECORD + 1), encoding)
+def read_mail(content: Content, settings: ReadSettings) -> Rows:
+    """A record's line is its place in the mailbox. A single mail is known by its file."""
+    is_box = content.preview().lstrip().startswith("From ")
+    text = io.TextIOWrapper(content, "latin-1")  # only the line ends change
+    mails = blocks(text, lambda _, line: is_box and line.startswith("From "))
+    for number, (_, mail) in enumerate(mails, 1):
+        try:
+            with explained("The mail cannot be decoded"):
+                record = _message(mail, settings.encoding)
+            yield Row(number, record, TEXT_AND_META, part=None if is_box else "")
+        except InputError as error:
+            yield BadRow(number, str(error))
 
 
-def _message(number: int, data: bytes, encoding: str | None) -> Row | BadRow:
-    if len(data) > MAX_RECORD:
-        return BadRow(number, TOO_LONG)
+def _message(mail: str, encoding: str | None) -> dict[str, Any]:
+    if len(mail) > MAX_RECORD:
+        raise InputError(TOO_LONG)
+    data = mail.encode("latin-1").removeprefix(BOM_UTF8).lstrip()
     data = re.sub(rb"=[ \t]+\n", b"=\n", data)  # RFC 2045 says to ignore these spaces
-    try:
-        message = email.message_from_bytes(data, policy=email.policy.default)
-        record = {name: str(message[name]) for name in ("subject", "from") if name in message}
-        ids = (value for name, value in message.raw_items() if name.lower() == "message-id")
-        record["id"] = ascii(next(ids, "").strip("<> \n\t"))[
-            1:-1
-        ]  # parsed, a faulty one is cut short
-        time = message["date"] and message["date"].datetime
-        text = "\n".join(line for body in _bodies(message) for line in _prose(body, encoding))
-    except InputError as error:
-        return BadRow(number, str(error))
-    except (LookupError, ValueError, AttributeError, RecursionError) as error:
-        return BadRow(number, f"The mail cannot be decoded: {error}.")
-    return Row(number, {**record, "time": time, "text": text}, _FIELDS)
+    message = email.message_from_bytes(data, policy=email.policy.default)
+    # The id is taken raw, since the library cuts a faulty one short.
+    ids = (value for name, value in message.raw_items() if name.lower() == "message-id")
+    return {name: str(message[name]) for name in ("subject", "from") if name in message} | {
+        "id": ascii(next(ids, "").strip("<> \n\t"))[1:-1],
+        "time": message["date"] and message["date"].datetime,
+        "text": "\n".join(line for body in _bodies(message) for line in _prose(body, encoding)),
+    }
 
 
 def _bodies(part: Any) -> Iterator[Any]:
@@ -74,8 +65,8 @@ def _prose(body: Any, encoding: str | None) -> list[str]:
         body.replace_header(_TRANSFER, transfer.strip())
     charset = body.get_content_charset("").replace("us-ascii", "") or encoding or "utf-8"
     text = body.get_payload(decode=True).decode(charset, "surrogateescape")
-    if reason := fault(text):
-        raise InputError(reason)
+    if bad := fault(1, text):
+        raise InputError(bad.reason)
     if body.get_content_subtype() == "html":
-        return html_paragraphs(text, also_left_out="blockquote[type=cite],.gmail_quote")
-    return [own for _, own in paragraphs(enumerate(_QUOTED.sub("", text).splitlines()))]
+        return html_paragraphs(text, "blockquote[type=cite]", ".gmail_quote")
+    return [own for _, own, *_ in paragraphs(_QUOTED.sub("", text).splitlines())]

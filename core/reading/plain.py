@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise, tee
-from typing import NamedTuple, TextIO
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
+from sensestream.core.batching import batched
 from sensestream.core.messages import MAX_TEXT
 from .records import BadRow, Row, Rows
 from .settings import Unit
-from .streams import TOO_LONG, fault, lines
+from .streams import TOO_LONG, Content, fault, lines
 
-Numbered = Iterable[tuple[int, str]]
+Paragraph = tuple[int, str, *tuple[str, ...]]
+"""The line where it starts, its text and, in plain text, the lines that it was joined from."""
 
 _WIDEST = 200
 _SAMPLE_LINES = 2000
 _SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’»«“)\]]*$""")
-_BROKEN_WORD = re.compile(r"\w[-\xad]$")
+_AMID_WORD = re.compile(r"\n(?<=\w[-\xad]\n)")
 
 
 class _Wrapping(NamedTuple):
@@ -24,76 +26,54 @@ class _Wrapping(NamedTuple):
     """Whether blank lines part the paragraphs. If not, only a short line shows where one ends."""
 
 
-def read_plain(text: TextIO, unit: Unit, *, verbatim: bool = False, live: bool = False) -> Rows:
+def read_plain(content: Content, unit: Unit, *, verbatim: bool, live: bool) -> Rows:
     """`verbatim` leaves a whole file as it is, so that spans point into it. Where lines are `live`,
     each is handed over before the next is read."""
-    if unit == "file":
-        whole = text.read(MAX_TEXT + 1)
-        if len(whole) > MAX_TEXT:
-            yield BadRow(1, f"{TOO_LONG} Split the file with --unit paragraph or --unit line.")
-            return
-        numbered = list(enumerate(re.split(r"\r\n?|\n", whole), 1))
-        if fault(whole):
-            yield next(BadRow(n, reason) for n, line in numbered if (reason := fault(line)))
-        elif verbatim:
-            yield Row(1, {"text": whole}, part="")
-        else:
-            yield from records(paragraphs(numbered), unit, numbered)
-        return
-    by_line: Numbered = ((n, line.rstrip("\r\n")) for n, line in enumerate(lines(text), 1))
-    by_line, again = (by_line, ()) if live or verbatim else tee(by_line)
-    if unit == "line":
-        yield from records(by_line, unit, paragraphs(again))
+    text = content.text(newline="" if verbatim else None)
+    if unit != "file":
+        each = (line.rstrip("\r\n") for line in lines(text))
+        unjoined = unit == "line" and (live or verbatim)
+        yield from records(enumerate(each, 1) if unjoined else paragraphs(each), unit)
+    elif len(whole := text.read(MAX_TEXT + 1)) > MAX_TEXT:
+        yield BadRow(1, f"{TOO_LONG} Split the file with --unit paragraph or --unit line.")
+    elif (bad := fault(1, whole)) or verbatim:
+        yield bad or Row(1, {"text": whole}, part="")
     else:
-        yield from records(paragraphs(by_line), unit, again)
+        yield from records(paragraphs(whole.split("\n")), unit)
 
 
-def records(texts: Numbered, unit: Unit, recut: Numbered = ()) -> Rows:
-    """Paragraphs as one record that is known by its file, or as one record each.
-
-    `recut` is the same text in another unit. See `Row.recut`.
-    """
-    if unit == "file":
-        own = [text for _, text in texts]
-        if whole := "\n".join(own):
-            yield Row(1, {"text": whole}, part="", recut=[*own, *(text for _, text in recut)])
+def records(texts: Iterable[Paragraph], unit: Unit | None) -> Rows:
+    """Paragraphs as one record that is known by its file, or as one record each, or each line."""
+    if unit in (None, "file"):
+        if every := list(texts):
+            recut = [text for own in every for text in own[1:]]
+            yield Row(1, {"text": "\n".join(own[1] for own in every)}, part="", recut=recut)
         return
-    others = iter(recut)
-    other = next(others, None)
-    for line, text in texts:
-        beside, last_line = [], line + (len(text) if unit == "paragraph" else 0)  # at the most
-        while other and other[0] <= last_line:
-            beside.append(other[1])
-            other = next(others, None)
-        if reason := fault(text):
-            yield BadRow(line, reason)
-        elif text.strip():
-            yield Row(line, {"text": text}, recut=beside)
+    for start, paragraph, *joined in texts:
+        own, recut = (joined, [paragraph]) if joined and unit == "line" else ([paragraph], joined)
+        for line, text in enumerate(own, start):
+            if text.strip():
+                yield fault(line, text) or Row(line, {"text": text}, recut=recut)
+            recut = []
 
 
-def paragraphs(numbered: Numbered, *, wrapped: bool = False) -> Iterator[tuple[int, str]]:
-    """Each paragraph, and the line where it starts. The first lines show if the text is wrapped."""
-    rest = ((number, line.rstrip()) for number, line in numbered)
-    sample, size = [], 0
-    for number, line in islice(rest, _SAMPLE_LINES):
-        sample.append((number, line))
-        if (size := size + len(line)) > _SAMPLE_LINES * _WIDEST:
-            break
-    wrapping = _find_wrapping([line for _, line in sample], known=wrapped)
-    start, size, last = 0, 0, ""
-    parts: list[str] = []
-    for number, line in chain(sample, rest, [(0, "")]):
-        if last and not (line and wrapping and _continues(last, line, wrapping)):
-            yield start, "".join(parts)
-            parts, size = [], 0
-        if line and size <= MAX_TEXT:  # past the limit it will be refused, so keep no more
-            if not parts:
-                start = number
-            elif not _BROKEN_WORD.search(last[-2:]):
-                parts.append(" ")
-            parts.append(line.lstrip())
-            size += len(parts[-1])
-        last = line
+def paragraphs(source: Iterable[str], *, wrapped: bool = False) -> Iterator[Paragraph]:
+    """The first lines show if the text is wrapped. One past the limit on texts ends there."""
+    rest = iter(source)
+    sample = next(batched(islice(rest, _SAMPLE_LINES), len, _SAMPLE_LINES * _WIDEST), [])
+    wrapping = _find_wrapping([line.rstrip() for line in sample], known=wrapped)
+    size, last, own = 0, "", list[str]()
+    for number, raw in enumerate(chain(sample, rest, [""]), 1):
+        line = raw.rstrip()
+        if last and not (
+            line and wrapping and size <= MAX_TEXT and _continues(last, line, wrapping)
+        ):
+            text = _AMID_WORD.sub("", "\n".join(map(str.strip, own))).replace("\n", " ")
+            yield number - len(own), text, *own
+            size, own = 0, []
+        if last := line:
+            own.append(raw)
+            size += len(line.lstrip())
 
 
 def _find_wrapping(sample: list[str], *, known: bool) -> _Wrapping | None:

@@ -1,12 +1,14 @@
 """What the readers of each format hand over, and what callers get in the end."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
+from sensestream.core.errors import InputError
 from sensestream.core.messages import Context, Document
-from .fields import FieldSettings, Record
+from .fields import FieldSettings, Record, document_id
 
 T = TypeVar("T", covariant=True)
 
@@ -33,11 +35,12 @@ class Row(NamedTuple):
     part: str | None = None
     """Set when the record is known by its file's name, with this after it."""
     parse: list[Token] | None = None
-    recut: list[str] | None = None
+    recut: Sequence[str] | None = None
     """In a file that `unit` cuts: texts that another unit would make of this part of it."""
 
 
-class BadRow(NamedTuple):
+@dataclass
+class BadRow(Exception):
     line: int
     reason: str
 
@@ -57,8 +60,16 @@ class Read(Generic[T]):
     record: Record
     """All the record's fields. A CSV file's are named in lower case, and None where empty."""
     parse: list[Token] | None = None
-    other_ids: Sequence[str] = ()
-    """The ids that this part of the file would have been learnt under with another `unit`."""
+    recut: Sequence[str] | None = None
+    """See `Row.recut`. None where no other `unit` could have given it another id."""
+
+    def other_ids(self) -> Iterator[str]:
+        """The ids that this part of the file would have been learnt under with another `unit`."""
+        for text in self.recut or ():
+            with suppress(InputError):
+                yield document_id(text)
+        if self.recut is not None:
+            yield self.source
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,19 +79,13 @@ class Rejected:
     source: str
     line: int | None
     reason: str
+    row: Row | None = field(default=None, repr=False, compare=False)
+    """The record if it was read whole, for a caller that answers every record."""
+    id_prefix: str = field(default="", repr=False)
 
     def __str__(self) -> str:
         place = f"{self.source}, line {self.line}" if self.line else self.source
         return f"{place}: {self.reason}"
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class RejectedRecord(Rejected):
-    """A record that was read whole, for a caller that answers every record."""
-
-    record: Record = field(repr=False)
-    fields: FieldSettings = field(repr=False)
-    id_prefix: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)

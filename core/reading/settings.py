@@ -8,22 +8,9 @@ from sensestream.core.errors import UsageError
 from sensestream.core.settings import setting
 from .fields import FieldSettings
 
-Format = Literal[
-    "text",
-    "json",
-    "csv",
-    "tsv",
-    "parquet",
-    "xlsx",
-    "html",
-    "markdown",
-    "xml",
-    "pdf",
-    "docx",
-    "mail",
-    "wiki",
-    "conllu",
-]
+BinaryFormat = Literal["parquet", "xlsx", "pdf", "docx"]
+MarkupFormat = Literal["html", "markdown", "xml", "wiki"]
+Format = Literal["text", "json", "csv", "tsv", BinaryFormat, MarkupFormat, "mail", "conllu"]
 Unit = Literal["file", "paragraph", "line"]
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 import xxhash
 
@@ -30,7 +30,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 class File:
     name: str
     """Absolute and stable, with no password in it."""
-    open: Callable[[], AbstractContextManager[IO[bytes] | io.RawIOBase]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     size: int | None
     base: str = ""
     """The name whose suffixes tell the format. A pipe has none."""
@@ -39,6 +39,24 @@ class File:
 
 
 Files = Iterator[File | Skipped | Rejected]
+
+
+class UnreadableError(InputError):
+    """A file cannot be opened or read to its end."""
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    """Around a library's call. Each has its own errors, and lets others through."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error.__cause__ or error
+        reason = "there is no such file" if isinstance(cause, FileNotFoundError) else str(cause)
+        reason = re.sub(r"\w+://[^\s'\"]+", lambda found: _public(found[0]), reason)
+        raise UnreadableError(f"{failure}: {reason.rstrip('.') or type(cause).__name__}.") from None
 
 
 def find_files(sources: Iterable[Source], ignore: Iterable[Source] = ()) -> Files:
@@ -90,12 +108,12 @@ def _local(path: Path, left_out: set[Path], *, chosen: bool) -> Files:
     """`left_out` grows by each folder that is entered, so that links cannot lead in a circle."""
     real = Path(os.path.realpath(path))
     name = os.fsencode(real).decode(errors="backslashreplace")
+    open = partial(io.FileIO, path)
     try:
         if path.is_file():
-            yield File(name, partial(_open, path), path.stat().st_size, path.name, chosen)
+            yield File(name, open, path.stat().st_size, path.name, chosen)
         elif not path.is_dir():
-            pipe = File(str(path), partial(_open, path), None)
-            yield pipe if chosen else Skipped(name, "not a regular file")
+            yield File(str(path), open, None) if chosen else Skipped(name, "not a regular file")
         elif chosen or not (real in left_out or real.name == DEFAULT_DIR.name):
             left_out.add(real)
             for child in sorted(path.iterdir()):
@@ -105,50 +123,14 @@ def _local(path: Path, left_out: set[Path], *, chosen: bool) -> Files:
         yield Rejected(name, None, f"It cannot be read: {error.strerror}.")
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb", buffering=0)
-
-
-class _Download(io.RawIOBase):
-    """A remote file whose failures are InputErrors, whatever its file system raises."""
-
-    def __init__(self, system: Any, path: str, **options: int) -> None:
-        self._file = None
-        with _explained(path):
-            self._file = system.open(path, **options)
-        self._path = path
-
-    def read(self, size: int = -1) -> bytes:
-        with _explained(self._path):
-            return bytes(self._file.read(size)) if self._file else b""
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-        super().close()
-
-
-@contextmanager
-def _explained(url: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        cause = error.__cause__ or error
-        missing = isinstance(cause, FileNotFoundError)
-        reason = "there is no such file" if missing else str(cause) or type(cause).__name__
-        reason = re.sub(r"\w+://[^\s'\"]+", lambda found: _public(found[0]), reason)
-        raise InputError(f'"{_public(url)}" cannot be read: {reason}') from None
-
-
 def _remote(url: str) -> list[File]:
     import fsspec
 
-    web = url.startswith(("http://", "https://"))
-    with _explained(url):
+    with explained(f'"{_public(url)}" cannot be read'):
         system, path = fsspec.core.url_to_fs(url)
-        if web:  # one file, streamed: a page's links are no folder, and "?" is no wildcard
+        if url.startswith(("http://", "https://")):  # links are no folder, and "?" is no wildcard
             size, base = system.info(path).get("size"), PurePosixPath(path.split("?")[0]).name
-            stream = partial(_Download, system, path, block_size=0)
+            stream = partial(system.open, path, block_size=0)
             return [File(_public(url), stream, size, base or "index")]
         wildcard = _WILDCARD.search(path)
         entries = system.glob(path, detail=True) if wildcard else system.find(path, detail=True)
@@ -160,7 +142,7 @@ def _remote(url: str) -> list[File]:
     files = [
         File(
             _public(f"{scheme}://{host}{name}{outer}"),
-            partial(_Download, system, name),
+            partial(system.open, name),
             entry.get("size"),
             PurePosixPath(name).name,
             chosen=name == path,

@@ -111,16 +111,12 @@ def _from_words(text: str, format: str | None) -> datetime:
             )
         if format and (second if format == "day-first" else first) > 12:
             raise ValueError(text)
-    # dateutil fills what is missing from a default, and reads GMT+1 as one hour behind.
-    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)
+    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)  # dateutil reads GMT+1 as one hour behind
     day_first = bool(found) and format == "day-first"
-    one, other = (
-        parser.parse(text, default=datetime(year, 1, 1), dayfirst=day_first, tzinfos=_zone)
-        for year in (2000, 2004)
-    )
-    if one != other:
+    moment = parser.parse(text, default=datetime.min, dayfirst=day_first, tzinfos=_zone)
+    if moment.year == datetime.min.year:  # it names no year
         raise ValueError(text)
-    return one
+    return moment
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

@@ -12,8 +12,8 @@ from pyarrow import csv
 
 from sensestream.core.arrays import Ints
 from sensestream.core.errors import InputError
-from sensestream.core.reading.sources import File, find_files
-from sensestream.core.reading.streams import DAMAGE, explain_damage, open_bytes
+from sensestream.core.reading.sources import File, UnreadableError, find_files
+from sensestream.core.reading.streams import open_bytes
 
 _COLUMNS = {"W": ["word"], "F": ["feature"], "WF": ["word", "feature"]}
 
@@ -93,8 +93,8 @@ def _read(path: Path, name: str, min_count: int) -> tuple[Any, int]:
             raise InputError(
                 f"{file.name}: {error}. Rows are UTF-8: {columns}, with tabs between."
             ) from None
-        except DAMAGE as error:
-            raise InputError(f"{file.name}: {explain_damage(error)}") from None
+        except UnreadableError as error:
+            raise InputError(f"{file.name}: {error}") from None
     if not total:
         raise InputError(f"{path} holds no counts.")
     return pa.Table.from_batches(kept, schema), total

@@ -17,7 +17,7 @@ from sensestream.core.export.inline import inline as with_ids
 from sensestream.core.export.sheets import mentions_csv
 from sensestream.core.messages import Annotation, Context, Pos
 from sensestream.core.reading.fields import FieldSettings, Record, to_context
-from sensestream.core.reading.records import Item, Read, Rejected, RejectedRecord
+from sensestream.core.reading.records import Item, Read, Rejected
 from sensestream.core.reading.settings import ReadSettings
 from sensestream.core.settings import Home
 from sensestream.core.tagging.answers import enrich, ensure_id, error_forms, refusal
@@ -124,11 +124,11 @@ def _answer(
 
 
 def _refused(item: Rejected, model: int) -> Answer:
-    if not isinstance(item, RejectedRecord):
+    if item.row is None:
         return Answer("", None, Annotation(None, model, {}, [], [], str(item)))
-    annotation = refusal(item.record, item.fields, model, str(item))
+    annotation = refusal(item.row.record, item.row.fields, model, str(item))
     annotation.id = annotation.id and item.id_prefix + annotation.id
-    return Answer("", item.record, annotation)
+    return Answer("", item.row.record, annotation)
 
 
 def _stored(
