@@ -18,7 +18,7 @@ from sensestream.core.arrays import Array, bounds_of
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice, Sense
 from sensestream.core.nesting import decode_stored
-from sensestream.core.text.pipelines import language_of
+from sensestream.core.text.pipelines import language_of, where_is
 from .layout import ArrayField, BlobsField, JsonField, Layout
 
 FORMAT = 1
@@ -46,6 +46,10 @@ class Provenance(msgspec.Struct):
     @property
     def language(self) -> str:
         return language_of(self.pipeline)
+
+    def locate_pipeline(self) -> str | None:
+        """What to give a `Parser`, for text to be parsed as the model's was."""
+        return where_is(self.pipeline, self.pipeline_folder)
 
 
 class Manifest(msgspec.Struct, omit_defaults=True):

@@ -13,7 +13,6 @@ from sensestream.core.model.classifier import Classifier
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import CLASS_BITS, Passages
-from sensestream.core.text.pipelines import where_is
 from sensestream.core.text.targets import NO_TARGETS, Targets
 from sensestream.core.text.words import CLASSES, SenseId
 from .discourse import share_discourse
@@ -59,8 +58,7 @@ class Tagger:
     @property
     def parser(self) -> Parser:
         if self._parser is None:
-            provenance = self.inventory.provenance
-            self._parser = Parser(where_is(provenance.pipeline, provenance.pipeline_folder))
+            self._parser = Parser(self.inventory.provenance.locate_pipeline())
         return self._parser
 
     def tag_many(self, contexts: Sequence[Context], *, threads: int = 1) -> list[Annotation]:

@@ -9,7 +9,6 @@ from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.parser import Parser
-from sensestream.core.text.pipelines import where_is
 from .lessons import AUTO, Lesson, Seed, Trained
 from .spaces import Spaces
 from .training import Trainer
@@ -31,7 +30,7 @@ class Teacher:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(where_is(self.provenance.pipeline, self.provenance.pipeline_folder))
+        return Parser(self.provenance.locate_pipeline())
 
     def parse(self, seeds: Iterable[Seed]) -> None:
         """Give each seed its parse by this model's pipeline, unless it has that."""
