@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from sensestream.core.errors import UsageError
 from sensestream.core.locks import lock
@@ -36,7 +37,7 @@ def find_pipeline(pipeline: str) -> Path:
 
 def pipeline_name(folder: Path) -> str:
     """A name for the pipeline that is the same on every machine: en_core_web_sm-3.8.0."""
-    meta = json.loads((folder / "meta.json").read_bytes())
+    meta = _meta(folder)
     return f"{meta['lang']}_{meta['name']}-{meta['version']}"
 
 
@@ -47,7 +48,11 @@ def language_of(name: str | None) -> str:
 
 def requirements(folder: Path) -> list[str]:
     """The packages that the pipeline needs beside spaCy, as pip takes them."""
-    return list(json.loads((folder / "meta.json").read_bytes()).get("requirements", []))
+    return list(_meta(folder).get("requirements", []))
+
+
+def _meta(folder: Path) -> Any:
+    return json.loads((folder / "meta.json").read_bytes())
 
 
 def where_is(pipeline: str | None, folder: str | None) -> str | None:
