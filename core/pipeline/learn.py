@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from sensestream.core.batching import batched
@@ -15,7 +16,7 @@ from sensestream.core.store.versions import Stamp, fingerprint
 from sensestream.core.store.writer import check_pipeline
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name, where_is
 from sensestream.core.text.settings import DEFAULT_PIPELINE
-from .parse_jobs import Job
+from .parse_jobs import Entry, fill_jobs
 from .pool import run_jobs
 from .repeated_ids import RepeatedIds, is_known_by_text, repeated_id
 from .settings import LearnSettings
@@ -53,7 +54,8 @@ def add_documents(
     check_pipeline(totals, pipeline)
     intake = _Intake(store, settings, progress)
     warned = False
-    for versions, foreign in run_jobs(intake.jobs(items, str(folder)), settings.workers):
+    jobs = fill_jobs(str(folder), intake.entries(items))
+    for versions, foreign in run_jobs(jobs, settings.workers):
         with store.write() as writer:
             if named and Path(named).resolve() == folder:
                 writer.totals.pipeline_folder = str(folder)
@@ -96,19 +98,11 @@ class _Intake:
         self._clashed: set[str] = set()
         self._was_empty = not store.totals().documents
 
-    def jobs(self, items: Iterable[Item[Document]], pipeline: str) -> Iterator[Job]:
-        job = Job(pipeline)
+    def entries(self, items: Iterable[Item[Document]]) -> Iterator[Entry]:
         for item, mark, head in self._new(items):
             stamp = Stamp.now(head.stamp if head else None)
             self.in_flight[item.value.id] = Head(stamp, 0, mark, item.source)
-            if item.parse is not None:
-                job.given[len(job.documents)] = item.parse
-            job.add(item.value, stamp, item.source)
-            if job.is_full:
-                yield job
-                job = Job(pipeline)
-        if job.documents:
-            yield job
+            yield item.value, stamp, item.source, item.parse
 
     def _new(
         self, items: Iterable[Item[Document]]
@@ -140,52 +134,43 @@ class _Intake:
     ) -> bool:
         """Whether to parse it now. If not, it is accounted for."""
         learnt, replace = self.learnt, self._settings.replace
-        first_line = ids.first_line(item, mark) if item.source else None
+        by_text = is_known_by_text(item.value)
+        # Copies of a text with no id are one document, which keeps the earliest of their times.
+        time = item.value.time if by_text and item.source and not replace else None
+        first_line = item.source and ids.first_line(item, mark, by_text=by_text, time=time)
         differs = head is not None and head.fingerprint not in (b"", mark)
-        copy = bool(first_line) and is_known_by_text(item.value)
-        if first_line and not (copy or replace):
+        if first_line and not (by_text or replace):
             self._reject(repeated_id(item, first_line))
             return False
-        if head and differs and not replace and self._clashes(item, head):
+        if head and differs and not (by_text or replace) and self._clashes(item, head):
             return False
         learnt.add(item)
-        dated_text = item.source and item.value.time and is_known_by_text(item.value)
         if head and head.erased and not replace:
             learnt.erased += 1
-        elif dated_text and not replace:
-            return self._admit_dated_text(item, mark, head, ids)
+        elif first_line and by_text:
+            learnt.unchanged += 1
         else:
-            learnt.replaced += replace and not copy and ids.withdraw(item.value.id)
-            if copy or (head and head.fingerprint == mark):
+            learnt.replaced += replace and ids.withdraw(item.value.id)
+            learnt.unchanged += bool(time) and ids.withdraw(item.value.id)
+            same = head is not None and head.fingerprint == mark
+            if same or (head and differs and self._is_held_earlier(item, head, time)):
                 learnt.unchanged += 1
-            elif differs and replace and item.source:
+            elif differs and item.source and (replace or time):
                 ids.postpone(item)  # a later row may put back what the store holds
             else:
                 return True
         return False
 
-    def _admit_dated_text(
-        self, item: Read[Document], mark: bytes, head: Head | None, ids: RepeatedIds
-    ) -> bool:
-        """Copies of a text with no id are one document, which keeps the earliest of their times."""
-        if ids.is_earliest(item.value):
-            self.learnt.unchanged += ids.withdraw(item.value.id)
-            if not (head and head.fingerprint):
-                return True
-            if head.fingerprint != mark and not self._is_held_earlier(item, head):
-                ids.postpone(item)
-                return False
-        self.learnt.unchanged += 1
-        return False
-
-    def _is_held_earlier(self, item: Read[Document], head: Head) -> bool:
+    def _is_held_earlier(self, item: Read[Document], head: Head, time: datetime | None) -> bool:
         """From another file. Its own file may be read again to correct the time."""
+        if time is None or head.source == item.source:
+            return False
         with self._store.read() as snapshot:
-            held = snapshot.document(head.number) if head.source != item.source else None
-        return bool(held and held.time and item.value.time and held.time <= item.value.time)
+            held = snapshot.document(head.number)
+        return bool(held and held.time and held.time <= time)
 
     def _clashes(self, item: Read[Document], head: Head) -> bool:
-        if not head.source or item.source in ("", head.source) or is_known_by_text(item.value):
+        if not head.source or item.source in ("", head.source):
             return False
         clash = Rejected(
             item.source,

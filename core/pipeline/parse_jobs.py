@@ -4,7 +4,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -33,17 +33,6 @@ class Job:
     sources: list[str] = field(default_factory=list)
     given: dict[int, list[Token]] = field(default_factory=dict)
     """The parses that came with the documents, by index."""
-    characters: int = 0
-
-    def add(self, document: Document, stamp: Stamp, source: str) -> None:
-        self.documents.append(document)
-        self.stamps.append(stamp)
-        self.sources.append(source)
-        self.characters += len(document.text)
-
-    @property
-    def is_full(self) -> bool:
-        return self.characters >= _CHARACTERS or len(self.documents) >= _DOCUMENTS
 
     def run(self, threads: int = 1) -> tuple[list[Version], bool]:
         """The documents' versions, and whether they seem to be in another language."""
@@ -62,6 +51,26 @@ class Job:
 
 
 _parser = cache(Parser)
+
+Entry = tuple[Document, Stamp, str, list[Token] | None]
+"""A document with its stamp, its source and any parse that came with it."""
+
+
+def fill_jobs(pipeline: str, entries: Iterable[Entry]) -> Iterator[Job]:
+    """Each job is handed over as soon as it is full."""
+    job, characters = Job(pipeline), 0
+    for document, stamp, source, parse in entries:
+        if parse is not None:
+            job.given[len(job.documents)] = parse
+        job.documents.append(document)
+        job.stamps.append(stamp)
+        job.sources.append(source)
+        characters += len(document.text)
+        if characters >= _CHARACTERS or len(job.documents) >= _DOCUMENTS:
+            yield job
+            job, characters = Job(pipeline), 0
+    if job.documents:
+        yield job
 
 
 def _pack_given(text: str, parse: Sequence[Token]) -> bytes:

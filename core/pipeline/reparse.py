@@ -10,7 +10,7 @@ from sensestream.core.store.store import Store
 from sensestream.core.store.versions import GIVEN, PARSER, Version
 from sensestream.core.store.writer import check_pipeline
 from sensestream.core.text.pipelines import find_pipeline, pipeline_name, where_is
-from .parse_jobs import Job
+from .parse_jobs import Entry, fill_jobs
 from .pool import run_jobs
 
 _CONLLU = re.compile(r"\.conllu?(\.\w+)?$", re.I)
@@ -26,23 +26,17 @@ def reparse(store: Store, workers: int | None = None, progress: Progress = SILEN
     check_pipeline(totals, pipeline_name(folder))
     numbers: deque[int] = deque()
 
-    def jobs() -> Iterator[Job]:
-        job = Job(str(folder))
+    def outdated() -> Iterator[Entry]:
         for number in range(1, totals.numbered + 1):
             with store.read() as snapshot:  # briefly, so that the writer can reuse pages
                 version = snapshot.document(number)
             advance(1)
             if version and _is_outdated(version):
                 numbers.append(number)
-                job.add(Document(version.text, version.id), version.stamp, version.source)
-            if job.is_full:
-                yield job
-                job = Job(str(folder))
-        if job.documents:
-            yield job
+                yield Document(version.text, version.id), version.stamp, version.source, None
 
     with progress.stage("Parsing again", totals.numbered) as advance:
-        for versions, _ in run_jobs(jobs(), workers):
+        for versions, _ in run_jobs(fill_jobs(str(folder), outdated()), workers):
             with store.write() as writer:
                 changed += writer.replace_parses({numbers.popleft(): v for v in versions}).replaced
     return changed

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
 
 from sensestream.core.messages import Document
 from sensestream.core.reading.records import Item, Read, Rejected
@@ -23,39 +24,33 @@ class RepeatedIds:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # deleted when it is closed, or its process dies
         self._db.executescript("""
-            CREATE TABLE seen (id BLOB PRIMARY KEY, source, line, fingerprint) WITHOUT ROWID;
+            CREATE TABLE seen (id BLOB PRIMARY KEY, source, line, fingerprint, time) WITHOUT ROWID;
             CREATE TABLE recut (id BLOB PRIMARY KEY, name, source) WITHOUT ROWID;
-            CREATE TABLE earliest (id BLOB PRIMARY KEY, time) WITHOUT ROWID;
             CREATE TABLE postponed (id BLOB UNIQUE, item);
         """)
 
     def close(self) -> None:
         self._db.close()
 
-    def first_line(self, item: Read[Document], mark: bytes) -> int | None:
+    def first_line(
+        self, item: Read[Document], mark: bytes, *, by_text: bool, time: datetime | None = None
+    ) -> int | None:
         """Where its file first had this id, if that was for something else.
 
-        A text with no id of its own is the same document in any file.
+        A text with no id of its own is the same document in any file. Of its copies that are
+        given a `time`, the earliest counts as the first.
         """
-        key = id_key(item.value.id)
-        row = key, item.source, item.line, mark
-        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)", row).rowcount:
+        key, ms = id_key(item.value.id), time and to_ms(time)
+        row = key, item.source, item.line, mark, ms
+        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?, ?)", row).rowcount:
             return None
-        query = "SELECT source, line, fingerprint FROM seen WHERE id = ?"
-        source, line, first = self._db.execute(query, (key,)).fetchone()
-        if source == item.source or is_known_by_text(item.value):
-            return None if first == mark else int(line)
-        self._db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?)", row)
+        query = "SELECT source, line, fingerprint, time FROM seen WHERE id = ?"
+        source, line, first, first_ms = self._db.execute(query, (key,)).fetchone()
+        is_earlier = ms is not None and (first_ms is None or ms < first_ms)
+        if (by_text or source == item.source) and not is_earlier:
+            return None if first == mark and time is None else int(line)
+        self._db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", row)
         return None
-
-    def is_earliest(self, document: Document) -> bool:
-        """Whether no copy of a dated text has come with an earlier time, or the same."""
-        query = """INSERT INTO earliest VALUES (?, ?)
-            ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time < time"""
-        time = document.time and to_ms(document.time)
-        return time is not None and bool(
-            self._db.execute(query, (id_key(document.id), time)).rowcount
-        )
 
     def note_other_ids(self, item: Read[Document]) -> None:
         rows = ((id_key(id), id, item.source) for id in item.other_ids())
@@ -96,7 +91,7 @@ def rejecting_repeats(items: Iterable[Item[Document]]) -> Iterator[Item[Document
     with closing(RepeatedIds()) as ids:
         for item in items:
             if isinstance(item, Read) and not is_known_by_text(item.value):
-                line = ids.first_line(item, fingerprint(item.value))
+                line = ids.first_line(item, fingerprint(item.value), by_text=False)
                 yield repeated_id(item, line) if line else item
             else:
                 yield item
