@@ -101,8 +101,9 @@ class _FileReader(Generic[T]):
     def _record(self, file: File, row: Row | BadRow) -> Read[T] | Rejected:
         if isinstance(row, BadRow):
             return Rejected(file.name, row.line, row.reason)
-        whole, prefix = row if isinstance(row.record, dict) else None, self.settings.id_prefix
-        prefix = prefix if prefix and whole and has_id(row.record, row.fields) else ""
+        whole = row if isinstance(row.record, dict) else None  # JSON may hold anything
+        prefixed = self.settings.id_prefix and whole and has_id(row.record, row.fields)
+        prefix = self.settings.id_prefix if prefixed else ""
         try:
             value = self.convert(row.record, row.fields)
         except InputError as error:

@@ -65,7 +65,7 @@ _BEGINNINGS: dict[Format, str] = {
     "conllu": r"1(-\d+)?(\t[^\t\n]+){9}(\n|$)",
 }
 _ARCHIVE = re.compile(rb"PK\x03\x04|PK\x05\x06|.{257}ustar[\0 ]", re.S)
-_OFFICE_ZIP = re.compile(rb"PK.{28}(\[Content_Types]|_rels/)", re.S)
+_OFFICE_ZIP = re.compile(rb"PK.{28}(\[Content_Types]|_rels/|docProps/)", re.S)
 
 
 class NotText(InputError):

@@ -23,6 +23,7 @@ _TRANSFER = "Content-Transfer-Encoding"
 def read_mail(content: Content, settings: ReadSettings) -> Rows:
     """A record's line is its place in the mailbox. A single mail is known by its file."""
     is_box = content.preview().lstrip().startswith("From ")
+    content.read(len(BOM_UTF8) if content.peek().startswith(BOM_UTF8) else 0)
     text = io.TextIOWrapper(content, "latin-1")  # only the line ends change
     mails = blocks(text, lambda _, line: is_box and line.startswith("From "))
     for number, (_, mail) in enumerate(mails, 1):
@@ -37,12 +38,12 @@ def read_mail(content: Content, settings: ReadSettings) -> Rows:
 def _message(mail: str, encoding: str | None) -> dict[str, Any]:
     if len(mail) > MAX_RECORD:
         raise InputError(TOO_LONG)
-    data = mail.encode("latin-1").removeprefix(BOM_UTF8).lstrip()
+    data = mail.encode("latin-1").lstrip()
     data = re.sub(rb"=[ \t]+\n", b"=\n", data)  # RFC 2045 says to ignore these spaces
     message = email.message_from_bytes(data, policy=email.policy.default)
     # The id is taken raw, since the library cuts a faulty one short.
     ids = (value for name, value in message.raw_items() if name.lower() == "message-id")
-    return {name: str(message[name]) for name in ("subject", "from") if name in message} | {
+    return {name: message[name].strip() for name in ("subject", "from") if name in message} | {
         "id": ascii(next(ids, "").strip("<> \n\t"))[1:-1],
         "time": message["date"] and message["date"].datetime,
         "text": "\n".join(line for body in _bodies(message) for line in _prose(body, encoding)),

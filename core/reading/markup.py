@@ -3,9 +3,10 @@
 import html
 import html.entities
 import re
+from functools import cache
+from typing import Any
 from xml.etree import ElementTree
 
-from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from sensestream.core.errors import InputError
@@ -25,7 +26,6 @@ _BLOCKS = (
 _PARAGRAPH = "\u2029"
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n+(?=[\w-]+ *[:=]).*?\n\1 *\n", re.S)
-_MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 _ATTRIBUTE = re.compile(r'\b(id|url|title)="(.*?)"(?= \w+="|\s*>\s*$)')
 _WIKI_TAG = re.compile(r"</?(?:a|b|i|br|ref|nowiki|onlyinclude|templatestyles)\b[^<>]*>")
 _XML_NOT_PROSE = "teiheader", "journal-meta", "ref-list", "math", "tex-math", "fw", "script"
@@ -41,8 +41,15 @@ def read_page(content: Content, settings: ReadSettings) -> Rows:
         yield bad
         return
     if settings.format == "markdown":
-        source = _MARKDOWN.render(_FRONT_MATTER.sub("", source))
+        source = _markdown().render(_FRONT_MATTER.sub("", source))
     yield from records(((1, paragraph) for paragraph in html_paragraphs(source)), settings.unit)
+
+
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt  # slow to import
+
+    return MarkdownIt().enable(["table", "strikethrough"])
 
 
 def html_paragraphs(source: str, *also_left_out: str) -> list[str]:

@@ -54,7 +54,8 @@ def explained(failure: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = error.__cause__ or error
-        reason = "there is no such file" if isinstance(cause, FileNotFoundError) else str(cause)
+        reason = getattr(cause, "strerror", None) or str(cause)
+        reason = "there is no such file" if isinstance(cause, FileNotFoundError) else reason
         reason = re.sub(r"\w+://[^\s'\"]+", lambda found: _public(found[0]), reason)
         raise UnreadableError(f"{failure}: {reason.rstrip('.') or type(cause).__name__}.") from None
 

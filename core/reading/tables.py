@@ -6,7 +6,6 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from statistics import fmean
 from typing import Any
 
 import msgspec
@@ -90,7 +89,7 @@ def _names_text(cells: list[str], fields: FieldSettings) -> bool:
 
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:
-    """Whether a first row is like the others: it has a sentence, and figures where they do."""
+    """Whether a first row is like the others: it has a sentence, or figures where they do."""
     if any(plain_name(cell) in (*TIME_FIELDS, "id") for cell in first):
         return False
     if any(len(cell.split()) > 5 and cell.rstrip()[-1] in ".!" for cell in first):
@@ -99,6 +98,10 @@ def _is_data(first: list[str], below: list[list[str]]) -> bool:
     figures = [top for top, *rest in columns if rest and all(map(_FIGURE.search, rest))]
     if not all(map(_FIGURE.search, figures)):
         return False
+    # A header may number its columns, but is seldom a lone number among names, and never a date.
+    lone = len(figures) == 1 and figures[0].isdigit() and not all(map(str.isdigit, first))
+    if lone or any(map(_is_date, figures)):
+        return True
     least = 2 if figures else 4
     return any(len(cell.split()) >= least and cell.strip()[-1] not in "?:" for cell in first)
 
@@ -146,8 +149,10 @@ def _width(cells: list[str]) -> int:
 def _column_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = plain_name(cell) or "column"
-        names[f"{name}_{number}" if name in names or not cell.strip() else name] = None
+        name = plain_name(cell) or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
     return list(names)
 
 
@@ -183,7 +188,8 @@ def _split(
         unquoted = len(taken) > 1 and all(text.count("\t") + 1 == width > 1 for text in taken)
         if cells is None or (delimiter == "\t" and unquoted):
             again.extendleft(reversed(list(enumerate(taken[1:], line + 1))))
-            taken, cells = [first], first.rstrip("\r\n").split("\t") if delimiter == "\t" else None
+            del taken[1:]
+            cells = first.rstrip("\r\n").split("\t") if delimiter == "\t" else None
         if bad := fault(line, "".join(taken)):
             yield bad
         elif cells is None:
@@ -253,7 +259,8 @@ def _text_column(sample: Sample, times: list[str], unnamed: bool) -> str:
     """The one column that holds sentences; or the longest, where no name could choose one."""
 
     def words(name: str, most: int) -> float:
-        return fmean([len(c.split(None, most)) for c in sample[name] if isinstance(c, str)] or [0])
+        cells = [cell for cell in sample[name] if isinstance(cell, str)]
+        return sum(len(cell.split(None, most)) for cell in cells) / max(len(cells), 1)
 
     prose = [name for name in sample if name not in times and words(name, 9) >= 3]
     if len(prose) == 1 or (unnamed and prose):

@@ -185,6 +185,15 @@ def test_a_text_that_comes_twice_with_no_id_keeps_its_first_date(tmp_path):
         assert snapshot.document(1).time.year == 2020
 
 
+def test_the_earliest_copy_of_a_text_dates_it_wherever_it_comes(tmp_path):
+    rows = "".join(f"{year},A cat sat.\n" for year in ("", 2024, 2020, 2022, 2020))
+    (tmp_path / "a.csv").write_text(f"date,text\n{rows}")
+    assert learn(tmp_path / "a.csv", dir=tmp_path / "data", rebuild=False).rejected == 0
+    with Store.open(tmp_path / "data").read() as snapshot:
+        number = snapshot.head(Document("A cat sat.").id).number
+        assert snapshot.document(number).time.year == 2020
+
+
 def test_a_words_only_sense_is_not_shown_as_a_certainty_and_shares_are_named(run, demo_dir):
     for arguments in (["tag", "A guitar."], ["uses", "guitar", "--limit", 1]):
         said = run(*arguments, "--dir", demo_dir).stdout

@@ -44,6 +44,14 @@ def test_compressed_files_are_read_to_the_end_or_reported(read, texts, suffix):
     assert "cut short" in read(f"a.jsonl.{suffix}", packed[:-10])[-1].reason
 
 
+def test_zstd_is_read_as_pzstd_and_big_dumps_write_it(texts):
+    parameters = zstandard.ZstdCompressionParameters(window_log=28)
+    packer = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    skippable = b"\x50\x2a\x4d\x18\x04\0\0\0size"
+    packed = skippable + packer.compress(LINES) + packer.flush()
+    assert texts("a.jsonl.zst", packed) == texts("a.jsonl", LINES)
+
+
 def test_archives_are_read_like_folders(read):
     inner = zipped(
         {"x/a.txt": "One.", "__MACOSX/._a.txt": "\0", "b.png": "?", "c.csv": "text\nTwo"}

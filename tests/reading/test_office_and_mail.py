@@ -55,7 +55,7 @@ def workbook(*sheets):
 
 def mail(text, date="Mon, 6 Jan 2020 11:00:00 +0100", id="<1@example.org>", **content):
     message = EmailMessage()
-    message["From"], message["Subject"] = "a@example.org", "Café"
+    message["From"], message["Subject"] = "a@example.org", "Café "
     message["Date"], message["Message-ID"] = date, id
     message.set_content(text, **content)
     return message
@@ -93,6 +93,11 @@ def test_a_workbook_gives_the_rows_of_each_sheet_that_has_texts(read):
         "2026-03-04T10",
         "2026-03-04T00",
     ]
+
+
+@pytest.mark.parametrize("name", ["a", "a.csv"])
+def test_a_workbook_is_known_by_its_content(texts, name):
+    assert texts(name, workbook([["id", "text"], [1, SECOND]])) == [SECOND]
 
 
 @pytest.mark.parametrize(
@@ -196,8 +201,14 @@ def test_a_table_with_no_header_gives_every_row_of_its_longest_column(read, sett
     ]
 
 
+@pytest.mark.parametrize("row", ["7,{}", "{},1", "7,{},2026-03-14"])
+def test_a_short_first_text_is_not_taken_for_a_header(texts, row):
+    sent = ["Thanks", FIRST.replace(",", ""), SECOND]
+    assert texts("a.csv", "\n".join(map(row.format, sent))) == sent
+
+
 @pytest.mark.parametrize(
-    "header", ["No,Tell us all about your visit", "Name,What did you think of it?", ",0"]
+    "header", ["No,Tell us all about your visit", "Name,What did you think of it?", ",0", "0,1"]
 )
 def test_a_header_may_be_a_question_or_a_number(texts, header):
     assert texts("a.csv", f"{header}\n1,{SECOND}\n2,{SECOND}\n") == [SECOND] * 2

@@ -55,6 +55,11 @@ def test_a_row_of_data_is_not_taken_for_the_header(texts, header):
     assert texts("a.csv", rows) == ["He plays bass.", "She plays it too."]
 
 
+def test_columns_of_one_name_each_keep_their_value(read):
+    (item,) = read("a.csv", "a,a_3,a,text\n1,2,3,He plays bass.\n")
+    assert (item.value.text, [*item.value.meta.values()]) == ("He plays bass.", ["1", "2", "3"])
+
+
 def test_a_cell_may_be_very_long(texts):
     assert texts("a.csv", f'id,text\n1,"{"a, b " * 100_000}"\n') == ["a, b " * 100_000]
 
