@@ -10,6 +10,7 @@ from .streams import TOO_LONG, Content, blocks, fault
 
 _SENTENCES_A_PART = 1000
 """A file with no `# newdoc` may be a whole corpus, so it is cut into documents of this size."""
+_LONGEST_SENTENCE = 100_000
 _MARK = re.compile(r"\n *#[ \t]*(newdoc|newpar)\b(?:[ \t_]*id[ \t]*=(.*))?")
 _RANGE = re.compile(r"\d{1,9}-(\d{1,9})")
 _EMPTY_NODE = re.compile(r"\d+\.\d+")
@@ -64,6 +65,8 @@ def read_conllu(content: Content, settings: ReadSettings) -> Rows:
 
 def _sentence(line: int, block: str, offset: int, first: int) -> tuple[str, list[Token]]:
     """The text and tokens of a sentence that starts at this character and token of a document."""
+    if block.count("\n") > _LONGEST_SENTENCE:
+        raise BadRow(line, "The sentence has no blank line to end it.")
     if bad := fault(line, block):
         raise bad
     pieces, tokens = list[str](), list[Token]()

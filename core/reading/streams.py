@@ -135,15 +135,15 @@ def lines(text: TextIO) -> Iterator[str]:
 def blocks(text: TextIO, parted: Callable[[str, str], bool]) -> Iterator[tuple[int, str]]:
     """The text, cut between any two lines that are `parted`: each piece's first line, and as much
     of it as `lines` gives of a line. Blank pieces are left out."""
-    start, size, before, kept = 1, 0, "", list[str]()
+    start, before, kept = 1, "", io.StringIO()
     for number, line in enumerate(chain(lines(text), [""]), 1):
         if not line or parted(before, line):
-            if (block := "".join(kept)).strip():
+            if (block := kept.getvalue()).strip():
                 yield start, block
-            start, size, kept = number, 0, []
-        if size <= MAX_RECORD:
-            kept.append(line)
-        size, before = size + len(line), line
+            start, kept = number, io.StringIO()
+        if kept.tell() <= MAX_RECORD:
+            kept.write(line)
+        before = line
 
 
 def fault(line: int, record: str) -> BadRow | None:

@@ -48,6 +48,7 @@ def test_every_token_points_at_its_form(read, sentences, spaced):
         (word(1, "a", 9), "outside"),
         (word(1, "a", 2) + word(2, "b", 1), "circle"),
         (word(2, "a", 0), "Expected word 1"),
+        pytest.param("a\n" * 200_000, "no blank line", id="endless"),
     ],
 )
 def test_a_bad_sentence_costs_only_itself(read, bad, cause):
