@@ -21,6 +21,7 @@ from sensestream.core.text.passages import Passages
 
 STRONGEST, YEARS_OFF = 300, 2
 FIRST, BATCHES, BATCH, TAGGED = 3450, 30, 145, 400
+SHUFFLES = 0, 1, 2
 START, STEP = 1_546_300_800_000, 24_000_000
 
 
@@ -70,8 +71,13 @@ def streamed(papers: Papers, data: Path, home: Path) -> None:
 
 
 def shuffled(papers: Papers, data: Path, home: Path) -> None:
+    for seed in SHUFFLES:
+        _shuffled(papers, home / str(seed), random.Random(seed))
+
+
+def _shuffled(papers: Papers, home: Path, rng: random.Random) -> None:
     """Abstracts of six years, evenly dated anew in a random order: nothing changes in them."""
-    versions = random.Random(0).sample(papers.of_years(range(2019, 2025)), FIRST + BATCHES * BATCH)
+    versions = rng.sample(papers.of_years(range(2019, 2025)), FIRST + BATCHES * BATCH)
     for place, version in enumerate(versions):
         version.time_ms = START + place * STEP
     passages, moved = Passages.unpack(parses_of(versions[:TAGGED])), []

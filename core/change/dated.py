@@ -9,14 +9,17 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct
 from sensestream.core.messages import NewsKind, Prevalence
-from sensestream.core.model.induced import Change
+from sensestream.core.model.induced import Change, Movement
 from sensestream.core.store.batches import NO_TIME, source_id
 from sensestream.core.store.snapshot import Snapshot
-from .scanning import SIGNIFICANT, Rise, find_fall, find_rises, period_cuts
-from .trends import MIN_DOCUMENTS, faded_together, movement, news, recent_since
+from .scanning import Rise, find_fall, find_rises, period_cuts
+from .trends import FADED_P, MIN_DOCUMENTS, faded_together, movement, news, recent_since
 
 _OTHER_SOURCES, _FOR_SOURCES, _ONE_SOURCE = 3, 500, 0.9
 _EXAMPLES = 3
+_SCANNED, _LATELY = 15.0, 7.0
+"""The strength that a sense needs anywhere on the timeline, and has if only its recent documents
+show a change. That is a single test, so it asks less."""
 _FADING = 0.3
 """What ends is less news than what begins."""
 
@@ -83,9 +86,14 @@ class DatedUses:
         enough = not self._periods.sources_vary or len(sources) - commonest >= _OTHER_SOURCES
         return len(sources) >= MIN_DOCUMENTS and enough
 
-    def rises(self, chosen: Mask, among: Mask, least: float = SIGNIFICANT) -> list[Rise]:
-        found = find_rises(self.documents(chosen), self.documents(among), least)
-        return [rise for rise in found if self.is_widespread(chosen & self.within(*rise[:2]))]
+    def rises(self, chosen: Mask, among: Mask, least: float) -> list[Rise]:
+        totals = self.documents(among)
+        return [
+            rise
+            for rise in find_rises(self.documents(chosen), totals, least)
+            if totals[: rise.began].sum() >= MIN_DOCUMENTS
+            and self.is_widespread(chosen & self.within(*rise[:2]))
+        ]
 
     def lateness(self, groups: Mask, labels: Ints) -> Floats:
         """How far each group's uses come after the others of their senses, in standard errors. It
@@ -96,19 +104,12 @@ class DatedUses:
         spreads = np.sqrt(np.bincount(labels, offsets**2) / sizes)[labels] + 1e-9
         return np.asarray(groups @ (offsets / spreads) / np.sqrt(groups.sum(axis=1) + 1))
 
-    def sense_changes(self, labels: Ints, word: Ints, volumes: Ints) -> list[Change]:
-        """Which senses have emerged or faded. `word` is in so many documents of each period,
-        and these have such `volumes` of text."""
+    def sense_changes(self, labels: Ints, clear: Mask, word: Ints, volumes: Ints) -> list[Change]:
+        """Which senses have emerged or faded. The `clear` uses leave no doubt of their sense.
+        `word` is in so many documents of each period, and these have such `volumes` of text."""
         members = labels == np.arange(labels.max() + 1)[:, None]
-        counts, totals = np.array(list(map(self.documents, members))), self.documents(self.counted)
-        moved: list[tuple[NewsKind, int, Rise]] = [
-            ("emerged", sense, rise)
-            for sense, own in enumerate(members)
-            for rise in self.rises(own, self.counted)
-        ]
-        moved += [("faded", *fall) for fall in self._falls(members, counts, totals)]
         changes = []
-        for kind, sense, rise in moved:
+        for kind, sense, rise in self._movements(members, clear):
             sides = self.within(0, rise.began), self.within(rise.began, rise.end)
             before, after = (self._prevalence(members[sense], side) for side in sides)
             uses = np.flatnonzero(members[sense] & sides[kind == "emerged"])
@@ -122,25 +123,32 @@ class DatedUses:
             changes.append((change, growth if kind == "emerged" else 1 / max(growth, 1e-12)))
         return news(changes)
 
-    def _falls(self, members: Mask, counts: Ints, totals: Ints) -> Iterator[tuple[int, Rise]]:
-        size, recent, fallen = (
-            len(totals),
-            int(np.searchsorted(self._periods.cuts, self._periods.since)) + 1,
-            {},
+    def _movements(self, members: Mask, clear: Mask) -> list[tuple[Movement, int, Rise]]:
+        totals, found = self.documents(self.counted), list[tuple[Movement, int, Rise]]()
+        for sense, own in enumerate(members):
+            found += [("emerged", sense, rise) for rise in self.rises(own, self.counted, _SCANNED)]
+            fall = find_fall(self.documents(own), totals)
+            if fall and self.is_widespread(own & self.within(0, fall.began)):
+                found.append(("faded", sense, fall))
+        known = {(kind, sense) for kind, sense, _ in found}
+        return found + [own for own in self._lately(members, clear) if own[:2] not in known]
+
+    def _lately(self, members: Mask, clear: Mask) -> Iterator[tuple[Movement, int, Rise]]:
+        """The recent documents against all the earlier ones."""
+        rise = Rise(
+            int(self._periods.of(np.array(self._periods.since))), len(self._periods), _LATELY
         )
-        for sense, own in enumerate(counts):
-            if fall := find_fall(own, totals):
-                fallen[sense] = fall
-        of = np.array([totals[:recent].sum(), totals[recent:].sum()])
-        if not fallen and of.all():  # there are few recent documents, so less is asked of them
-            documents = np.array([counts[:, :recent].sum(axis=1), counts[:, recent:].sum(axis=1)])
-            alone = [at for at, own in enumerate(documents.T) if movement(own, of) == "faded"]
-            fallen = dict.fromkeys(
-                alone or faded_together(documents), Rise(recent, size, SIGNIFICANT)
-            )
-        for sense, fall in fallen.items():
-            if self.is_widespread(members[sense] & self.within(0, fall.began)):
-                yield sense, fall
+        counts = np.array([self.documents(own & clear) for own in (self.counted, *members)])
+        of, *documents = np.add.reduceat(counts, [0, rise.began], axis=1)
+        if of.min() < MIN_DOCUMENTS:
+            return
+        moved = {sense: movement(own, of, emerged_p=FADED_P) for sense, own in enumerate(documents)}
+        if "faded" not in moved.values():
+            moved |= dict.fromkeys(faded_together(np.array(documents).T), "faded")
+        for sense, kind in moved.items():
+            side = rise[:2] if kind == "emerged" else (0, rise.began)
+            if kind and self.is_widespread(members[sense] & self.within(*side)):
+                yield kind, sense, rise
 
     def change(
         self, kind: NewsKind, rise: Rise, uses: Ints, before: Prevalence, after: Prevalence

@@ -57,13 +57,13 @@ def fisher_p(count: int, of: int, other: int, of_other: int) -> float:
     return float(min(np.exp(ways[0] + ways[1] - ways[2]).sum(), 1))
 
 
-def movement(documents: Ints, of_documents: Ints) -> Movement | None:
+def movement(documents: Ints, of_documents: Ints, emerged_p: float = EMERGED_P) -> Movement | None:
     """Judge one sense by its documents before and after, among all those of its word.
 
     Documents and not uses, so that one long text proves nothing.
     """
     before, after = zip(documents.tolist(), of_documents.tolist(), strict=True)
-    if _is_significant(*after, *before, EMERGED_P):
+    if _is_significant(*after, *before, emerged_p):
         return "emerged"
     return "faded" if _is_significant(*before, *after, FADED_P) else None
 

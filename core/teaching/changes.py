@@ -23,7 +23,9 @@ def taught_changes(
     if not uses.counted.any():
         return []
     labels, confidences = probabilities.argmax(axis=1), probabilities.max(axis=1)
-    changes = uses.sense_changes(labels, uses.documents(uses.counted), periods.sizes)
+    changes = uses.sense_changes(
+        labels, confidences > 0.5, uses.documents(uses.counted), periods.sizes
+    )
     for change in changes:
         examples = from_the_start(change.uses, confidences, places["segment"], documents["time"])
         change.examples = quote_places(places[examples], quoter)

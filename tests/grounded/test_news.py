@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from sensestream import Corpus, Document, Model, RebuildSettings, learn, name_senses, rebuild, teach
+from sensestream.core.change.dated import DatedUses, Periods
 from sensestream.core.change.scanning import find_fall, find_rises, period_cuts
 from sensestream.core.errors import InputError
 from sensestream.core.methods.grounded import staleness
+from sensestream.core.store.batches import DOCUMENT
 from tests.sample import DOCUMENTS, about
 
 SUMMER, AUTUMN = datetime(2025, 7, 1, tzinfo=UTC), datetime(2026, 10, 1, tzinfo=UTC)
@@ -57,6 +59,24 @@ def test_a_rise_is_dated_by_its_start_and_an_earlier_plateau_is_a_rise_of_its_ow
 def test_years_of_stragglers_do_not_date_a_rise():
     counts = np.array([0] * 12 + [2, 3, 2, 4, 3, 5] + [30, 40, 200, 220, 240, 260, 250, 270])
     assert find_rises(counts, np.full(len(counts), 1000))[0].began == 18
+
+
+def movements(old, new):
+    """Of a word's second sense. Each side is that sense's documents, and all the word's."""
+    labels = np.concatenate([np.arange(of) < count for count, of in (old, new)]).astype(int)
+    records = np.zeros(len(labels), DOCUMENT)
+    records["number"], records["time"] = np.arange(len(labels)), np.repeat([1, 2], [old[1], new[1]])
+    sizes, every = np.array([old[1], new[1]]), np.ones(len(labels), bool)
+    uses = DatedUses(Periods(np.array([2]), 2, 3, False, sizes), records, every)
+    changes = uses.sense_changes(labels, every, sizes, np.array([5000, 1000]))
+    return [change.kind for change in changes if change.sense == 1]
+
+
+def test_a_small_young_sense_emerges_but_a_handful_of_documents_show_nothing():
+    assert movements((5, 300), (9, 60)) == ["emerged"]
+    assert movements((20, 300), (9, 60)) == []
+    assert movements((36, 37), (1, 5)) == []
+    assert movements((0, 5), (30, 30)) == []
 
 
 def test_chance_makes_next_to_no_rise():

@@ -70,7 +70,7 @@ def _new_usage(
         trial = np.where(usage, labels.max() + 1, labels)
         if (within & ~usage).sum() >= _LEAST_LEFT and varied(trial, word.hints)[-1]:
             trial = without_gaps(trial)
-            for change in _sense_changes(word, dated, trial):
+            for change in _sense_changes(word, dated, trial, dated.counted):
                 if (
                     change.sense == trial.max()
                     and change.kind == "emerged"
@@ -81,19 +81,21 @@ def _new_usage(
     return None
 
 
-def changes_of(word: WordUses, labels: Ints) -> list[Change]:
+def changes_of(word: WordUses, labels: Ints, clear: Mask) -> list[Change]:
+    """The `clear` uses leave no doubt of their sense."""
     timeline = word.sample.timeline
     rises = timeline.rises(word.word) if timeline else []
     if not (timeline and (rises or labels.any()) and (dated := word.dated)):
         return []
     surges = (timeline.change(word.word, rise, dated, labels) for rise in rises)
-    return [*filter(None, surges), *(_sense_changes(word, dated, labels) if labels.any() else ())]
+    of_senses = _sense_changes(word, dated, labels, clear) if labels.any() else []
+    return [*filter(None, surges), *of_senses]
 
 
-def _sense_changes(word: WordUses, dated: DatedUses, labels: Ints) -> list[Change]:
+def _sense_changes(word: WordUses, dated: DatedUses, labels: Ints, clear: Mask) -> list[Change]:
     timeline = word.sample.timeline
     assert timeline is not None
-    changes = dated.sense_changes(labels, timeline.documents[word.word], timeline.volumes)
+    changes = dated.sense_changes(labels, clear, timeline.documents[word.word], timeline.volumes)
     for change in changes:
         if change.kind == "emerged":
             alike, records = _likeness_to_earlier(word, dated, change), word.records[change.uses]

@@ -105,12 +105,13 @@ def summarise(
 
     if points is not None:  # 3. what people need
         cosines = points @ unit(members @ points).T
+    changes = changes_of(word, labels, cosines.argmax(axis=1) == labels)
     merit = _merit(records, cosines, labels)
     documents = sample.segments["number"][segments]
     counts = SampleCounts(
         sizes, count_distinct(labels, documents, count), len(np.unique(documents))
     )
-    changes, times = changes_of(word, labels), sample.segments["time"][segments]
+    times = sample.segments["time"][segments]
     for change in changes:
         change.uses = word.rows[from_the_start(change.uses, merit, segments, times)]
     phrases = TypicalPhrases(records["around"], labels, segments, word.space.lemma_shares)
