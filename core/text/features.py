@@ -17,6 +17,7 @@ VERSION = 1
 _NUMBER_NAME, _EDGE_NAME = "<number>", "<s>"
 _NUMBER, _EDGE = hash_strings([_NUMBER_NAME, _EDGE_NAME])
 _NUM = POS_CODES["NUM"]
+_ALL = slice(None)
 
 
 class Features(NamedTuple):
@@ -53,31 +54,34 @@ def trigram_features(passages: Passages) -> Features:
     return Features(tokens, _trigrams(general_forms(passages), passages.flags, tokens))
 
 
-def dependency_names(passages: Passages) -> Iterator[str]:
+def dependency_names(passages: Passages, chosen: Ints | slice = _ALL) -> Iterator[str]:
     """The spelling of each of `dependency_features`, for people and exports."""
-    edges, lemmas = collapse(passages), _general_strings(passages, "lemma")
-    tokens, _, others, own = dependency_features(passages, edges)
-    names = relation_names(passages, edges, own)
-    columns = edges.relations[own], tokens == edges.heads[own], others
-    for relation, is_head, other in zip(*(column.tolist() for column in columns), strict=True):
-        ends = f"@,{lemmas[other]}" if is_head else f"{lemmas[other]},@"
-        yield f"{names[relation]}({ends})"
+    edges = collapse(passages)
+    tokens, _, others, own = (column[chosen] for column in dependency_features(passages, edges))
+    names, lemmas = (
+        relation_names(passages, edges, own),
+        _general_strings(passages, "lemma", others),
+    )
+    columns = edges.relations[own].tolist(), (tokens == edges.heads[own]).tolist(), lemmas
+    for relation, is_head, lemma in zip(*columns, strict=True):
+        yield f"{names[relation]}(@,{lemma})" if is_head else f"{names[relation]}({lemma},@)"
 
 
-def trigram_names(passages: Passages) -> Iterator[str]:
+def trigram_names(passages: Passages, chosen: Ints | slice = _ALL) -> Iterator[str]:
     """The spelling of each of `trigram_features`, for people and exports."""
-    starts = [*passages.flagged(SENTENCE_START).tolist(), True]
-    forms = _general_strings(passages, "form")
-    for token in np.flatnonzero(passages.classes).tolist():
-        left = _EDGE_NAME if starts[token] else forms[token - 1]
-        right = _EDGE_NAME if starts[token + 1] else forms[token + 1]
-        yield f"{left}_@_{right}"
+    tokens = np.flatnonzero(passages.classes)[chosen]
+    starts = np.append(passages.flagged(SENTENCE_START), True)
+    sides = []
+    for step, at_edge in ((-1, starts[tokens]), (1, starts[tokens + 1])):
+        forms = _general_strings(passages, "form", tokens + step * ~at_edge)
+        sides.append(np.where(at_edge, _EDGE_NAME, np.array(forms, object)))
+    return map("{}_@_{}".format, *sides)
 
 
-def _general_strings(passages: Passages, column: str) -> list[str]:
-    strings = passages.strings(column, slice(None))
-    for token in np.flatnonzero(general_forms(passages) == _NUMBER).tolist():
-        strings[token] = _NUMBER_NAME
+def _general_strings(passages: Passages, column: str, tokens: Ints) -> list[str]:
+    strings = passages.strings(column, tokens)
+    for place in np.flatnonzero(general_forms(passages)[tokens] == _NUMBER).tolist():
+        strings[place] = _NUMBER_NAME
     return strings
 
 

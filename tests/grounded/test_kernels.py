@@ -52,7 +52,10 @@ def test_positive_pmi_follows_its_formula(rng):
 def test_randomized_svd_matches_the_exact_one(rng, shape):
     matrix = (rng.random((shape[0], 6)) @ rng.standard_normal((6, shape[1]))).astype("f4")
     left, values, _ = np.linalg.svd(matrix)
-    ours, exact = row_vectors(sparse.csr_array(matrix), 4, rng), left[:, :4] * values[:4] ** 0.5
+    ours, exact = (
+        row_vectors([sparse.csr_array(matrix)], 4, rng)[0],
+        left[:, :4] * values[:4] ** 0.5,
+    )
     assert ours @ ours.T == pytest.approx(exact @ exact.T, abs=1e-2)
 
 

@@ -20,11 +20,12 @@ from sensestream.core.arrays import (
     unit,
 )
 from sensestream.core.model.induced import STRATA
+from sensestream.core.parallel import in_threads
 from sensestream.core.store.vocabulary import Vocabulary
 from sensestream.core.text.index import Index
 from sensestream.core.text.passages import CLASS_BITS
-from .factoring import positive_pmi, row_vectors
-from .lemma_vectors import count_runs, lemma_vectors
+from .factoring import Matrix, positive_pmi, row_vectors
+from .lemma_vectors import cooccurrence, count_runs, lemma_vectors, sections
 from .sampling import Sample, words_of
 from .space import Space
 from .vectors import embed
@@ -59,13 +60,17 @@ def learn_space(
 ) -> Space:
     """Lemma vectors from co-occurrence, slot vectors from the words that fill them, and then one
     projection of both onto the directions that tell the uses of different words apart."""
-    rng = np.random.default_rng(seed)
-    width = int(np.clip(np.sqrt(len(sample.text.lemmas)) / 4, 8, _FIRST_WIDTH))
-    lemmas = lemma_vectors(sample.text, len(lemma_ids), width, rng)
-    lemmas = _weighted(lemmas, lemma_shares, _COMMON_LEMMA)
-    slot_ids, fillers = _slot_fillers(sample, len(vocabulary))
-    slot_shares = fillers.sum(axis=0) / max(fillers.sum(), 1)
-    slots = row_vectors(positive_pmi(fillers, unit_rows=True).T, width, rng)
+    rng, text = np.random.default_rng(seed), sample.text
+    width = int(np.clip(np.sqrt(len(text.lemmas)) / 4, 8, _FIRST_WIDTH))
+    near, far, (slot_ids, slot_shares, fillers) = in_threads(
+        [
+            lambda: positive_pmi(cooccurrence(text, len(lemma_ids))),
+            lambda: positive_pmi(sections(text, len(lemma_ids))),
+            lambda: _slot_fillers(sample, len(vocabulary)),
+        ]
+    )
+    near, far, slots = row_vectors([near, far, fillers], width, rng)
+    lemmas = _weighted(lemma_vectors(text, near, far), lemma_shares, _COMMON_LEMMA)
     slots = _weighted(slots, slot_shares, _COMMON_SLOT)
 
     first = Space(
@@ -84,7 +89,7 @@ def learn_space(
         vectors = np.hstack([both[:, 0], _SYNTAX * both[:, 1, :width]])
         scatter.add(vectors, sizes)
         kept.append(vectors[::_FOR_BALANCE].copy())
-    caution = min(_RIDGE / sample.text.trust, _MOST_RIDGE)
+    caution = min(_RIDGE / text.trust, _MOST_RIDGE)
     projection = np.split(scatter.discriminant(caution), [2 * width])
     halves = np.split(np.concatenate(kept), [2 * width], axis=1)
     projected, count = list(map(np.matmul, halves, projection)), max(len(halves[0]), 1)
@@ -107,8 +112,8 @@ def _weighted(vectors: Floats, shares: Floats, common: float) -> Floats:
     return (unit(vectors - mean.astype(np.float32)) * weights[:, None]).astype(np.float32)
 
 
-def _slot_fillers(sample: Sample, words: int) -> tuple[Array, Array]:
-    """The commonest slots, and how often each well-attested word is in each."""
+def _slot_fillers(sample: Sample, words: int) -> tuple[Array, Floats, Matrix]:
+    """The commonest slots, their shares, and the PMI of each with each well-attested word."""
     slots = sample.uses["context"]["slots"]
     ids, counts = count_runs(np.sort(slots, axis=None), 5 if len(slots) > _MANY_USES else 2)
     kept = commonest(counts * (ids != 0), _MOST_SLOTS)
@@ -122,7 +127,9 @@ def _slot_fillers(sample: Sample, words: int) -> tuple[Array, Array]:
         found = (columns >= 0) & attested[rows, None]
         cells = np.broadcast_to(rows[:, None], columns.shape)[found], columns[found]
         parts.append(sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), parts[0].shape))
-    return index.ids, sum(parts[1:], parts[0])[attested & (sizes > 0)]
+    fillers = sum(parts[1:], parts[0])[attested & (sizes > 0)]
+    shares = fillers.sum(axis=0) / max(fillers.sum(), 1)
+    return index.ids, shares, positive_pmi(fillers, unit_rows=True).T
 
 
 def _some_uses(sample: Sample, vocabulary: Vocabulary) -> Iterator[tuple[Array, Ints]]:

@@ -1,11 +1,14 @@
 """From counts to dense vectors: positive PMI, and a randomized SVD."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Floats, kernel
+from sensestream.core.parallel import in_threads
 
 Matrix = Any  # a scipy.sparse array
 
@@ -28,18 +31,24 @@ def positive_pmi(counts: Matrix, *, unit_rows: bool = False) -> Matrix:
     return matrix
 
 
-def row_vectors(matrix: Matrix, width: int, rng: np.random.Generator) -> Floats:
+def row_vectors(matrices: Sequence[Matrix], width: int, rng: np.random.Generator) -> list[Floats]:
+    """Those of each matrix, worked out side by side."""
+    sides = [min(matrix.shape) * bool(matrix.nnz) for matrix in matrices]
+    starts = [rng.standard_normal((n, min(width + _OVERSAMPLING, n)), np.float32) for n in sides]
+    return in_threads([partial(_factor, *own, width) for own in zip(matrices, starts, strict=True)])
+
+
+def _factor(matrix: Matrix, image: Floats, width: int) -> Floats:
     """U √Σ of the matrix's SVD, padded to `width` (Halko, Martinsson and Tropp, 2011).
 
-    O(entries * width). All the work is on the shorter side, so the longer takes no memory.
+    O(entries * width). It starts from a random `image` of the shorter side, so the longer takes
+    no memory.
     """
     tall = matrix.shape[0] > matrix.shape[1]
     long = sparse.csr_array(matrix if tall else matrix.T)
     vectors = np.zeros((matrix.shape[0], width), np.float32)
     if not matrix.nnz:
         return vectors
-    rank = min(width + _OVERSAMPLING, long.shape[1])
-    image: Floats = rng.standard_normal((long.shape[1], rank), np.float32)
     for step in range(_PRODUCTS):
         basis = image
         if step:

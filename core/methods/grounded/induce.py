@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, unit
-from sensestream.core.messages import Example
+from sensestream.core.messages import Example, Sense
 from sensestream.core.model.files import ModelFiles
 from sensestream.core.model.induced import Induced, InductionJob, WordSenses
+from sensestream.core.parallel import in_processes
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.thesaurus.ego import ego_clusters
 from sensestream.core.thesaurus.from_store import thesaurus_of
@@ -65,8 +66,9 @@ def induce_rest(
         del inputs.sample  # it is most of the memory, which the senses' text needs next
         quotes = dict(zip(rows.tolist(), job.quoter.quote_all(*places), strict=True))
         words, written = {}, iter(job.quoter.texts(*phrases))
+        named = dict(in_processes(lambda row: namer.name(row, found[row].clues), list(found)))
         for row in sorted(found):
-            words[row] = _describe(row, found.pop(row), namer, quotes, written)
+            words[row] = _describe(named[row], found.pop(row), quotes, written)
             advance(1)
     repeats, keepers = inputs.repeats
     state = RebuildState.pack(
@@ -128,18 +130,23 @@ def _cluster_words(
 ) -> dict[int, Findings]:
     tagger, sizes, found = previous_tagger(inputs, job), inputs.sample.sizes(), {}
     shift = SHIFTS[settings.granularity]
+
+    def findings_of(word: int) -> Findings:
+        seeds = np.empty((0, inputs.space.width), np.float32)
+        if settings.ego_seeds:
+            seeds = _ego_seeds(word, thesaurus, inputs, settings.seed)
+        uses = WordUses(word, inputs)
+        rng = np.random.default_rng([settings.seed, int(inputs.vocabulary.ids[word])])
+        earlier = tagger.of(word, uses.records) if tagger else None
+        labels = cluster_uses(uses, ego_seeds=seeds, earlier=earlier, shift=shift, rng=rng)
+        return summarise(uses, labels, earlier=earlier, rng=rng)
+
+    largest_first = sorted(np.flatnonzero(wanted).tolist(), key=lambda word: -sizes[word])
     with job.progress.stage("Finding senses", int(sizes[wanted].sum())) as advance:
-        for word in np.flatnonzero(wanted).tolist():
-            seeds = np.empty((0, inputs.space.width), np.float32)
-            if settings.ego_seeds:
-                seeds = _ego_seeds(word, thesaurus, inputs, settings.seed)
-            uses = WordUses(word, inputs)
-            rng = np.random.default_rng([settings.seed, int(inputs.vocabulary.ids[word])])
-            earlier = tagger.of(word, uses.records) if tagger else None
-            labels = cluster_uses(uses, ego_seeds=seeds, earlier=earlier, shift=shift, rng=rng)
-            found[word] = summarise(uses, labels, earlier=earlier, rng=rng)
+        for word, findings in in_processes(findings_of, largest_first):
+            found[word] = findings
             advance(sizes[word])
-    return found
+    return dict(sorted(found.items()))
 
 
 def _ego_seeds(word: int, thesaurus: Thesaurus, inputs: Inputs, seed: int) -> Floats:
@@ -176,16 +183,11 @@ def _spans(uses: Array) -> Ints:
 
 
 def _describe(
-    row: int,
-    findings: Findings,
-    namer: Namer,
-    quotes: dict[int, Example],
-    written: Iterator[str],
+    senses: list[Sense], findings: Findings, quotes: dict[int, Example], written: Iterator[str]
 ) -> WordSenses:
     def quoted(rows: Ints) -> list[Example]:
         return [quotes[use] for use in rows.tolist() if use >= 0]
 
-    senses = namer.name(row, findings.clues)
     for sense, share, rows in zip(senses, findings.shares.tolist(), findings.examples, strict=True):
         sense.share, sense.examples = round(share, 4), quoted(rows)
     phrases = findings.phrases.spelt(list(islice(written, len(findings.phrases.uses))), len(senses))

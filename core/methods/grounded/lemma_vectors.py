@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Floats, Ids, Ints, bounds_of, kernel, runs, unit
-from .factoring import Matrix, positive_pmi, row_vectors
+from .factoring import Matrix
 
 _WINDOW, _SECTION = 5, 1000
 _SECTION_WEIGHT, _LEAST_SECTION_WEIGHT = 0.8, 0.4
@@ -34,10 +34,9 @@ class Text(NamedTuple):
         return min(1, math.sqrt((len(self.lemmas) + 1) / _AMPLE))
 
 
-def lemma_vectors(text: Text, lemmas: int, width: int, rng: np.random.Generator) -> Floats:
-    """(lemmas, 2 * width). Neighbours tell what a word does, and sections what it is about."""
-    near = row_vectors(positive_pmi(cooccurrence(text, lemmas)), width, rng)
-    far = row_vectors(positive_pmi(sections(text, lemmas)), width, rng)
+def lemma_vectors(text: Text, near: Floats, far: Floats) -> Floats:
+    """From those of the `cooccurrence`, which tell what a word does, and of the `sections`, which
+    tell what it is about."""
     weight = max(_SECTION_WEIGHT * text.trust, _LEAST_SECTION_WEIGHT)
     return np.hstack([unit(near), weight * unit(far)])
 

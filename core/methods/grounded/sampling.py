@@ -16,6 +16,7 @@ from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
 from sensestream.core.change.dated import Periods
 from sensestream.core.change.surges import WordTimeline
 from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_SEGMENT, RECENT, STRATA
+from sensestream.core.parallel import one_ahead
 from sensestream.core.store.batches import NO_TIME, Segments
 from sensestream.core.store.blocks import Block, merge
 from sensestream.core.store.vocabulary import Speller, Vocabulary
@@ -82,6 +83,19 @@ def words_of(uses: Array) -> Ints:
     return np.asarray((uses["key"] >> DRAW_BITS) // STRATA, np.int32)
 
 
+class _ReadBatch(NamedTuple):
+    """What can be known of some segments without the earlier ones."""
+
+    segments: Segments
+    stream: Stream
+    uses: Targets
+    """Of the stream's words, and then of phrases."""
+    within: Ints
+    """The phrase that each token is in, or -1."""
+    edges: Edges
+    dependencies: Dependencies
+
+
 class Sampler:
     """Memory is bounded by the quotas, and by the documents drawn for word vectors."""
 
@@ -109,7 +123,7 @@ class Sampler:
         self._kinds = [np.empty((2, 0), np.int32)]
 
     def draw(self, batches: Iterable[Segments]) -> Sample:
-        for batch in batches:
+        for batch in one_ahead(self._read, batches):
             self._add(batch)
         uses, stream, segments = self._reservoir.finish()
         cells = np.arange(STRATA * len(self._vocabulary) + 1, dtype=np.uint64) << DRAW_BITS
@@ -127,20 +141,24 @@ class Sampler:
             kinds=sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size)),
         )
 
-    def _add(self, batch: Segments) -> None:
+    def _read(self, batch: Segments) -> _ReadBatch:
         passages, segments = batch
-        sentences = passages.sentence_ids
-        original = self._originals(passages, sentences, segments)
+        original = self._originals(passages, passages.sentence_ids, segments)
         stream = content_stream(passages, original & (passages.classes != 0))
         phrases = match_phrases(passages, self._phrases)
         phrases = phrases.cut(original[phrases.last])
         first, last = (np.append(stream.tokens, ends) for ends in phrases[:2])
         words = self._vocabulary.index.find(np.append(passages.words[stream.tokens], phrases.ids))
-        self._speller.read(passages, Targets(first, last, words))
         within = np.full(len(passages), -1, np.int32)
         for tokens in (phrases.first, phrases.last - 1, phrases.last):
             within[tokens] = words[len(stream.tokens) :]
+        edges = collapse(passages)
+        dependencies = dependency_features(passages, edges)
+        return _ReadBatch(batch, stream, Targets(first, last, words), within, edges, dependencies)
 
+    def _add(self, batch: _ReadBatch) -> None:
+        (passages, segments), stream, (first, last, words), within, edges, dependencies = batch
+        self._speller.read(passages, batch.uses)
         strata = self._strata.of(segments)[passages.documents[last]]
         if self._timeline:
             self._timeline.add(segments, passages.documents[last], words, self._wanted)
@@ -149,15 +167,15 @@ class Sampler:
         cells = STRATA * words[own].astype(np.int64) + strata[own]
         np.add.at(self._totals, cells, 1)
         sentence = passages.sentences[last]
-        keys = _keys(cells, sentences[sentence], last - passages.sentence_bounds[sentence])
+        keys = _keys(
+            cells, passages.sentence_ids[sentence], last - passages.sentence_bounds[sentence]
+        )
         drawn = np.flatnonzero(keys <= self._reservoir.limits[cells])
         drawn = drawn[np.lexsort([keys[drawn], passages.documents[last[drawn]]])]
         drawn = drawn[_few_a_segment(keys[drawn], passages.documents[last[drawn]])]
         drawn = drawn[np.argsort(first[drawn], kind="stable")]
         first, last = first[drawn], last[drawn]
 
-        edges = collapse(passages)
-        dependencies = dependency_features(passages, edges)
         uses = _locate(passages, first, last)
         uses["key"], uses["phrase"] = keys[drawn], np.where(first == last, within[last], -1)
         uses["segment"] = passages.documents[last]
