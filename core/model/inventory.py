@@ -38,6 +38,8 @@ class Inventory:
         self.sense_bounds: Ints = self.stored.sense_bounds
         self.taught: dict[int, TaughtEntry] = {}
         self.renamed: dict[int, RenamedEntry] = {}
+        self.new_ids: dict[str, str] = {}
+        """For each id that naming or merging has replaced, the id that is shown today."""
         self._added: dict[str, int] = {}
         if lessons and arrays.parts(TAUGHT):
             self._add_lessons(TaughtArrays(arrays))
@@ -48,9 +50,14 @@ class Inventory:
                 row = self._added[word.word] = len(self.counts) + len(self._added)
             self.taught[row] = TaughtEntry(lessons, place)
         for name, names in lessons.catalogue.names.items():
-            if self.induced.has_senses(row := self.induced.row(name)):
+            if (row := self.row(name)) not in self.taught:
+                if not self.induced.has_senses(row):
+                    continue
                 induced = InducedEntry(self.stored, row)
                 self.renamed[row] = RenamedEntry(induced, names, self.induced.successors)
+                names = names | self.renamed[row].shown_as
+            shown = dict(self.entry(row).outline())
+            self.new_ids |= {a: b for a, b in names.items() if b in shown and a not in shown}
         added = [self.taught[row].taught.uses for row in self._added.values()]
         self.counts = np.append(self.counts, np.array(added, self.counts.dtype))
         sizes = np.pad(np.diff(self.sense_bounds), (0, len(added)))
@@ -148,12 +155,16 @@ class Inventory:
             f'Model {self.notice.model} has not seen "{typed}".{self.did_you_mean(typed)}'
         )
 
-    def did_you_mean(self, typed: str) -> str:
-        """A question that names the commonest words with senses that are spelt alike, if any."""
+    def spelt_like(self, typed: str) -> list[str]:
+        """The commonest words with senses that a typo may stand for."""
         lemma, lengths = Word.parse(typed[:100]).lemma, self.stored.names.lengths()
         near = (self.sizes[: len(lengths)] > 0) & (abs(lengths - len(lemma.encode())) <= 3)
         counts = {self.name(row): int(self.counts[row]) for row in np.flatnonzero(near).tolist()}
-        found = spelt_alike(lemma, counts)
+        return spelt_alike(lemma, counts)
+
+    def did_you_mean(self, typed: str) -> str:
+        """A question that names those words, if there are any."""
+        found = self.spelt_like(typed)
         return f" Did you mean {' or '.join(found)}?" if found else ""
 
     def other_classes(self, word: str) -> dict[str, int]:
@@ -195,6 +206,8 @@ class Inventory:
             raise UnknownWordError(
                 f"{id} ({retired.label}) was retired in model {retired.model}: {fate}."
             )
+        if id in self.new_ids:
+            return self._sense(word, self.new_ids[id])
         current = ", ".join(sense.sense for sense in shown) or "none"
         raise UnknownWordError(f"Model {model} has no {id}. Its senses: {current}.")
 
@@ -204,7 +217,7 @@ class Inventory:
             if id in entry.members or id in entry.shown_as:
                 return [id if id in entry.members else entry.shown_as[id]]
         if not (retired := self.stored.retired.get(id)):
-            return [id]
+            return [self.new_ids.get(id, id)]
         return list(dict.fromkeys(last for heir in retired.into for last in self.successors(heir)))
 
     def also(self, word: str) -> str:

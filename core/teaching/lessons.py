@@ -47,7 +47,7 @@ class Lesson(msgspec.Struct):
     seeds: list[Seed] = []
     aliases: list[str] = []
     names: dict[str, str] = {}
-    """The id under which an induced sense is shown."""
+    """The id under which an induced sense is shown, or one that had another name."""
     settings: TeachSettings = msgspec.field(default_factory=TeachSettings)
 
     @property

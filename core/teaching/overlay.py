@@ -27,12 +27,11 @@ def with_lessons(
     """This model with just these lessons. `ready` words were trained already, by digest."""
     words, names = [], {}
     for word, packed in sorted(lessons.items()):
-        trained = ready.get(digest(packed))
-        if not trained and not (lesson := Lesson.unpack(packed)).seeds:
-            names[word] = lesson.names
-            continue
-        words.append(trained or train(lesson))
-        words[-1].word.lesson = digest(packed)
+        lesson = Lesson.unpack(packed)
+        names[word] = lesson.names
+        if lesson.seeds:
+            words.append(ready.get(digest(packed)) or train(lesson))
+            words[-1].word.lesson = digest(packed)
     parts = {name: part for name, part in model.parts().items() if not name.startswith(TAUGHT)}
     if lessons:
         induced, space = Inventory(model, lessons=False), Space.find(model)
