@@ -7,7 +7,7 @@ from typing import Self, get_args
 
 import numpy as np
 
-from sensestream.core.errors import UsageError
+from sensestream.core.errors import UnknownWordError, UsageError
 from sensestream.core.messages import Annotation, Context, Document, EventKind, Pos, SenseEvent
 from sensestream.core.progress import SILENT, Progress
 from sensestream.core.settings import DEFAULT_DIR, Home, Location
@@ -15,13 +15,24 @@ from sensestream.core.store.store import Store
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.usage.comparison import rank_changes
 from sensestream.core.usage.concordance import Concordancer
+from sensestream.core.usage.counting import count_uses
 from sensestream.core.usage.events import Selection, read_events, strongest
 from sensestream.core.usage.history import history
-from sensestream.core.usage.messages import Candidate, Concordance, History, Order
+from sensestream.core.usage.messages import (
+    Candidate,
+    Concordance,
+    Excerpt,
+    History,
+    Order,
+    Trend,
+    UseCount,
+)
+from sensestream.core.usage.periods import USUAL_PERIODS
 from sensestream.core.usage.sides import by_field, by_time
-from sensestream.core.usage.subject import find_subject
+from sensestream.core.usage.subject import Subject, find_subject
 from sensestream.core.usage.time_ranges import Moment, TimeRange
 from sensestream.core.usage.timeline import Timeline, View
+from sensestream.core.usage.trend import trend
 from sensestream.model import Model
 
 
@@ -61,18 +72,50 @@ class Corpus:
             raise UsageError(f'--sort is "{sort}"; choose among {", ".join(get_args(Order))}.')
         if min(limit or 0, offset, seed, 0 if sample is None else sample - 1) < 0:
             raise UsageError("A limit, offset or seed must be 0 or more, and a sample 1 or more.")
-        time_range = TimeRange.between(since, until)
-        with self._reading() as view:
-            subject = find_subject(view, word, pos)
-            subject = subject.among(view.timeline.within(subject.documents, time_range))
-            return Concordancer(view, subject, sort).page(offset, limit, sample, seed)
+        with self._about(word, pos, since, until) as (view, subject):
+            page = Concordancer(view, subject, sort).page(offset, limit, sample, seed)
+        # Of a phrase, the store knows only the last word until its documents are read.
+        if page.total == 0 and not (subject.is_single or subject.senses or since or until):
+            raise UnknownWordError(f'The store has no such use of "{subject.word}".')
+        return page
 
-    def history(self, word: str, period: str | None = None, *, pos: Pos | None = None) -> History:
-        """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d"."""
+    def count(
+        self, word: str, since: Moment = None, until: Moment = None, *, pos: Pos | None = None
+    ) -> UseCount:
+        """How many `uses` there are. For a sense of a common word it is an estimate."""
+        with self._about(word, pos, since, until) as (view, subject):
+            return count_uses(view, subject)
+
+    def text(self, document: str, start: int = 0, end: int | None = None) -> Excerpt | None:
+        """A stored document's text, or a part of it. None if the store has no such document."""
+        with self._open().read() as snapshot:
+            head = snapshot.head(document)
+            if not (version := snapshot.document(head.number) if head else None):
+                return None
+            text = version.text
+        start = min(max(start, 0), len(text))
+        return Excerpt(document, text[start:end], start, len(text))
+
+    def history(
+        self,
+        word: str,
+        period: str | None = None,
+        *,
+        pos: Pos | None = None,
+        periods: int = USUAL_PERIODS,
+    ) -> History:
+        """Each sense's uses by hour, day, week, month, quarter, year, decade, or such as "10d".
+
+        By default, by the finest of them that makes about so many `periods` or fewer.
+        """
         self.model.senses(word, pos=pos)  # says why, if it has none
-        with self._reading() as view:
-            subject = find_subject(view, word, pos)
-            return history(view, subject, period)
+        with self._about(word, pos) as (view, subject):
+            return history(view, subject, period, periods)
+
+    def trend(self, word: str, *, pos: Pos | None = None) -> Trend:
+        """A word's share of all documents over time, or a sense's share of its word's uses."""
+        with self._about(word, pos) as (view, subject):
+            return trend(view, subject)
 
     def changes(
         self,
@@ -89,17 +132,8 @@ class Corpus:
         `word` may be a sense id. A `watch`ed word stands for its phrases too. `since` goes by when
         an event was raised, and `began`, such as "2020..2023", by the documents' dates.
         """
-        wanted = Selection(
-            words=[*watch, *([word] if word else [])],
-            kinds=[kind] if isinstance(kind, str) else kind,
-            raised=TimeRange.between(since, None),
-            began=TimeRange.parse(began, "--began") if began else TimeRange(),
-            with_phrases=bool(watch),
-        )
-        if unknown := set(wanted.kinds) - set(get_args(EventKind)):
-            raise UsageError(
-                f'--kind is "{min(unknown)}"; choose among {", ".join(get_args(EventKind))}.'
-            )
+        words, kinds = [*watch, word or ""], [kind] if isinstance(kind, str) else kind
+        wanted = Selection.parse(words, kinds, since, began, with_phrases=bool(watch))
         events = read_events(self.home, self.model.inventory, wanted)
         return events if top is None else strongest(events, top)
 
@@ -151,6 +185,15 @@ class Corpus:
     def _open(self) -> Store:
         self._store = Store.open(self.home.dir)  # held, or LMDB would be opened for every call
         return self._store
+
+    @contextmanager
+    def _about(
+        self, word: str, pos: Pos | None, since: Moment = None, until: Moment = None
+    ) -> Iterator[tuple[View, Subject]]:
+        time_range = TimeRange.between(since, until)
+        with self._reading() as view:
+            subject = find_subject(view, word, pos)
+            yield view, subject.among(view.timeline.within(subject.documents, time_range))
 
     @contextmanager
     def _reading(self, *, long: bool = False) -> Iterator[View]:

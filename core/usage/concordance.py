@@ -9,7 +9,6 @@ import numpy as np
 from msgspec.structs import asdict
 
 from sensestream.core.arrays import bounds_of
-from sensestream.core.errors import UnknownWordError
 from sensestream.core.messages import Example, Span
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.text.packing import WORDLIKE
@@ -72,8 +71,6 @@ class Concordancer:
             hits = heapq.nsmallest(needed, self._in_order(None), key=key)
         more = needed is not None and len(hits) >= needed
         total = total if more else len(hits)
-        if total == 0 and not subject.is_single and not subject.senses:
-            raise UnknownWordError(f'The store has no such use of "{subject.word}".')
         uses = self._quote(hits[offset:][:limit])
         return Concordance(subject.word, uses, more, total, len(subject.senses))
 
@@ -150,6 +147,12 @@ class Concordancer:
             sense, label = subject.senses[hit.sense] if subject.senses else (None, None)
             confidence = round(hit.confidence, 4) if sense else None
             uses[index] = Use(
-                **asdict(quoted), word=subject.word, sense=sense, label=label, confidence=confidence
+                **asdict(quoted),
+                word=subject.word,
+                sense=sense,
+                label=label,
+                confidence=confidence,
+                offset=hit.span[0] - quoted.span[0],
+                sentence=hit.sentence,
             )
         return [uses[index] for index in range(len(hits))]

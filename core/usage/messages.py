@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sensestream.core.messages import Example, Prevalence
+from sensestream.core.messages import EventKind, Example, Prevalence, SenseEvent, Span
 
 Order = Literal["newest", "oldest", "confidence", "doubt", "sense", "left", "right"]
 """`doubt` is the least confident first; `left` and `right` go by the words on that side."""
@@ -18,6 +18,30 @@ class Use(Example):
     sense: str | None
     label: str | None
     confidence: float | None
+    offset: int
+    """Where `text` starts in the document."""
+    sentence: Span
+    """In the document. Of a long one, `text` is only a part."""
+
+
+class Excerpt(Struct):
+    """A part of a stored document's text."""
+
+    document: str
+    text: str
+    offset: int
+    """Where `text` starts in the document."""
+    length: int
+    """The whole document's."""
+
+
+class UseCount(Struct):
+    """How many uses a concordance has."""
+
+    word: str
+    uses: int
+    estimated: bool
+    """Whether it is scaled up from a sample of the word's documents."""
 
 
 class Concordance(Struct):
@@ -70,6 +94,52 @@ class History(Struct):
     left_out: int
     """Documents that are undated, or dated far from all the others."""
     reason: str | None
+
+
+class Point(Struct):
+    """`count` among `total`, in one period."""
+
+    name: str
+    start: datetime
+    end: datetime
+    count: int
+    total: int
+
+
+class Trend(Struct):
+    """A word's documents among all documents, or a sense's uses among its word's, over time."""
+
+    word: str
+    period: str | None
+    points: list[Point]
+
+
+def took_off(event: SenseEvent) -> datetime | None:
+    """By the documents' dates. What changed only in the model has no such time."""
+    return event.began or event.since
+
+
+class NewsPeriod(Struct):
+    """How many events of each kind began in one period."""
+
+    name: str
+    start: datetime
+    end: datetime
+    kinds: dict[EventKind, int]
+
+
+class News(Struct):
+    """A page of events, under the names that their senses have today. `labels` has their heirs'.
+
+    `total` and `periods` count the events of all pages, and `kinds` those of the other kinds too.
+    """
+
+    events: list[SenseEvent]
+    labels: dict[str, str]
+    total: int
+    more: bool
+    kinds: dict[EventKind, int]
+    periods: list[NewsPeriod]
 
 
 class Candidate(Struct):

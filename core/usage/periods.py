@@ -9,8 +9,8 @@ from sensestream.core.durations import parse_duration
 from sensestream.core.errors import UsageError
 from sensestream.core.store.versions import EARLIEST_MS, LATEST_MS, from_ms
 
-MOST_PERIODS = 1000
-_USUAL_PERIODS, _DOCUMENTS_A_PERIOD, _OUTLIERS = 24, 8, 0.01
+MOST_PERIODS, USUAL_PERIODS, FINE_PERIODS = 1000, 24, 48
+_DOCUMENTS_A_PERIOD, _OUTLIERS = 8, 0.01
 _HOUR = 3_600_000
 _FIRST_MONDAY = 4 * 24 * _HOUR
 _MONTHS_BEFORE_1970 = 1970 * 12
@@ -79,12 +79,12 @@ def _bulk(times: Ints) -> Ints:
     return times[[spare, -1 - spare]]
 
 
-def usual_step(times: Ints) -> Step | None:
+def usual_step(times: Ints, most: int = USUAL_PERIODS) -> Step | None:
     """The finest step that gives a readable chart. None if the sorted times make no history."""
     bulk = _bulk(times)
     if bulk[1] - bulk[0] <= _HOUR:
         return None
-    most = min(_USUAL_PERIODS, max(len(times) // _DOCUMENTS_A_PERIOD, 4))
+    most = min(most, max(len(times) // _DOCUMENTS_A_PERIOD, 4))
     steps = list(_STEPS.values())
     sizes = [int(np.ptp(step.number(bulk))) + 1 for step in steps]
     at = next((at for at, size in enumerate(sizes) if size <= most), len(steps) - 1)
@@ -95,8 +95,19 @@ def usual_step(times: Ints) -> Step | None:
     return steps[at]
 
 
+def covering_step(times: Ints, most: int) -> Step:
+    """The finest step, of a day or more, that holds all these times in so many periods."""
+    steps = [step for step in _STEPS.values() if step.months or step.ms >= _DAY]
+    return next((step for step in steps if np.ptp(step.number(times)) < most), steps[-1])
+
+
 def _filled(step: Step, times: Ints) -> int:
     return int(np.count_nonzero(np.diff(step.number(times)))) + 1
+
+
+def periods_at(bounds: Ints, times: Ints) -> Ints:
+    """Each time's period; -1 before the first, and the number of periods after the last."""
+    return np.searchsorted(bounds, times, "right") - 1
 
 
 def period_bounds(times: Ints, step: Step) -> Ints:

@@ -80,7 +80,8 @@ def find_subject(view: View, typed: str, pos: Pos | None) -> Subject:
     row = inventory.row_or_alias(meant) if not sense else inventory.row(meant)
     word = inventory.name(row) if row >= 0 else str(meant)
     senses = inventory.entry(row).outline() if inventory.has_senses(row) else []
-    only = _place(sense.sense, [id for id, _ in senses]) if sense else None
+    asked = sense and inventory.new_ids.get(sense.sense, sense.sense)
+    only = _place(asked, [id for id, _ in senses]) if asked else None
     if row in inventory.taught:
         aliases = inventory.taught[row].taught.aliases
         written = documents_with(snapshot, word, aliases)

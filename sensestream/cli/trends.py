@@ -1,11 +1,11 @@
 """How change over time looks on a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
 from sensestream.core.messages import OF_WORDS, Prevalence, SenseEvent
-from sensestream.core.usage.messages import Candidate, History, Period
+from sensestream.core.usage.messages import Candidate, History, Period, took_off
 from .output import out, plain, table
 from .views import as_in, bar, quoted, show_indented
 
@@ -15,12 +15,13 @@ _STYLES |= dict.fromkeys(OF_WORDS, "green")
 _SENSE_COLUMNS = 34
 
 
-def show_event(event: SenseEvent) -> None:
+def show_event(event: SenseEvent, labels: Mapping[str, str] | None = None) -> None:
+    """`labels` are those of its heirs."""
     _headline(event.event, _subject(event), event.label, event.nature)
     details = as_in(event.phrases)
-    details += [plain(f"into {', '.join(event.into)}")] if event.into else []
+    details += [plain(f"into {id}  {(labels or {}).get(id, '')}") for id in event.into or ()]
     details.append(_movement(event))
-    when = f"began {began.date()}, " if (began := event.began or event.since) else ""
+    when = f"began {began.date()}, " if (began := took_off(event)) else ""
     details.append(Text(f"{when}raised by model {event.model} on {event.time.date()}", "dim"))
     show_indented([*details, *map(quoted, event.examples[:2])])
 
@@ -34,10 +35,10 @@ def show_news(events: Sequence[SenseEvent]) -> None:
     for event in events:
         what = f"new {event.nature}" if event.nature else event.event
         rows.add_row(
-            Text(str((event.began or event.since or event.time).date()), "dim"),
+            Text(str((took_off(event) or event.time).date()), "dim"),
             plain(_subject(event), "bold cyan"),
             Text(what, _STYLES.get(event.event, "yellow")),
-            Text(" → ".join(_percent(side.share) for side in (event.before, event.after))),
+            Text(" → ".join(_percent(side.share) for side in _own_sides(event))),
             plain(", ".join(event.phrases) or event.label),
         )
     out.print(rows)
@@ -47,7 +48,14 @@ def _subject(event: SenseEvent) -> str:
     return event.word if event.event in OF_WORDS else event.sense
 
 
+def _own_sides(event: SenseEvent) -> list[Prevalence]:
+    """After a split or a merge, the share is that of the heirs."""
+    return [event.before] if event.into else [event.before, event.after]
+
+
 def _movement(event: SenseEvent) -> Text:
+    if event.into:
+        return Text(f"it had {event.before.share:.0%} of sampled uses")
     if event.event not in OF_WORDS:
         return _shift(event.before, event.after)
     sides = (f"{side.documents:,} of {side.of_documents:,}" for side in (event.before, event.after))

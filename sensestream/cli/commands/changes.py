@@ -11,6 +11,7 @@ from sensestream.core.errors import InputError, UsageError
 from sensestream.core.messages import EventKind, NewsKind
 from sensestream.core.settings import Home
 from sensestream.core.tagging.settings import ModelChoice
+from sensestream.core.text.words import SenseId
 
 _TOP, _KINDS = 20, ", ".join(get_args(EventKind))
 
@@ -52,7 +53,7 @@ def changes(
         return
     refuse("goes with --before and --after", ModelChoice)
     from sensestream.core.reading.word_lists import read_word_list
-    from sensestream.core.usage.events import strongest
+    from sensestream.core.usage.events import labels_of_heirs, strongest, with_new_ids
 
     kinds: Any = kind or (() if json or word else get_args(NewsKind))
     watched = read_word_list(watch) if watch else []
@@ -60,14 +61,18 @@ def changes(
         raise InputError(f"{watch} lists no word.")
     events = corpus.changes(since, word, kind=kinds, watch=watched, began=began)
     shown = events if json and not top else strongest(events, top or _TOP)
+    inventory = corpus.model.inventory
+    named = [with_new_ids(event, inventory) for event in shown]
     if json:
         print_json(shown)
     elif word:
-        for event in shown:
-            show_event(event)
+        for event in named:
+            show_event(event, labels_of_heirs([event], inventory))
     elif shown:
-        show_news(shown)
-    if not events:
+        show_news(named)
+    if not events and word and not SenseId.parse(word) and not inventory.look_up(word):
+        note(f'No news: the model has not seen "{word}".{inventory.did_you_mean(word)}', "dim")
+    elif not events:
         note("No news. To see smaller changes, compare with --before and --after.", "dim")
     elif len(shown) < len(events) and not json:
         note(f"The strongest {len(shown):,} of {len(events):,}. --word gives the evidence.", "dim")
