@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from sensestream import Document, Model, RebuildSettings, forget, learn, rebuild
+from sensestream import Document, Model, RebuildSettings, forget, learn, name_senses, rebuild, teach
 from sensestream.core.errors import InputError, UsageError
-from sensestream.core.usage import history as history_module
+from sensestream.core.usage import counting
 from sensestream.corpus import Corpus
 from tests.sample import DOCUMENTS, UNDATED, about
 
@@ -38,11 +38,60 @@ def test_history_counts_what_the_concordance_shows(corpus, young):
 
 def test_a_sampled_history_keeps_its_totals(corpus, monkeypatch):
     exact = corpus.history("bass", "year").periods
-    monkeypatch.setattr(history_module, "_DOCUMENTS", 50)
-    monkeypatch.setattr(history_module, "_LEAST_A_PERIOD", 5)
+    monkeypatch.setattr(counting, "_DOCUMENTS", 50)
+    monkeypatch.setattr(counting, "_LEAST_A_GROUP", 5)
     for whole, sampled in zip(exact, corpus.history("bass", "year").periods, strict=True):
         assert (sampled.uses, sampled.estimated, whole.estimated) == (whole.uses, True, False)
         assert sampled.senses[0].share == pytest.approx(whole.senses[0].share, abs=0.2)
+
+
+@pytest.mark.parametrize("word", ["bass", "bass#2", "savings account", "catch.v"])
+def test_a_count_is_that_of_the_concordance(corpus, word):
+    count, uses = corpus.count(word, "2025-02"), corpus.uses(word, "2025-02", limit=None).uses
+    assert (count.uses, count.estimated) == (len(uses), False) and uses
+
+
+def test_only_a_sense_s_count_is_estimated(corpus, monkeypatch):
+    exact = corpus.count("bass"), corpus.count("bass#2")
+    monkeypatch.setattr(counting, "_DOCUMENTS", 60)
+    assert corpus.count("bass") == exact[0]
+    sampled = corpus.count("bass#2")
+    assert sampled.estimated and sampled.uses == pytest.approx(exact[1].uses, rel=0.3)
+
+
+@pytest.mark.parametrize("word", ["cloud", "savings account"])
+def test_a_word_s_trend_counts_its_documents_among_all(corpus, word):
+    months = {use.document: f"{use.time:%Y-%m}" for use in corpus.uses(word, limit=None).uses}
+    points = corpus.trend(word).points
+    assert {p.name: p.count for p in points if p.count} == Counter(months.values())
+    assert {p.name: p.total for p in points} == Counter(f"{d.time:%Y-%m}" for d in DOCUMENTS)
+
+
+def test_a_sense_s_trend_counts_its_uses_among_its_word_s(corpus, young):
+    counted = [(p.senses[0].count, p.uses) for p in corpus.history(young).periods]
+    assert [(p.count, p.total) for p in corpus.trend(young).points] == counted
+
+
+def test_every_id_that_a_sense_has_had_leads_to_its_events_and_uses(run, demo_copy, young):
+    before = Corpus.open(demo_copy)
+    name_senses({young: "computing"}, dir=demo_copy)
+    name_senses({"cloud#computing": "it"}, dir=demo_copy)
+    after = Corpus.open(demo_copy)
+    for id in young, "cloud#computing", "cloud#it":
+        assert after.changes(word=id) == before.changes(word=young)
+        assert after.count(id) == before.count(young)
+    assert "cloud#it emerged" in run("changes", "--word", young, "--dir", demo_copy).stdout
+    name_senses({"cloud#1": "computing"}, dir=demo_copy)  # a name that is given again is free
+    assert Corpus.open(demo_copy).changes(word="cloud#computing") == []
+
+
+def test_a_taught_sense_s_old_name_leads_to_it(demo_copy):
+    seeds = {"fish": {"collocates": ["trout"]}, "music": {"collocates": ["guitar"]}}
+    teach({"bass": seeds}, dir=demo_copy)
+    name_senses({"bass#fish": "perch"}, dir=demo_copy)
+    teach({"bass": {"music": {"collocates": ["drum"]}}}, add=True, dir=demo_copy)
+    corpus = Corpus.open(demo_copy)
+    assert {use.sense for use in corpus.uses("bass#fish").uses} == {"bass#perch"}
 
 
 def test_arrival_order_and_a_wrong_date_move_nothing(corpus, tmp_path):
