@@ -4,7 +4,7 @@ from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -15,9 +15,12 @@ from starlette.types import ASGIApp
 from sensestream.core.errors import InputError, SenseStreamError, UnknownWordError, UsageError
 from sensestream.core.logs import error_text, log
 from .api import add_routes
+from .editing import add_editing
 from .guard import Guard
+from .parameters import as_parameter, explain_invalid, refuse_unknown
 from .replies import JsonReply, Schemas, failure
 from .service import Service
+from .settings import ServeSettings
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = (
@@ -26,7 +29,7 @@ _DESCRIPTION = (
 )
 
 
-def make_app(service: Service, names: Collection[str] | None, max_request: int) -> ASGIApp:
+def make_app(service: Service, names: Collection[str] | None, settings: ServeSettings) -> ASGIApp:
     """`names` are the host names to answer to, besides localhost; None is any."""
     app = FastAPI(
         title="sensestream",
@@ -35,13 +38,15 @@ def make_app(service: Service, names: Collection[str] | None, max_request: int) 
         openapi_url="/api/openapi.json",
         docs_url=None,  # FastAPI's own pages load scripts from the network
         redoc_url=None,
+        dependencies=[Depends(refuse_unknown)],
         default_response_class=JsonReply,
         generate_unique_id_function=lambda route: route.name,
     )
     for kind in (HTTPException, RequestValidationError, SenseStreamError, Exception):
         app.add_exception_handler(kind, _explain)
     schemas = Schemas()
-    add_routes(app, schemas, service, max_request)
+    add_routes(app, schemas, service, settings)
+    add_editing(app, service, settings)
     app.add_route("/", _explorer, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     document = app.openapi() | {"components": {"schemas": dict(sorted(schemas.components.items()))}}
@@ -58,12 +63,11 @@ async def _explain(request: Request, error: Exception) -> Response:
         case HTTPException():
             return failure(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            problems = (f'"{problem["loc"][1]}": {problem["msg"]}.' for problem in error.errors())
-            return failure(400, " ".join(problems))
+            return failure(400, " ".join(explain_invalid(request, own) for own in error.errors()))
         case ClientDisconnect():
             return failure(400, "The request broke off.")
         case InputError() | UsageError():
-            return failure(400, str(error))
+            return failure(400, as_parameter(str(error)))
         case UnknownWordError():
             return failure(404, str(error))
         case SenseStreamError():

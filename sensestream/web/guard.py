@@ -1,4 +1,4 @@
-"""What stands between the network and the routes: host names, sizes and security headers."""
+"""What stands between the network and the routes: host names, origins, sizes and headers."""
 
 import ipaddress
 import re
@@ -59,6 +59,13 @@ class Guard:
         if not self._answers_to(name):
             app = failure(403, f'"{name}" is not a name of this server. See --allow-host.')
         await app(scope, receive, send_with_headers)
+
+
+def is_from_own_page(request: Request) -> bool:
+    """No page can set either header. A browser sends the first only to localhost or over TLS."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    return request.headers.get("origin", "").partition("://")[2] == request.headers.get("host")
 
 
 async def read_body(request: Request, limit: int) -> bytes:

@@ -1,6 +1,8 @@
 """msgspec's types as JSON responses, and as schemas in the OpenAPI document."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from typing import Any
 
 import msgspec
@@ -18,6 +20,10 @@ class Failure(msgspec.Struct):
 class JsonReply(JSONResponse):
     def render(self, content: Any) -> bytes:
         return msgspec.json.encode(content)
+
+
+async def reply_from(threads: Executor, work: Callable[[], Any]) -> JsonReply:
+    return await asyncio.wrap_future(threads.submit(lambda: JsonReply(work())))
 
 
 def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> JsonReply:

@@ -11,6 +11,7 @@ import uvicorn
 
 from sensestream.core.errors import ModelError, UsageError
 from sensestream.core.logs import log, start_logging
+from sensestream.core.model.ledger import FILE as LEDGER
 from sensestream.core.model.repository import LEASE_SECONDS, ModelRepository
 from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
@@ -23,6 +24,8 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
     start_logging("serve")
     if not (home.models or Store.exists(home.dir) or ModelRepository(home).numbers()):
         ModelRepository(home).choose()  # raises: with no store, no model is on its way
+    if settings.edit:
+        _require_editable(home, tag)
     with _listen(settings) as listener, _leased(home, tag.model):
         from .app import make_app  # seconds, so only once the port is ours
         from .service import Service
@@ -32,10 +35,11 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         if not bound.is_loopback:
-            log.warning("There is no login: whoever reaches this port can read the stored text.")
-        checked = bound.is_loopback or settings.allow_host
+            rights = "read the stored text" + ", and change the senses" * settings.edit
+            log.warning(f"There is no login: whoever reaches this port can {rights}.")
+        checked = bound.is_loopback or settings.allow_host or settings.edit
         names = [settings.host, *settings.allow_host] if checked else None
-        app = make_app(service, names, settings.max_request)
+        app = make_app(service, names, settings)
         shown = "localhost" if bound.is_unspecified else f"[{bound}]" if ":" in address else bound
         config = uvicorn.Config(
             app,
@@ -52,6 +56,17 @@ def serve(home: Home, settings: ServeSettings, tag: TagSettings) -> None:
         with suppress(KeyboardInterrupt):
             log.info(f"The explorer is at http://{shown}:{port}/ (Ctrl+C stops it).")
             uvicorn.Server(config).run([listener])
+
+
+def _require_editable(home: Home, tag: TagSettings) -> None:
+    if tag.model is not None:
+        raise UsageError("--edit makes new models, which --model would never show. Give only one.")
+    # A new ledger beside the models of another would drop their lessons.
+    if not (home.dir / LEDGER).exists() and ModelRepository(home).numbers():
+        raise UsageError(
+            f"--edit needs the ledger of the models, and {home.dir} has none. "
+            "Give the --dir in which they were made."
+        )
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 import msgspec
 
@@ -19,10 +20,12 @@ from sensestream.core.store.store import Store
 from sensestream.core.tagging.following import ModelFollower
 from sensestream.core.tagging.settings import TagSettings
 from sensestream.core.tagging.tagger import Tagger
+from sensestream.core.text.queries import FEW_USES
+from sensestream.core.text.words import SenseId, Word
 from sensestream.core.usage.notes import what_shares_measure, why_one
 from sensestream.corpus import Corpus
 from sensestream.model import Model
-from .words import most_ambiguous
+from .words import Entry, entry, most_ambiguous
 
 MOST = 1000
 """Items in one answer."""
@@ -43,6 +46,14 @@ class WordPage(msgspec.Struct):
     """With several senses: what their shares are shares of."""
     also: dict[str, int] = {}
     """Its other parts of speech, as they can be asked for, with their counts."""
+    alike: list[Entry] = []
+    """If it is hardly ever seen: the words that it may be a typo for."""
+    chosen: str | None = None
+    """If a sense was asked for: its id today. If it has none, `fate` says why."""
+    fate: str | None = None
+    lesson: Literal["taught", "named"] | None = None
+    """What a user has done to its senses."""
+    editable: bool = False
 
 
 class Responder:
@@ -63,7 +74,23 @@ class Responder:
         tagger.settings = settings
         return tagger.tag_many(contexts) if contexts else []
 
-    def page(self, word: str, pos: Pos | None) -> WordPage:
+    def page(self, typed: str, pos: Pos | None) -> WordPage:
+        """Of a word, or of a sense's word."""
+        if not (id := SenseId.parse(typed)):
+            return self._page(typed, pos)
+        page = self._page(id.word, Word.parse(id.word).pos)
+        today = self.inventory.new_ids.get(str(id), str(id))
+        if any(sense.sense == today for sense in page.senses):
+            page.chosen = today
+            return page
+        try:
+            label = self.inventory.senses(today)[0].label
+            page.fate = f"What was taught stands in place of {today} ({label})."
+        except UnknownWordError as error:
+            page.fate = str(error)
+        return page
+
+    def _page(self, word: str, pos: Pos | None) -> WordPage:
         """A word that the model lacks has a page too: the store may have its uses."""
         inventory, stored = self.inventory, Store.exists(self.corpus.home.dir)
         page = WordPage(word, inventory.notice.model, 0, [], None, None, stored)
@@ -74,7 +101,11 @@ class Responder:
             page.senses = inventory.senses(word, pos)
         except UnknownWordError as error:
             page.note = str(error)
+            alike = inventory.spelt_like(word) if page.count < FEW_USES else []
+            page.alike = [entry(inventory, inventory.row(own)) for own in alike]
             return page
+        if row in inventory.taught or row in inventory.renamed:
+            page.lesson = "taught" if row in inventory.taught else "named"
         # In a small model, a long list of neighbours is most of the vocabulary.
         size = min(max(inventory.notice.words // 10, _FEWEST_NODES), _MOST_NODES)
         page.network = draw_ego_network(inventory, word, size=size, pos=pos)
@@ -93,6 +124,9 @@ class Service:
         self._models = ModelFollower(home, settings)
         self._models.refresh()
         self._responder: Responder | None = None
+
+    def refresh(self) -> None:
+        self._models.refresh()
 
     def follow(self) -> None:
         while True:

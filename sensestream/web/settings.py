@@ -16,6 +16,7 @@ class ServeSettings(Checked):
         (), "Also answer to this host name, such as a proxy's. May be repeated."
     )
     max_request: int = setting(1_000_000, "Refuse a request's body past this many bytes.")
+    edit: bool = setting(False, "Let whoever reaches the explorer name, merge and teach senses.")
 
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:

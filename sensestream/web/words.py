@@ -9,10 +9,11 @@ from scipy.sparse import csr_array
 from sensestream.core.arrays import Floats
 from sensestream.core.methods.registry import method_of
 from sensestream.core.model.inventory import Inventory
+from sensestream.core.text.queries import FEW_USES
 from sensestream.core.text.words import ADJ, Word
 
 _AMPLE = 300
-"""A word with this many uses counts half."""
+"""A word with this many uses is common. In the ranking of the ambiguous, it counts half."""
 
 
 class Outline(msgspec.Struct):
@@ -38,15 +39,21 @@ def entry(inventory: Inventory, row: int) -> Entry:
     return Entry(name, int(inventory.counts[row]), outlines)
 
 
-def complete(inventory: Inventory, prefix: str, top: int) -> list[Entry]:
-    """The word itself, then longer ones: those with senses first, the commonest first."""
-    prefix = Word.parse(prefix).lemma
+def complete(inventory: Inventory, typed: str, top: int) -> list[Entry]:
+    """The word that is meant, then longer ones: those with senses first, the commonest first.
+
+    Where there are none, the words that it may be a typo for.
+    """
+    meant, prefix = inventory.look_up(typed), Word.parse(typed).lemma
+    own = np.array([inventory.row(meant)] if meant else [], np.int64)
     taught = [rows for alias, rows in inventory.aliases.items() if alias.startswith(prefix)]
-    rows = np.unique(np.concatenate([inventory.starting_with(prefix), *taught]))
+    rows = np.unique(np.concatenate([own, inventory.starting_with(prefix), *taught]))
     known = inventory.sizes[rows] > 0
-    exact = known & (rows == inventory.row(prefix))
-    best = rows[np.lexsort((inventory.counts[rows], known, exact))[::-1][:top]]
-    return [entry(inventory, row) for row in best.tolist()]
+    exact = np.isin(rows, own) & (known | (inventory.counts[rows] >= _AMPLE))
+    best = rows[np.lexsort((inventory.counts[rows], known, exact))[::-1]].tolist()
+    if inventory.counts[rows].sum() < FEW_USES and not known.any():
+        best += map(inventory.row, inventory.spelt_like(typed))
+    return [entry(inventory, row) for row in best[:top]]
 
 
 def most_ambiguous(inventory: Inventory) -> Iterator[int]:

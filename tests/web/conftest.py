@@ -1,19 +1,10 @@
-import os
 import shutil
 
-import httpx
 import pytest
 
+from tests.services.browser import PROXY_NAME, chromium, watched_tab
+from tests.web.archive import OWN_PAGE, make_archive
 from tests.web.serving import serving
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="session")
@@ -24,21 +15,31 @@ def server(demo_dir):
 
 @pytest.fixture(scope="session")
 def api(server):
-    with httpx.Client(base_url=f"{server.url}/api", timeout=60, trust_env=False) as client:
-        yield client
+    return server.api
+
+
+@pytest.fixture(scope="session")
+def archive(demo_dir, tmp_path_factory):
+    """A server with `--edit`, of a store that has enough to page."""
+    dir = shutil.copytree(demo_dir, tmp_path_factory.mktemp("archive") / "data")
+    make_archive(dir)
+    with serving(dir, "--edit", "--allow-host", PROXY_NAME) as running:
+        yield running
+
+
+@pytest.fixture
+def withdrawn(archive):
+    """List the words that you teach the archive here."""
+    yield (words := [])
+    for word in words:
+        assert archive.api.post("edit/withdraw", json={"word": word}, headers=OWN_PAGE).is_success
 
 
 # Not for the whole session: Playwright's event loop would be in the way of other tests' asyncio.
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="module")
@@ -48,20 +49,10 @@ def window(browser):
 
 @pytest.fixture
 def page(window):
-    """A tab. A script's error, a breach of the policy or a request elsewhere fails the test."""
-    tab, faults = window.new_page(), []
+    with watched_tab(window) as tab:
+        yield tab
 
-    def heard(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
-            faults.append(message.text)
 
-    def asked(request):
-        if not request.url.startswith(("http://127.0.0.1:", "data:")):
-            faults.append(request.url)
-
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("console", heard)
-    tab.on("request", asked)
-    yield tab
-    tab.close()
-    assert not faults
+@pytest.fixture
+def visit(page, server):
+    return lambda address: page.goto(f"{server.url}/#/{address}")

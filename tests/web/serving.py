@@ -8,14 +8,17 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+
 from tests.services import processes
 
 
 class Server:
-    def __init__(self, process, log):
-        self.process, self._log = process, log
+    def __init__(self, process, log, dir):
+        self.process, self._log, self.dir = process, log, dir
         self.url, port = self.logged(r"explorer is at (http://\S+:(\d+))/").groups()
         self.port = int(port)
+        self.api = httpx.Client(base_url=f"{self.url}/api", timeout=120, trust_env=False)
 
     @property
     def log(self):
@@ -35,12 +38,14 @@ class Server:
 
 
 @contextmanager
-def serving(dir, *flags):
+def serving(dir, *flags, env=None):
     command = [sys.executable, "-m", "sensestream", "serve", "--port", "0", "--dir", dir, *flags]
     with tempfile.TemporaryDirectory() as scratch:
-        process = processes.start(command, stdout=Path(scratch, "log"))
+        process = processes.start(command, stdout=Path(scratch, "log"), env=env)
         try:
-            yield Server(process, Path(scratch, "log"))
+            server = Server(process, Path(scratch, "log"), dir)
+            with server.api:
+                yield server
         finally:
             process.kill()
             process.wait()

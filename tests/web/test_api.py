@@ -16,6 +16,7 @@ from sensestream.web.service import Responder
 from sensestream.web.words import complete
 
 BAND, LAKE = "She plays bass in a jazz band.", "We caught a bass near the reeds of the lake."
+OF_A_WORD = "senses similar word words uses count history trend changes news"
 
 
 def as_json(value):
@@ -73,6 +74,7 @@ def test_a_request_s_options_do_not_outlast_it(api):
         (b"He plays bass.", "Not valid JSON"),
         (b'{"text": "caf\xe9"}', "not UTF-8"),
         (b'{"text": "\\ud83c"}', "surrogate"),
+        (b'{"body": "bass"}', 'There is no field "text". The fields are: "body".'),
         (b'{"text": 3}', "must be text"),
         (b'{"text": "bass", "span": [2, 9]}', "outside the text"),
         (b'[{"text": "bass"}, 3]', "At index 1"),
@@ -95,6 +97,17 @@ def test_a_bad_context_is_refused_with_its_cause(api, body, cause):
         ("uses?word=bass&sort=best", 400, "newest"),
         ("uses?word=bass&since=yesterday", 400, "2025-03-01"),
         ("history?word=bass&period=1s", 400, "limit"),
+        ("changes?word=clod", 404, "Did you mean cloud"),
+        ("news?word=bass%239", 404, "bass#1"),
+        ("uses?word=bass&limit=5", 400, 'no parameter "limit". Did you mean "top"?'),
+        ("changes?page=2", 400, '"offset"?'),
+        ("uses?word=bass&top=1&top=2", 400, "more than once"),
+        ("uses?word=bass&top=x", 400, '"top" is "x"; it must be a whole number from 1 to 1,000.'),
+        ("news?kind=surged&kind=rose", 400, '"kind" is "rose"; it must be one of appeared'),
+        ("news?phrases=perhaps", 400, "true or false"),
+        ("news?began=soon", 400, '"began" has "soon"'),
+        (f"senses?word={'x' * 501}", 400, "at most 500 characters"),
+        ("text?document=none", 404, 'no document "none"'),
         ("nothing", 404, "Not Found"),
         ("tag", 405, "Not Allowed"),
     ],
@@ -102,12 +115,18 @@ def test_a_bad_context_is_refused_with_its_cause(api, body, cause):
 def test_a_bad_question_is_refused_with_its_cause(api, path, status, cause):
     response = api.get(path)
     assert response.status_code == status and cause in response.json()["error"]
+    assert "--" not in response.text
+
+
+def test_tagging_refuses_a_parameter_that_is_spelt_as_a_flag(api):
+    response = api.post("tag?min-confidence=0.9", json={"text": BAND})
+    assert response.status_code == 400 and '"min_confidence"?' in response.json()["error"]
 
 
 def test_no_odd_word_fails_the_server(api):
     for word in ["", " ", "#", "bass#", "#1", "a#b#c", ".v", "\0", "🎣", "../x", "x" * 500]:
-        for name in ["senses", "similar", "word", "words", "uses", "history", "changes"]:
-            response = api.get(name, params={"word": word, "prefix": word})
+        for name in OF_A_WORD.split():
+            response = api.get(name, params={"prefix" if name == "words" else "word": word})
             assert response.status_code in (200, 404), (name, word)
 
 
@@ -143,6 +162,7 @@ def test_changes_are_filtered_and_paged(api):
     assert api.get("changes?top=1&offset=1").json() == every[1:2]
     (event,) = api.get("changes?word=cloud&kind=emerged").json()
     assert event["event"] == "emerged" and api.get("changes?since=2999").json() == []
+    assert api.get("changes?word=bass").json() == api.get("changes?word=bass%231").json() == []
 
 
 def test_every_answer_fits_its_schema_in_the_openapi_document(api):
@@ -150,7 +170,9 @@ def test_every_answer_fits_its_schema_in_the_openapi_document(api):
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             body = {"text": BAND} if method == "post" else None
-            asked = {"word": "cloud", "prefix": "c"}
+            known = {"word": "cloud", "prefix": "c", "document": "sample-001"}
+            names = [own["name"] for own in operation.get("parameters", ())]
+            asked = {name: known[name] for name in names if name in known}
             answer = api.request(method, path.removeprefix("/api"), params=asked, json=body)
             assert answer.status_code == 200 and answer.json()
             schema = operation["responses"]["200"]["content"]["application/json"]["schema"]

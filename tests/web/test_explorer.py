@@ -1,16 +1,15 @@
+import json
 import re
+import shlex
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-TEXT = "🎸👨‍👩‍👧 She plays bass in a jazz band.\n🎣 We caught trout from the bank of the river."
-PAGES = ["", "word/cloud", f"tag?text={quote(TEXT)}", "changes", "api"]
+from tests.services.programs import output_of
+from tests.web.archive import MANIFOLD
 
-
-@pytest.fixture
-def visit(page, server):
-    return lambda address: page.goto(f"{server.url}/#/{address}")
+PAGES = ["", "word/cloud", "tag?text=She+plays+bass.&at=10", "changes", "api"]
 
 
 def colour(locator, property="color"):
@@ -19,7 +18,7 @@ def colour(locator, property="color"):
 
 def test_the_first_page_leads_to_ambiguous_words_and_changes(page, visit):
     visit("")
-    expect(page.locator(".event-line", has_text="emerged")).to_contain_text("cloud#")
+    expect(page.locator(".event", has_text="new meaning")).to_contain_text("cloud#")
     expect(page.locator("footer")).to_contain_text("Model 1")
     page.locator(".word-card").filter(has=page.get_by_role("heading", name="bass")).click()
     expect(page.locator("h1")).to_have_text("bass")
@@ -31,9 +30,9 @@ def test_the_first_page_leads_to_ambiguous_words_and_changes(page, visit):
 def test_a_plural_leads_to_its_word_and_that_to_its_other_parts_of_speech(page, visit):
     visit("word/Fishes")
     expect(page.locator("h1")).to_have_text("fish")
-    page.locator(".also").get_by_role("link", name="fish.v").click()
+    page.locator(".also").get_by_role("link", name="the verb").click()
     expect(page.locator(".headword .heading")).to_contain_text("verb")
-    page.locator(".also").get_by_role("link", name="fish.n").click()
+    page.locator(".also").get_by_role("link", name="the noun").click()
     expect(page.locator(".headword .heading")).to_contain_text("noun")
 
 
@@ -48,7 +47,7 @@ def test_a_word_is_found_with_the_keyboard_alone(page, visit, api):
     expect(page.locator("h1")).to_have_text(offered[1])
     expect(page.get_by_role("listbox")).to_be_hidden()
     page.keyboard.press("Tab")
-    expect(page.locator(".sense a.chip").first).to_be_focused()
+    expect(page.locator(".headword :is(a, button)").first).to_be_focused()
 
 
 def test_a_word_s_page_has_a_card_a_colour_and_a_history_for_each_sense(page, visit, api):
@@ -81,24 +80,6 @@ def test_a_word_s_page_has_a_card_a_colour_and_a_history_for_each_sense(page, vi
     expect(page).to_have_title(f"{last} · sensestream")
 
 
-def test_the_concordance_is_filtered_paged_and_shared_by_its_address(page, visit, api):
-    def texts(query):
-        return [use["text"] for use in api.get(f"uses?{query}").json()["uses"]]
-
-    visit("word/cloud")
-    lines = page.locator(".line .sentence")
-    page.get_by_role("button", name="More uses").click()
-    expect(lines).to_have_text(texts("word=cloud&top=40"))
-    page.get_by_role("button", name="All uses of cloud#2").click()
-    page.get_by_label("Order").select_option("oldest")
-    page.get_by_label("From").fill("2026-12-01")
-    expected = texts("word=cloud%232&sort=oldest&since=2026-12-01&top=20")
-    expect(lines).to_have_text(expected)
-    page.reload()
-    expect(lines).to_have_text(expected)
-    expect(page.locator(".sense[aria-current=true] .id")).to_have_text("#2")
-
-
 def test_a_sense_far_down_the_page_is_reached_from_its_top_and_by_a_link(page, visit, api):
     page.set_viewport_size({"width": 400, "height": 600})
     word = next(e["word"] for e in api.get("ambiguous").json() if len(e["senses"]) > 2)
@@ -110,19 +91,6 @@ def test_a_sense_far_down_the_page_is_reached_from_its_top_and_by_a_link(page, v
     expect(last).to_be_in_viewport()
     visit(f"word/{quote(last.get_attribute('data-sense'))}")
     expect(page.locator(".sense[aria-current=true]")).to_be_in_viewport()
-
-
-def test_a_long_line_loses_its_far_end_and_not_the_words_beside_the_keyword(page, visit):
-    page.set_viewport_size({"width": 800, "height": 900})
-    visit("word/bass")
-    expect(page.locator(".line")).to_have_count(20)
-    gaps = page.locator(".line .sentence").evaluate_all("""lines => lines.map(line => {
-        const before = document.createRange();
-        before.selectNodeContents(line.querySelector(".before span"));
-        const mark = line.querySelector("mark").getBoundingClientRect();
-        return before.collapsed ? 0 : mark.left - before.getBoundingClientRect().right;
-    })""")
-    assert gaps == pytest.approx([0] * 20, abs=1)
 
 
 def test_a_word_without_senses_says_why_and_shows_what_there_is(page, visit):
@@ -138,46 +106,44 @@ def test_a_word_without_senses_says_why_and_shows_what_there_is(page, visit):
     expect(page.get_by_role("alert")).to_have_text("There is no such page.")
 
 
-def test_a_pasted_text_is_marked_past_its_emoji_and_a_click_shows_the_reasons(page, visit, api):
-    visit("tag")
-    page.get_by_label("Text to tag").fill(TEXT)
-    mentions = api.post("tag?explain=true", json={"text": TEXT}).json()["mentions"]
-    expect(page.locator(".mention")).to_have_text([TEXT[slice(*m["span"])] for m in mentions])
-    assert page.locator(".tagged").text_content() == TEXT
-    page.reload()  # the address holds the text
-    page.locator(".mention", has_text="bank").click()
-    (bank,) = (mention for mention in mentions if mention["word"] == "bank")
-    expect(page.locator(".verdict h2")).to_have_text(bank["sense"])
-    expect(page.locator(".confidence strong")).to_have_text(f"{bank['confidence']:.0%}")
-    expect(page.locator(".verdict .chip")).to_have_text(bank["clues"])
-    assert "river" in bank["clues"]
+def test_a_typo_and_an_inflected_verb_lead_to_their_words(page, visit):
+    visit("word/rivver")
+    page.locator(".word-card", has=page.get_by_role("heading", name="river")).click()
+    expect(page.locator("h1")).to_have_text("river")
+    search = page.get_by_role("combobox", name="Look up a word")
+    search.fill("guittar")
+    expect(page.get_by_role("option").first).to_contain_text("guitar")
+    search.fill("caught")
+    expect(page.get_by_role("option").first).to_have_text(re.compile(r"^catch\.v\d+ uses$"))
+    page.get_by_role("option").first.click()
+    expect(page.locator(".headword .heading")).to_contain_text("verb")
+    expect(page.locator(".line mark", has_text="caught").first).to_be_visible()
 
 
-def test_the_tagging_page_offers_an_example_and_says_when_a_text_is_too_long(page, visit):
-    visit("tag")
-    page.get_by_role("button", name="Try an example").click()
-    expect(page.locator(".mention[data-sense]").first).to_be_visible()
-    page.get_by_label("Text to tag").evaluate("""input => {
-        input.hidden = true; // spares laying out a megabyte
-        input.value = "bass ".repeat(200_001);
-        input.dispatchEvent(new Event("input"));
-    }""")
-    expect(page.get_by_role("alert")).to_contain_text("--max-request")
+def test_a_dozen_senses_have_a_dozen_colours(page, archive):
+    page.goto(f"{archive.url}/#/word/{MANIFOLD}")
+    ids = page.locator(".sense .id")
+    expect(ids).to_have_count(12)
+    assert len({colour(own) for own in ids.all()}) == 12
 
 
-def test_the_feed_shows_each_change_with_its_evidence(page, visit, api):
-    visit("changes")
-    expect(page.locator(".event")).to_have_count(len(api.get("changes").json()))
-    page.get_by_role("button", name="emerged").click()
-    expect(page).to_have_url(re.compile("kind=emerged"))
-    expect(page.locator(".event .badge", has_text="faded")).to_have_count(0)
-    (event,) = api.get("changes?word=cloud&kind=emerged").json()
-    card = page.locator(".event", has_text=event["sense"])
-    shares = [f"{event[side]['share']:.0%}" for side in ("before", "after")]
-    expect(card.locator(".prevalence strong")).to_have_text(shares)
-    expect(card.locator("blockquote > span")).to_have_text([e["text"] for e in event["examples"]])
-    card.get_by_role("link").click()
-    expect(page.locator(".sense[aria-current=true] .label")).to_have_text(event["label"])
+def test_on_a_phone_the_figures_are_a_link_away_and_have_a_legend(page, visit):
+    page.set_viewport_size({"width": 390, "height": 700})
+    visit("word/cloud")
+    for name, figure in ("Neighbours", ".network"), ("Over time", ".chart"):
+        card = page.locator("section", has=page.locator(figure))
+        page.evaluate("scrollTo(0, 0)")
+        expect(card).not_to_be_in_viewport()
+        page.get_by_role("button", name=name).click()
+        expect(card.locator(figure)).to_be_in_viewport()
+        expect(card.locator(".legend > span:visible")).to_have_text([re.compile(r"#\d \w")] * 2)
+
+
+def test_a_page_that_failed_can_be_tried_again(page, visit):
+    page.route("**/api/word?*", lambda route: route.abort(), times=1)
+    visit("word/bass")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("h1")).to_have_text("bass")
 
 
 def test_the_reference_lists_every_route_with_a_link_that_works(page, visit, api, server):
@@ -187,6 +153,17 @@ def test_the_reference_lists_every_route_with_a_link_that_works(page, visit, api
     links = [link.get_attribute("href") for link in page.get_by_text("Try it").all()]
     statuses = [api.get(f"{server.url}/{link}").status_code for link in links]
     assert statuses == [200] * (len(routes) - 1)
+
+
+def test_the_reference_s_examples_run(page, visit):
+    visit("api")
+    expect(page.locator(".recipe")).to_have_count(3)
+    commands = "\n".join(page.locator(".recipe pre").all_text_contents()).splitlines()
+    one, several, first, second = (
+        json.loads(output_of(*shlex.split(command), "--noproxy", "*")) for command in commands
+    )
+    assert one["senses"] and [answer["id"] for answer in several] == ["a", "b"]
+    assert first["more"] and second["uses"] and second["uses"][0] not in first["uses"]
 
 
 def test_no_page_is_wider_than_a_phone(page, visit):

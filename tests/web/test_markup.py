@@ -32,7 +32,6 @@ def planted(tmp_path_factory):
     ]
     learn([*documents, Document(f"{EMOJI} {MARKUP} the zither {MARKUP}")], dir=dir)
     with serving(dir) as server:
-        server.dir = dir
         yield server
 
 
@@ -52,12 +51,16 @@ def test_markup_in_documents_is_shown_and_emoji_shift_no_highlight(page, planted
     assert_inert(page)
 
     page.goto(f"{planted.url}/#/changes")
+    page.locator(".event", has_text="cloud#").get_by_role("button", name="Evidence").click()
     quoted = page.locator(".event blockquote", has_text=f"{EMOJI} <i> cloud").first
     expect(quoted).to_contain_text(MARKUP)
     assert re.fullmatch("clouds?", quoted.locator("mark").text_content())
     assert_inert(page)
 
     page.goto(f"{planted.url}/#/word/zither")
+    page.locator(".line").click()
+    page.get_by_role("button", name="The text around it").click()
+    expect(page.get_by_text("This is the whole document.")).to_be_visible()
     expect(page.locator(".line .sentence")).to_contain_text(f"the zither {MARKUP[:20]}")
     expect(page.locator("mark")).to_have_text("zither")
     assert_inert(page)
@@ -66,6 +69,9 @@ def test_markup_in_documents_is_shown_and_emoji_shift_no_highlight(page, planted
 def test_markup_in_an_address_is_shown(page, planted):
     page.goto(f"{planted.url}/#/word/{quote(MARKUP, safe='')}")
     expect(page.locator("h1")).to_have_text(MARKUP)
+    assert_inert(page)
+    page.goto(f"{planted.url}/#/changes?word={quote(MARKUP, safe='')}")
+    expect(page.locator(".notice")).to_contain_text(MARKUP)
     assert_inert(page)
     text = f"{MARKUP} He plays bass."
     page.goto(f"{planted.url}/#/tag?text={quote(text)}")

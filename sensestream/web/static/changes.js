@@ -1,81 +1,85 @@
-// The feed of sense events, each with its evidence.
+// The news: a timeline and a list of events, filtered by kind, word and dates.
 
-import { get, latest, remember, withQuery, wordAddress } from "./client.js";
+import { get, withQuery } from "./client.js";
+import { among, choices, dateBox, menu, textBox } from "./controls.js";
 import { h, put } from "./dom.js";
-import { choices, count, day, example, failure, meter, notice, number, palette, percent } from "./parts.js";
+import { eventRows, KINDS, kindColour } from "./event.js";
+import { pagedList } from "./paging.js";
+import { count, link, number } from "./parts.js";
+import { timeline } from "./timeline.js";
 
 const PAGE = 20;
-const KINDS = {
-  appeared: "The word is new.",
-  surged: "The word has taken off.",
-  emerged: "Its share has risen by more than chance.",
-  faded: "Its share has fallen away.",
-  discovered: "There is now enough text to tell it from the other senses.",
-  split: "Its uses now belong to",
-  merged: "Its uses have joined",
-};
+const NEWS = ["appeared", "surged", "emerged", "faded"];
+/** The kinds that each button stands for. */
+const GROUPS = { "": NEWS, ...Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, [kind]])), all: Object.keys(KINDS) };
+const TITLES = { "": "all news", all: "everything" };
+const ORDERS = { "": "strongest first", latest: "latest first" };
+const RAISED = { "": "raised at any time", "1d": "raised in the last day", "1w": "raised in the last week", "1mo": "raised in the last month" };
+const NOTHING_YET = "Nothing has changed so far. Changes show when documents have dates, or from one model to the next.";
 
-const badge = (kind) => h("span.badge", { "data-kind": kind }, kind);
-const isOfWord = ({ event }) => event === "appeared" || event === "surged";
-const subject = (event) => (isOfWord(event) ? event.word : event.sense);
-const address = ({ word, sense }) => wordAddress(word, { sense });
+export function changesPage({ query, visit }) {
+  const { word, since, until } = query;
+  const state = { word, kind: among(GROUPS, query.kind), since, until, raised: among(RAISED, query.raised), sort: among(ORDERS, query.sort) };
+  const isNarrowed = () => Boolean(state.word || state.kind || state.since || state.until || state.raised);
+  function set(changed) {
+    visit.remember(withQuery("#/changes", Object.assign(state, changed)));
+    clear.hidden = !isNarrowed();
+    feed.reload();
+  }
 
-export const eventLine = (event) =>
-  h("a.event-line", { href: address(event) },
-    badge(event.event),
-    h("strong", subject(event)),
-    h("span.label", event.label),
-    h("small", `${percent(event.before.share)} → ${percent(event.after.share)}`),
-  );
-
-const prevalence = (name, { share, documents, of_documents }, ofWord) =>
-  h("div.prevalence",
-    h("div.heading", h("span", name), h("span", h("strong", percent(share)), ofWord ? " of documents" : " of sampled uses")),
-    meter(share),
-    h("small", `In ${number(documents)} of ${count(of_documents, "document")}${ofWord ? "" : " with the word"}`),
-  );
-
-function eventCard(event) {
-  const { word, sense, since, into } = event;
-  const heirs = into?.map((id, at) => [at ? ", " : " ", h("a", { href: address({ word, sense: id }) }, id)]);
-  return h("article.card.event", { "--c": palette([sense])(sense) },
-    h("header",
-      badge(event.event),
-      h("h2", h("a", { href: address(event) }, subject(event))),
-      h("span.label", event.label),
-      h("small", `Model ${event.model} · ${day(event.time)}`),
-    ),
-    h("div",
-      event.phrases && h("p.phrases", `As in: ${event.phrases.join(", ")}`),
-      h("p", KINDS[event.event], heirs),
-      prevalence(since ? `Before ${day(since)}` : "Before", event.before, isOfWord(event)),
-      prevalence(since ? "Since then" : "After", event.after, isOfWord(event)),
-    ),
-    h("div.examples", event.examples.map(example)),
-  );
-}
-
-export async function changesPage({ kind = "" }) {
-  const feed = h("div.feed");
-  const load = latest(
-    (top) => get("changes", { kind, sort: "strongest", top: top + 1 }),
-    (events, top) =>
-      put(feed,
-        events.slice(0, top).map(eventCard),
-        events.length > top && h("button.more", { type: "button", onclick: () => load(top + PAGE) }, "More changes"),
-        !events.length && notice(kind
-          ? `No sense has ${kind === "discovered" ? "been " : ""}${kind} so far.`
-          : "Nothing has changed so far. Changes show when documents have dates, or from one model to the next."),
-      ),
-    (error) => put(feed, failure(error)),
-  );
-  const kinds = [["", "all"], ...Object.keys(KINDS).map((name) => [name, name])];
-  const filter = choices("Kind of change", kinds, kind, (chosen) => {
-    kind = chosen;
-    remember(withQuery("#/changes", { kind }));
-    load(PAGE);
+  const counts = Object.fromEntries(Object.keys(GROUPS).map((name) => [name, h("small")]));
+  const buttons = Object.keys(GROUPS).map((name) => [name, [TITLES[name] ?? name, " ", counts[name]], name in KINDS && kindColour(name)]);
+  const kinds = choices("Kind of change", buttons, state.kind ?? "", (kind) => set({ kind }));
+  const words = textBox({ class: "words", "aria-label": "Words", placeholder: "Words, with commas between" }, word, (text) => set({ word: text }));
+  const from = dateBox("Began from", since, (text) => set({ since: text }));
+  const to = dateBox("to", until, (text) => set({ until: text }));
+  const raised = menu("When raised", Object.entries(RAISED), state.raised, (value) => set({ raised: value }));
+  const order = menu("Order", Object.entries(ORDERS), state.sort, (sort) => set({ sort }));
+  function zoom(first, last) {
+    from.show(first);
+    to.show(last);
+    set({ since: first, until: last });
+  }
+  const clear = link("Clear the filters", () => {
+    words.show();
+    kinds.press((raised.value = ""));
+    Object.assign(state, { word: "", kind: "", raised: "" });
+    zoom();
   });
-  await load(PAGE);
-  const intro = h("div.intro", h("h1", "What changed"), h("p", "Words and senses that came, went or moved, strongest first."));
-  return { title: "Changes", content: [intro, filter, feed] };
+  clear.hidden = !isNarrowed();
+
+  const [chart, tally] = [h("div.overview"), h("small.tally", { "aria-live": "polite" })];
+  function onpage(page, offset, length) {
+    put(tally, page?.total > 0 && `${number(length)} of ${count(page.total, "event")}`);
+    if (offset) return;
+    put(chart, page && timeline(page.periods, zoom));
+    for (const [name, own] of Object.entries(GROUPS)) {
+      put(counts[name], page && number(own.reduce((total, kind) => total + page.kinds[kind], 0)));
+    }
+  }
+  const fetch = (offset, top) =>
+    get("news", {
+      word: state.word?.split(",").map((own) => own.trim()),
+      phrases: true,
+      kind: GROUPS[state.kind ?? ""],
+      began: (state.since || state.until) && `${state.since ?? ""}..${state.until ?? ""}`,
+      since: state.raised,
+      sort: state.sort,
+      offset,
+      top,
+    });
+  const empty = () => (isNarrowed() ? "No event matches." : NOTHING_YET);
+  const feed = pagedList(h("ul.card.events"), { name: "events", size: PAGE, visit, fetch, rows: eventRows, onpage, empty });
+
+  const content = [
+    h("div.intro", h("h1", "What changed"), h("p", "Words that took off, and senses that came, went or were redrawn.")),
+    h("section.changes",
+      h("div.controls", kinds),
+      h("div.controls", h("div.options", words, from, to, raised), order),
+      chart,
+      h("div.heading", tally, clear),
+      feed,
+    ),
+  ];
+  return { title: "Changes", content, ready: feed.ready };
 }

@@ -1,8 +1,11 @@
 // A word's uses in the store, lined up on the word.
 
 import { get, latest } from "./client.js";
+import { among, choices, dateBox, menu } from "./controls.js";
 import { h, put } from "./dom.js";
-import { choices, count, cut, day, failure, heading, nickname, notice, number, percent, suffix } from "./parts.js";
+import { line } from "./line.js";
+import { pagedList } from "./paging.js";
+import { count, heading, nickname, number, useKey } from "./parts.js";
 
 const PAGE = 20;
 const ORDERS = {
@@ -10,84 +13,77 @@ const ORDERS = {
   oldest: "oldest first",
   confidence: "surest first",
   doubt: "most doubtful first",
+  sense: "by sense",
   left: "by the words before",
   right: "by the words after",
 };
 
-function line({ text, span, sense, label, confidence, document, time }, colour, alone) {
-  const [before, word, after] = cut(text.replace(/\s/g, " "), span);
-  const toggle = () => row.classList.toggle("whole");
-  const properties = {
-    tabindex: 0,
-    "--c": sense && colour(sense),
-    onclick: () => getSelection().isCollapsed && toggle(),
-    onkeydown: ({ key }) => key === "Enter" && toggle(),
-  };
-  const row = h("li.line", properties,
-    h("div.sentence", h("span.before", h("span", before)), h("mark", word), h("span.after", h("span", after))),
-    h("small.about",
-      sense && [
-        h("b", { title: `${sense}: ${label}` }, h("bdi", `#${suffix(sense)}`)),
-        h("span.sure", { title: "Confidence" }, alone ? "only sense" : percent(confidence)),
-      ],
-      h("bdi.source", { title: document }, document),
-      time && h("time", { datetime: time }, day(time)),
-    ),
+/** "20 of 312 uses". Where a page does not know the total, it is counted meanwhile. */
+function usesTally(selection) {
+  const tally = h("small.tally", { "aria-live": "polite" });
+  let [length, total] = [0, null];
+  function draw() {
+    if (!length) return put(tally);
+    if (!total) return put(tally, `The first ${count(length, "use")}`);
+    put(tally, `${number(length)} of ${total.estimated ? "about " : ""}${count(Math.max(total.uses, length), "use")}`);
+  }
+  const find = latest(
+    (known) => (known === null ? get("count", selection()) : { uses: known }),
+    (found) => ((total = found), draw()),
+    draw,
   );
-  return row;
+  function update(page, offset, shown) {
+    length = shown;
+    if (!offset) total = null;
+    draw();
+    if (page?.total !== null || !total) find(page ? page.total : 0);
+  }
+  return Object.assign(tally, { update });
 }
 
-/** `state` holds the sense, order and dates. It is changed in place, and `onchange` told. */
-export function concordance({ word, senses, count: seen }, colour, state, onchange) {
-  const [tally, body, lines] = [h("small", { "aria-live": "polite" }), h("div"), h("ul.card.lines")];
-  const more = h("button.more", { type: "button", onclick: () => load(lines.children.length) }, "More uses");
-
-  function show(page, offset) {
-    const rows = page.uses.map((use) => line(use, colour, page.senses === 1));
-    if (offset) lines.append(...rows);
-    else put(body, rows.length ? [put(lines, rows), more] : notice("No use matches."));
-    if (offset) rows[0]?.focus({ preventScroll: true });
-    if (page.uses.some(({ time }) => time)) dates.hidden = false;
-    more.hidden = !page.more;
-    body.ariaBusy = false;
-    const shown = offset + rows.length;
-    put(tally, page.total === null ? `The first ${count(shown, "use")}` : `${number(shown)} of ${count(page.total, "use")}`);
-  }
-  const load = latest(
-    (offset) => {
-      const { sense, sort, since, until } = state;
-      body.ariaBusy = true;
-      return get("uses", { word: sense || word, sort, since, until, offset, top: PAGE });
-    },
-    show,
-    (error) => {
-      put(tally);
-      put(body, error.status === 404 ? notice(error.message) : failure(error)).ariaBusy = false;
-      controls.hidden = error.status === 404 && !seen;
-    },
-  );
-  function set(name, value) {
-    state[name] = value;
+/**
+ * `state` holds the sense, order and dates. It is changed in place, and `onchange` told.
+ * With `corrections`, each line's sense can be changed.
+ */
+export function concordance({ word, senses, count: seen }, { colour, state, onchange, visit, corrections }) {
+  state.sort = among(ORDERS, state.sort);
+  const selection = () => ({ word: state.sense || word, since: state.since, until: state.until });
+  function set(changed) {
+    Object.assign(state, changed);
     onchange();
-    load(0);
+    uses.reload();
   }
 
   const options = senses.map((own) => [own.sense, nickname(own), colour(own.sense)]);
   const filter = senses.length > 1 &&
-    choices("Sense", [["", "all senses"], ...options], state.sense ?? "", (sense) => set("sense", sense));
-  const order = h("select", { "aria-label": "Order", onchange: () => set("sort", order.value) },
-    Object.entries(ORDERS).map(([value, text]) => h("option", { value, selected: value === state.sort }, text)));
-  const date = (name, text) =>
-    h("label", text, h("input", { type: "date", value: state[name], onchange: ({ target }) => set(name, target.value) }));
-  const dates = h("div.options", { hidden: !state.since && !state.until }, date("since", "From"), date("until", "To"));
+    choices("Sense", [["", "all senses"], ...options], state.sense ?? "", (sense) => set({ sense }));
+  const order = menu("Order", Object.entries(ORDERS), state.sort, (sort) => set({ sort }));
+  const dates = h("div.options", { hidden: !state.since && !state.until },
+    dateBox("From", state.since, (since) => set({ since })),
+    dateBox("To", state.until, (until) => set({ until })),
+  );
   const controls = h("div.controls", filter, h("div.options", dates, order));
-  const section = h("section.concordance", heading("Concordance", tally), controls, body);
-  load(0);
+  const tally = usesTally(selection);
+  const uses = pagedList(h("ul.card.lines"), {
+    name: "uses",
+    size: PAGE,
+    visit,
+    fetch: (offset, top) => get("uses", { ...selection(), sort: state.sort, offset, top }),
+    rows: (page) => page.uses.map((use) => [useKey(use), line(use, colour, page.senses === 1, corrections?.chooser(use))]),
+    empty: () => "No use matches.",
+    onpage(page, offset, length, error) {
+      if (page?.uses.some(({ time }) => time)) dates.hidden = false;
+      if (error?.status !== 404) section.hidden = false;
+      tally.update(page, offset, length);
+    },
+  });
+  // The page has already said that the model lacks the word. Most likely the store does too.
+  const section = h("section.concordance", { hidden: !seen && dates.hidden }, heading("Concordance", tally), controls, uses, corrections);
 
   function jumpTo(sense) {
     filter.choose(sense);
     filter.querySelector("[aria-pressed=true]").focus({ preventScroll: true });
     section.scrollIntoView();
   }
-  return Object.assign(section, { jumpTo });
+  return Object.assign(section, { jumpTo, ready: uses.ready });
 }

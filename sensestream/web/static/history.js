@@ -2,10 +2,11 @@
 
 import { get } from "./client.js";
 import { fitted, h, put, svg } from "./dom.js";
-import { count, heading, percent, suffix } from "./parts.js";
+import { count, failure, heading, isNamed, legend, percent, suffix } from "./parts.js";
 
 const [LEFT, TOP, PLOT, VOLUME, BOTTOM] = [36, 6, 110, 28, 20];
 const FOOT = TOP + PLOT + VOLUME;
+const PERIODS = 48;
 
 function reading({ name, uses, estimated, senses }, colour) {
   const shares = senses.filter(({ share }) => share).map(({ sense, share }) =>
@@ -17,7 +18,6 @@ function chart(periods, colour, width, onpoint) {
   const step = (width - LEFT) / periods.length;
   const most = Math.max(...periods.map(({ uses }) => uses));
   const gap = Math.min(step / 6, 10);
-  const labelEvery = Math.ceil((periods[0].name.length * 6.5 + 14) / step);
   const grid = [0, 0.5, 1].map((share) => {
     const y = TOP + PLOT * (1 - share);
     return [
@@ -41,27 +41,28 @@ function chart(periods, colour, width, onpoint) {
     return svg("g", { tabindex: 0, role: "img", "aria-label": label, onpointerenter: point, onfocus: point },
       parts,
       svg("rect.volume", { ...column, y: FOOT - volume, height: volume }),
-      index % labelEvery === 0 && (index + labelEvery / 2 <= periods.length) &&
-        svg("text", { x: x + step / 2, y: FOOT + 15, "text-anchor": "middle" }, period.name),
+      isNamed(periods, index, step) && svg("text", { x: x + step / 2, y: FOOT + 15, "text-anchor": "middle" }, period.name),
     );
   });
   const caption = svg("text", { x: LEFT - 6, y: FOOT, "text-anchor": "end" }, "uses");
   return svg("svg", { width: "100%", height: FOOT + BOTTOM }, grid, caption, bars);
 }
 
-export function historyCard(word, colour) {
+export function historyCard(word, senses, colour) {
   const card = h("section.card.history", heading("Over time"));
-  const explain = (reason) => put(card, heading("Over time"), h("small", reason));
-  get("history", { word }).then(({ period, periods, reason }) => {
+  const explain = (reason) => put(card, heading("Over time"), reason);
+  function show({ period, periods, reason }) {
     const last = periods.findLast(({ uses }) => uses);
-    if (!last) return explain(reason ?? "No dated document uses this word.");
-    const legend = h("small.reading", reading(last, colour));
-    const point = (chosen) => put(legend, reading(chosen, colour));
+    if (!last) return explain(h("small", reason ?? "No dated document uses this word."));
+    const pointed = h("small.reading", reading(last, colour));
+    const point = (chosen) => put(pointed, reading(chosen, colour));
     put(card,
       heading("Over time", h("small", `Share of uses by ${period}`)),
       fitted(h("div.figure.chart"), (width) => chart(periods, colour, width, point)),
-      legend,
+      pointed,
+      legend(senses, colour),
     );
-  }, (error) => explain(error.message));
-  return card;
+  }
+  const load = () => get("history", { word, periods: PERIODS }).then(show, (error) => explain(failure(error, load)));
+  return Object.assign(card, { ready: load() });
 }

@@ -1,11 +1,12 @@
-// Where a newcomer starts: the most ambiguous words, and the latest changes.
+// Where a newcomer starts: the most ambiguous words, and the strongest news.
 
-import { eventLine } from "./changes.js";
 import { get, wordAddress } from "./client.js";
 import { h } from "./dom.js";
+import { eventCard } from "./event.js";
 import { count, heading, notice, palette, percent, spectrum } from "./parts.js";
 
 const SENSES_SHOWN = 3;
+const NEWS_SHOWN = 4;
 
 export function wordCard({ word, senses }) {
   const colour = palette(senses.map(({ sense }) => sense));
@@ -19,9 +20,9 @@ export function wordCard({ word, senses }) {
 }
 
 export async function homePage() {
-  const [words, events] = await Promise.all([
+  const [words, news] = await Promise.all([
     get("ambiguous", { top: 24 }),
-    get("changes", { top: 4, sort: "strongest" }).catch(() => []),
+    get("news", { top: NEWS_SHOWN }).catch(() => null),
   ]);
   const content = [
     h("div.intro",
@@ -29,9 +30,9 @@ export async function homePage() {
       h("p", "These senses come from the text, with no dictionary. Look up a word, ",
         h("a", { href: "#/tag" }, "tag a text of your own"), ", or start below."),
     ),
-    events.length > 0 && h("section",
-      heading("Latest changes", h("a", { href: "#/changes" }, "All changes")),
-      h("div.card.event-lines", events.map(eventLine)),
+    news?.total > 0 && h("section",
+      heading("The strongest news", h("a", { href: "#/changes" }, `All ${count(news.total, "event")}`)),
+      h("ul.card.events", news.events.map((event) => eventCard(event, news.labels))),
     ),
     h("section",
       heading("The most ambiguous words", h("small", "Common, and with senses far apart")),

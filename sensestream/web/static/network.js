@@ -2,7 +2,7 @@
 
 import { wordAddress } from "./client.js";
 import { fitted, h, svg } from "./dom.js";
-import { heading } from "./parts.js";
+import { heading, legend } from "./parts.js";
 
 const LETTER = 6.2;
 const LINE = 25; // a dot above a name
@@ -66,6 +66,6 @@ export function networkCard({ word, senses, nodes, edges }, colour) {
     }
     return within;
   }
-  const card = h("section.card", heading("Neighbours", h("small", "Similar words, coloured by sense")), box);
+  const card = h("section.card", heading("Neighbours", h("small", "Similar words, coloured by sense")), box, legend(senses, colour));
   return Object.assign(card, { highlight: (sense) => ((chosen = sense), dim(box)) });
 }

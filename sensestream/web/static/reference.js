@@ -9,7 +9,7 @@ function typeOf(schema) {
   if (alternatives) return alternatives.join(" | ");
   if (schema.$ref) return schema.$ref.split("/").pop();
   if (schema.prefixItems) return `[${schema.prefixItems.map(typeOf).join(", ")}]`;
-  if (schema.items) return `${typeOf(schema.items)}[]`;
+  if (schema.items) return schema.items.enum ? `(${typeOf(schema.items)})[]` : `${typeOf(schema.items)}[]`;
   return schema.format ?? schema.type ?? "any";
 }
 
@@ -23,9 +23,10 @@ const field = (name, schema, required, description) =>
     description && h("small", description),
   );
 
-function operation(path, method, { description, parameters = [], requestBody, responses }, word) {
+/** `samples` has a value for each required parameter. */
+function operation(path, method, { description, parameters = [], requestBody, responses }, samples) {
   const required = parameters.filter((parameter) => parameter.required);
-  const href = withQuery(path.slice(1), Object.fromEntries(required.map(({ name }) => [name, word])));
+  const href = withQuery(path.slice(1), Object.fromEntries(required.map(({ name }) => [name, samples[name]])));
   return h("article.card.operation",
     h("div.heading",
       h("h3", h("span.badge", method), " ", h("code", path)),
@@ -47,17 +48,40 @@ const message = ([name, { description, properties, required }]) =>
     h("div.fields", Object.entries(properties).map(([key, schema]) => field(key, schema, required.includes(key)))),
   );
 
+const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+function examples(word) {
+  const url = (name, parameters) => quoted(`${new URL(withQuery(`api/${name}`, parameters), location)}`);
+  const list = '[{"id": "a", "text": "He plays bass."}, {"id": "b", "text": "We caught a bass."}]';
+  const titled = [
+    ["Tag a text", `curl ${url("tag")} --json '{"text": "He plays bass."}'`],
+    ["Tag a list, which is faster. The answers come in the same order", `curl ${url("tag")} --json '${list}'`],
+    [
+      'Page through a list: raise "offset" by "top" while "more" is true',
+      [0, 100].map((offset) => `curl ${url("uses", { word, top: 100, offset })}`).join("\n"),
+    ],
+  ];
+  return titled.map(([title, code]) => h("div.recipe", h("small", title), h("pre.card", { tabindex: 0 }, code)));
+}
+
+/** A word and a document that this server has. */
+async function findSamples() {
+  const word = await get("ambiguous", { top: 1 }).then(([first]) => first.word).catch(() => "bass");
+  const document = await get("senses", { word }).then(([first]) => first.examples[0].document).catch(() => "1");
+  return { word, prefix: word, document };
+}
+
 export async function referencePage() {
-  const [api, words] = await Promise.all([get("openapi.json"), get("ambiguous", { top: 1 }).catch(() => [])]);
+  const [api, samples] = await Promise.all([get("openapi.json"), findSamples()]);
   const operations = Object.entries(api.paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, own]) => operation(path, method, own, words[0]?.word ?? "bass")),
+    Object.entries(methods).map(([method, own]) => operation(path, method, own, samples)),
   );
   const content = [
     h("div.intro",
       h("h1", "HTTP API"),
       h("p", api.info.description, " ", h("a", { href: "api/openapi.json" }, "OpenAPI document"), "."),
     ),
-    h("pre.card", { tabindex: 0 }, `curl ${new URL("api/tag", location)} --json '{"text": "He plays bass."}'`),
+    h("section.feed", examples(samples.word)),
     h("section.feed", operations),
     h("section", heading("Messages"), h("div.messages", Object.entries(api.components.schemas).map(message))),
   ];

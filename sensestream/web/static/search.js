@@ -1,6 +1,6 @@
 // The search box: a combobox that completes words.
 
-import { get, latest, wordAddress } from "./client.js";
+import { exactly, get, latest, wordAddress } from "./client.js";
 import { h, put } from "./dom.js";
 import { count } from "./parts.js";
 
@@ -16,12 +16,18 @@ function open(word) {
   location.hash = wordAddress(word);
 }
 
+function summary({ senses, count: uses }) {
+  if (senses.length > 1) return count(senses.length, "sense");
+  return senses[0]?.label ?? count(uses, "use");
+}
+
 function offer(found) {
-  words = found;
-  const options = found.map(({ word, senses }, at) =>
-    h("li", { id: `completion-${at}`, role: "option", onclick: () => open(word) },
-      h("span.word", word),
-      h("small", senses.length > 1 ? count(senses.length, "sense") : (senses[0]?.label ?? "rare"))),
+  const hasTwin = (word) => found.some((other) => other.word === `${word}.v` || other.word === `${word}.a`);
+  words = found.map(({ word }) => (hasTwin(word) ? exactly(word) : word));
+  const options = found.map((entry, at) =>
+    h("li", { id: `completion-${at}`, role: "option", onclick: () => open(words[at]) },
+      h("span.word", entry.word),
+      h("small", summary(entry))),
   );
   put(list, options).hidden = !found.length;
   input.ariaExpanded = found.length > 0;
@@ -54,12 +60,12 @@ export function startSearch() {
   });
   input.form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const word = words[active]?.word ?? input.value.trim();
+    const word = words[active] ?? input.value.trim();
     if (word) open(word);
   });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.ctrlKey || event.metaKey) return;
-    if (event.target.matches("input, textarea")) return;
+    if (event.target.matches("input, select, textarea")) return;
     event.preventDefault();
     input.focus();
   });

@@ -1,14 +1,18 @@
-// The tagging page: a text with its words marked by sense, and the reasons for each.
+// The tagging page: a text with its words marked by sense.
 
-import { get, latest, post, remember, withQuery, wordAddress } from "./client.js";
+import { exactly, get, latest, post, withQuery } from "./client.js";
 import { h, put } from "./dom.js";
-import { count, failure, gloss, meter, notice, palette, percent, suffix } from "./parts.js";
+import { closer, count, failure, link, notice, number, suffix } from "./parts.js";
+import { colours, verdict } from "./verdict.js";
 
 const TYPING_PAUSE_MS = 250;
 const LONGEST_IN_ADDRESS = 4000;
 const UNSURE = 0.6;
+const NOT_IN_ADDRESS = `The text has over ${number(LONGEST_IN_ADDRESS)} characters, so the address does not hold it. ` +
+  "This tab keeps it, but a link or a bookmark will not.";
 
-const colours = (mention) => palette(mention.scores.map(({ sense }) => sense));
+/** For a visit that comes with no text. */
+let lastText = "";
 
 function markedText(text, mentions, onchoose) {
   const points = [...text]; // spans count code points
@@ -24,42 +28,13 @@ function markedText(text, mentions, onchoose) {
       "data-sense": ambiguous && (sense ? suffix(sense) : "?"),
       "data-unsure": confidence < UNSURE,
       "--c": ambiguous && colours(mention)(sense),
-      onclick: (event) => onchoose(mention, event.currentTarget),
+      onclick: () => onchoose(mention),
     };
     pieces.push(points.slice(done, start).join(""));
     pieces.push(h("button.mention", properties, points.slice(start, end).join("")));
     done = end;
   }
   return h("p.tagged", { dir: "auto" }, pieces, points.slice(done).join(""));
-}
-
-function verdict(mention, senses) {
-  const { word, sense, label, confidence, scores, clues, reason } = mention;
-  const colour = colours(mention);
-  const labels = new Map(senses.map((own) => [own.sense, own.label]));
-  const why = clues?.length
-    ? h("div.chips", clues.map((clue) => h("span.chip", clue)))
-    : h("small", scores.length < 2 ? "None were needed."
-      : reason === "no evidence" ? "Nothing nearby tells, so this is its commonest sense."
-      : "No single word stands out.");
-  return h("div", { "--c": colour(sense) },
-    h("div.heading",
-      h("h2", h("a", { href: wordAddress(word, { sense }) }, sense ?? word)),
-      h("span.confidence", scores.length > 1 ? [h("strong", percent(confidence)), " confidence"] : "its only sense"),
-    ),
-    h("p.label", sense ? gloss(sense, label) : `No sense is given: ${reason}.`),
-    h("h3.caption", "Clues"),
-    why,
-    scores.length > 1 && [
-      h("h3.caption", "All its senses"),
-      h("ul.scores", scores.map(({ sense: id, score }) =>
-        h("li", { "--c": colour(id) },
-          h("span.label", h("b", `#${suffix(id)}`), " ", gloss(id, labels.get(id))),
-          h("small", percent(score)),
-          meter(score)),
-      )),
-    ],
-  );
 }
 
 /** Sentences of the corpus, one for each of two senses of a word. */
@@ -70,54 +45,107 @@ async function sample() {
   return senses.slice(0, 2).map(({ examples }) => examples[0]?.text ?? "").join("\n");
 }
 
-export async function tagPage({ text = "" }) {
-  const input = h("textarea", { "aria-label": "Text to tag", placeholder: "Type or paste a text", rows: 4, dir: "auto" });
-  const [result, details] = [h("div.result"), h("aside.card.verdict", { "aria-live": "polite" })];
-  const complain = (error) => (put(details), put(result, failure(error)));
-
-  const explain = latest(
-    (mention) => (mention?.scores.length > 1 ? get("senses", { word: mention.word }) : []),
-    (senses, mention) => put(details, mention && verdict(mention, senses)),
-    (error) => put(details, failure(error)),
+/** The reasons for one mention. On a narrow screen they cover the text, and so are `asked` for. */
+function reasonsPanel(onclose) {
+  const panel = h("aside.card.verdict", { "aria-live": "polite" });
+  const fill = (content) => put(panel, content && [closer("Close the reasons", onclose), content]);
+  const load = latest(
+    (mention) => (mention?.scores.length > 1 ? get("senses", { word: exactly(mention.word) }) : []),
+    (senses, mention) => fill(mention && verdict(mention, senses)),
+    (error, mention) => fill(failure(error, () => load(mention))),
   );
-  function choose(mention, button) {
-    result.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
-    button?.setAttribute("aria-pressed", true);
-    explain(mention);
+  const explain = (mention, asked) => (panel.classList.toggle("asked", asked), load(mention));
+  return Object.assign(panel, { explain });
+}
+
+/** `at` is where the chosen noun starts. */
+export function tagPage({ query: { text, at }, visit }) {
+  const input = h("textarea", { "aria-label": "Text to tag", placeholder: "Type or paste a text", rows: 4, dir: "auto" });
+  const [result, trouble, waiting] = [h("div.result"), h("div.trouble"), h("small", { role: "status" })];
+  const unshared = h("small.unshared", NOT_IN_ADDRESS);
+  const offer = h("span", link("Try an example", tryExample), ".");
+  const reasons = reasonsPanel(() => choose());
+  let [mentions, example, pause] = [[], "", undefined];
+  // An example takes the place of nothing but another.
+  const isOwn = () => input.value.trim() && input.value !== example;
+
+  function keep() {
+    lastText = input.value;
+    unshared.hidden = lastText.length <= LONGEST_IN_ADDRESS;
+    offer.hidden = Boolean(isOwn());
+    visit.remember(withQuery("#/tag", { text: unshared.hidden && lastText, at }), { text: lastText });
   }
-  function show({ mentions }, sent) {
+  function mark(mention, asked) {
+    result.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
+    const button = result.querySelectorAll(".mention")[mentions.indexOf(mention)];
+    button?.setAttribute("aria-pressed", true);
+    reasons.explain(mention, asked);
+    return button;
+  }
+  function choose(mention) {
+    at = mention?.span[0];
+    keep();
+    mark(mention, true)?.scrollIntoView({ block: "nearest" }); // clear of the reasons
+  }
+  function wait(busy) {
+    put(waiting, busy && "Tagging…");
+    if (busy) result.ariaBusy = true;
+  }
+  function show(answer, sent) {
+    ({ mentions } = answer);
     const ambiguous = mentions.filter(({ scores }) => scores.length > 1);
     put(result, sent.trim() && (mentions.length
       ? [h("div.card", markedText(sent, mentions, choose)),
         h("small", `${count(mentions.length, "known word")}, ${ambiguous.length} with several senses. `,
           "Choose one to see why. A dashed line marks a doubtful sense.")]
       : notice("The model knows none of this text's nouns.")));
-    const first = ambiguous[0] ?? mentions[0];
-    choose(first, result.querySelectorAll(".mention")[mentions.indexOf(first)]);
+    result.ariaBusy = sent !== input.value;
+    wait(sent !== input.value);
+    const chosen = mentions.find(({ span }) => span[0] === Number(at));
+    mark(chosen ?? ambiguous[0] ?? mentions[0], Boolean(chosen));
   }
-  const tag = latest((sent) => post("tag", { explain: true, enrich: "false" }, { text: sent.toWellFormed() }), show, complain);
+  const complain = (error, retry) => (wait(false), put(trouble, failure(error, retry)));
+  const tag = latest(
+    (sent) => post("tag", { explain: true, enrich: "false" }, { text: sent.toWellFormed() }),
+    show,
+    (error) => complain(error, update),
+  );
   function update() {
-    if (!input.isConnected) return; // the pause outlasted the page
-    const shareable = input.value.length <= LONGEST_IN_ADDRESS;
-    remember(withQuery("#/tag", { text: shareable && input.value }));
-    tag(input.value);
+    clearTimeout(pause);
+    keep();
+    put(trouble);
+    wait(true);
+    return tag(input.value);
+  }
+  async function tryExample() {
+    const found = await sample().catch((error) => void complain(error, tryExample));
+    if (found === undefined || isOwn()) return;
+    [input.value, example, at] = [found, found, undefined];
+    update();
   }
 
-  let pause;
-  input.addEventListener("input", () => {
+  input.addEventListener("input", ({ inputType }) => {
+    at = undefined;
+    offer.hidden = Boolean(isOwn());
+    wait(true);
     clearTimeout(pause);
-    pause = setTimeout(update, TYPING_PAUSE_MS);
+    // Browsers limit how often an address may change, so typing waits for a pause.
+    if (/^insertFrom/.test(inputType)) update();
+    else pause = setTimeout(update, TYPING_PAUSE_MS);
   });
-  const tryOne = () => sample().then((found) => ((input.value = found), update()), complain);
-  input.value = text;
-  if (text) await tag(text);
+  input.addEventListener("change", keep);
+  input.value = visit.kept.text ?? text ?? lastText;
+  const ready = input.value ? update() : Promise.resolve(keep());
   const content = [
     h("div.intro",
       h("h1", "Tag a text"),
-      h("p", "Each noun that the model knows is marked with its sense as you type. ",
-        h("button.link", { type: "button", onclick: tryOne }, "Try an example"), "."),
+      h("p", "Each noun that the model knows is marked with its sense as you type. ", offer),
     ),
-    h("div.tagging", h("div", input, result), details),
+    h("div.tagging", { onkeydown: ({ key }) => key === "Escape" && choose() },
+      h("div", input, h("div.heading.under", unshared, waiting), trouble, result),
+      reasons,
+    ),
   ];
-  return { title: "Tag", content };
+  const onfirst = () => at && ready.then(() => scrollY || result.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" }));
+  return { title: "Tag", content, ready, onfirst };
 }
