@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 import s3fs
+from playwright.sync_api import expect
 
-from sensestream import forget, rebuild
+from sensestream import forget, name_senses, rebuild
 from sensestream.core.errors import DamagedModelError, ModelError
 from sensestream.core.messages import ModelNotice
 from sensestream.core.model import locations as places
@@ -18,8 +19,10 @@ from sensestream.core.model.format import Provenance
 from sensestream.core.model.repository import ModelRepository
 from sensestream.core.settings import Home, cache_dir
 from tests.quotes import first_quote, holders
+from tests.services.browser import chromium, watched_tab
 from tests.services.deployment import until
 from tests.services.seaweedfs import BUCKET, READER, SeaweedFS
+from tests.web.serving import serving
 from tests.workers.texts import BASS
 
 
@@ -234,3 +237,27 @@ def test_password_in_a_url_is_not_shown(scheme, shelf_at):
     with pytest.raises(ModelError, match=f"{scheme}://host/models") as caught:
         shelf_at(f"{scheme}://user:hunter2@host/models").choose()
     assert "hunter2" not in str(caught.value)
+
+
+def test_explorer_with_no_store_shows_and_follows_models(server, url, demo_copy, tmp_path):
+    server.client().put(str(demo_copy / "models"), url, recursive=True)
+    reader = os.environ | server.environment(READER) | own_cache(tmp_path / "cache")
+    with (
+        serving(tmp_path / "elsewhere", "--models", url, env=reader) as explorer,
+        chromium() as browser,
+        watched_tab(browser) as page,
+    ):
+        page.clock.install()
+        page.goto(f"{explorer.url}/#/tag?text=She+plays+bass.")
+        page.locator(".verdict h2 a").click()
+        expect(page.locator(".network a").first).to_be_visible()
+        expect(page.locator(".concordance")).to_contain_text("a model and no store")
+        card = page.locator(".sense[aria-current=true]")
+        name_senses({card.get_attribute("data-sense"): "music"}, dir=Home(demo_copy, url))
+        explorer.logged("Tagging with model 2")
+        page.clock.fast_forward(5000)
+        page.get_by_role("button", name="Model 2 is out").click()
+        expect(card.locator(".id")).to_have_text("#music")
+        page.get_by_role("link", name="Changes").click()
+        expect(page.get_by_text("Nothing has changed so far")).to_be_visible()
+    assert not (tmp_path / "elsewhere").exists()
