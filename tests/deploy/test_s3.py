@@ -249,7 +249,9 @@ def test_explorer_with_no_store_shows_and_follows_models(server, url, demo_copy,
     ):
         page.clock.install()
         page.goto(f"{explorer.url}/#/tag?text=She+plays+bass.")
-        page.locator(".verdict h2 a").click()
+        expect(page.locator("footer")).to_contain_text("Model 1")
+        with page.expect_response("**/api/status"):  # which tells the page its model
+            page.locator(".verdict h2 a").click()
         expect(page.locator(".network a").first).to_be_visible()
         expect(page.locator(".concordance")).to_contain_text("a model and no store")
         card = page.locator(".sense[aria-current=true]")

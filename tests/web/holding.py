@@ -1,11 +1,8 @@
 """Holds up a page's request, so that a test can act while it is under way."""
 
-from contextlib import contextmanager
 
-
-@contextmanager
-def held(page, pattern):
-    """Yields a function that waits for the first such request, and gives its route."""
+def hold_next(page, pattern):
+    """Returns a function that waits for that request, and gives its route."""
     routes = []
 
     def hold(route):
@@ -20,4 +17,4 @@ def held(page, pattern):
 
     page.evaluate("window.held = false")
     page.route(pattern, hold, times=1)
-    yield arrived
+    return arrived

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.archive import LONG_DOCUMENT, LONG_SENTENCE
-from tests.web.holding import held
+from tests.web.holding import hold_next
 
 
 @pytest.fixture
@@ -59,11 +59,11 @@ def test_no_page_of_a_new_order_can_join_the_old_one_s(page, visit, texts):
     visit("word/cloud")
     more = page.get_by_role("button", name="More uses")
     expect(more).to_be_enabled()
-    with held(page, "**/api/uses?*") as arrived:
-        page.get_by_label("Order").select_option("oldest")
-        request = arrived()
-        expect(more).to_be_disabled()
-        request.continue_()
+    arrived = hold_next(page, "**/api/uses?*")
+    page.get_by_label("Order").select_option("oldest")
+    request = arrived()
+    expect(more).to_be_disabled()
+    request.continue_()
     more.click()
     expect(page.locator(".line .sentence")).to_have_text(texts("word=cloud&sort=oldest&top=40"))
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from sensestream import name_senses
 from tests.services.deployment import until
-from tests.web.holding import held
+from tests.web.holding import hold_next
 
 TEXT = "🎸👨‍👩‍👧 She plays bass in a jazz band.\n🎣 We caught trout from the bank of the river."
 LONG = "She plays bass in a jazz band. " * 150
@@ -56,7 +56,9 @@ def test_a_text_too_long_for_the_address_says_so_and_is_never_lost(page, archive
     page.locator(".verdict h2 a").click()
     expect(page.locator("h1")).to_have_text("bass")
     page.reload()
-    page.go_back()
+    expect(page.locator("footer")).to_contain_text("Model")
+    with page.expect_response("**/api/status"):  # which tells the page its model
+        page.go_back()
     expect(box).to_have_value(LONG)
 
     expect(page.locator(".verdict h2")).to_have_text(re.compile(r"bass#\d"))
@@ -73,12 +75,12 @@ def test_a_text_too_long_for_the_address_says_so_and_is_never_lost(page, archive
 def test_an_old_result_shows_that_it_waits_and_stays_if_the_new_one_fails(page, visit):
     visit("tag?text=She+plays+bass.")
     expect(page.locator(".tagged")).to_have_text("She plays bass.")
-    with held(page, "**/api/tag?*") as arrived:
-        page.get_by_label("Text to tag").fill("We caught a bass.")
-        request = arrived()
-        expect(page.get_by_text("Tagging…")).to_be_visible()
-        expect(page.locator(".result")).to_have_attribute("aria-busy", "true")
-        request.abort()
+    arrived = hold_next(page, "**/api/tag?*")
+    page.get_by_label("Text to tag").fill("We caught a bass.")
+    request = arrived()
+    expect(page.get_by_text("Tagging…")).to_be_visible()
+    expect(page.locator(".result")).to_have_attribute("aria-busy", "true")
+    request.abort()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     expect(page.locator(".tagged")).to_have_text("She plays bass.")
     page.get_by_role("button", name="Try again").click()
