@@ -239,9 +239,14 @@ def test_password_in_a_url_is_not_shown(scheme, shelf_at):
     assert "hunter2" not in str(caught.value)
 
 
-def test_explorer_with_no_store_shows_and_follows_models(server, url, demo_copy, tmp_path):
-    server.client().put(str(demo_copy / "models"), url, recursive=True)
-    reader = os.environ | server.environment(READER) | own_cache(tmp_path / "cache")
+def test_explorer_with_no_store_shows_and_follows_models(
+    server, url, demo_copy, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", own_cache(tmp_path / "cache")["XDG_CACHE_HOME"])
+    model = ModelRepository(Home(demo_copy)).choose()
+    notice, provenance = model.manifest.notice, model.manifest.provenance
+    ModelRepository(Home(demo_copy, url)).publish(notice, provenance, model.parts())
+    reader = os.environ | server.environment(READER)
     with (
         serving(tmp_path / "elsewhere", "--models", url, env=reader) as explorer,
         chromium() as browser,
