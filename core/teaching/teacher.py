@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from sensestream.core.change.dated import Periods
 from sensestream.core.encoding.settings import Device
 from sensestream.core.model.files import ModelArrays
 from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.parser import Parser
-from sensestream.core.text.pipelines import where_is
 from .lessons import AUTO, Lesson, Seed, Trained
 from .spaces import Spaces
 from .training import Trainer
@@ -22,16 +22,18 @@ class Teacher:
         snapshot: Snapshot | None,
         quote_meta: Sequence[str],
         device: Device = "cpu",
+        periods: Periods | None = None,
     ) -> None:
         self.model, self.provenance = model, model.manifest.provenance
         self.snapshot = snapshot
         totals = snapshot.totals if snapshot else Totals()
         usable = totals.documents and totals.pipeline == self.provenance.pipeline
-        self.trainer = Trainer(Spaces.of(model, device), snapshot if usable else None, quote_meta)
+        spaces = Spaces.of(model, device)
+        self.trainer = Trainer(spaces, snapshot if usable else None, quote_meta, periods)
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(where_is(self.provenance.pipeline, self.provenance.pipeline_folder))
+        return Parser(self.provenance.locate_pipeline())
 
     def parse(self, seeds: Iterable[Seed]) -> None:
         """Give each seed its parse by this model's pipeline, unless it has that."""
