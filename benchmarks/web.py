@@ -30,7 +30,7 @@ WARM_UP = 10
 
 def page_of(word):
     """The requests of the explorer's page, the first of which brings the cards and the network."""
-    asked = {"word": {}, "uses": {"top": 20}, "history": {}, "changes": {"top": 5}}
+    asked = {"word": {}, "uses": {"top": 20}, "history": {"periods": 48}, "news": {"top": 5}}
     return [(f"/api/{name}?{urlencode({'word': word} | own)}", None) for name, own in asked.items()]
 
 

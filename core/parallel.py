@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, pairwise
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NoReturn, TypeVar, cast
@@ -13,7 +14,8 @@ from typing import Any, NoReturn, TypeVar, cast
 from .errors import SenseStreamError
 from .process import usable_cores
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 _MOST_PROCESSES, _LEAST_ITEMS, _AT_ONCE = 8, 500, 50
 
@@ -52,8 +54,9 @@ def in_processes(work: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[T
     finally:
         for reader, child in children.items():
             reader.close()
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            with suppress(OSError):  # a host program may collect its children itself
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
 
 
 def _serve(

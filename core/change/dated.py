@@ -2,46 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct
 from sensestream.core.messages import NewsKind, Prevalence
-from sensestream.core.model.induced import Change, Movement
+from sensestream.core.model.induced import Change, Movement, Periods
 from sensestream.core.store.batches import NO_TIME, source_id
 from sensestream.core.store.snapshot import Snapshot
-from .scanning import Rise, find_fall, find_rises, period_cuts
+from .scanning import SIGNIFICANT, Rise, find_fall, find_rises, period_cuts
 from .trends import FADED_P, MIN_DOCUMENTS, faded_together, movement, news, recent_since
 
 _OTHER_SOURCES, _FOR_SOURCES, _ONE_SOURCE = 3, 500, 0.9
 _EXAMPLES = 3
-_SCANNED, _LATELY = 15.0, 7.0
-"""The strength that a sense needs anywhere on the timeline, and has if only its recent documents
-show a change. That is a single test, so it asks less."""
+_LATELY = 7.0
+"""The strength of a change that only the recent documents show. That single test asks less."""
 _FADING = 0.3
 """What ends is less news than what begins."""
 
-
-@dataclass(frozen=True)
-class Periods:
-    """A store's timeline."""
-
-    cuts: Ints
-    since: int
-    """Where the recent documents start."""
-    end: int
-    """Just past the last document's time."""
-    sources_vary: bool
-    sizes: Ints
-    """The documents in each."""
-
-    def __len__(self) -> int:
-        return len(self.cuts) + 1
-
-    def of(self, times: Ints) -> Ints:
-        return np.searchsorted(self.cuts, times, "right")
+_Moved = tuple[Movement, int, Rise]
 
 
 def periods_of(snapshot: Snapshot, window: timedelta | None) -> Periods | None:
@@ -86,7 +66,7 @@ class DatedUses:
         enough = not self._periods.sources_vary or len(sources) - commonest >= _OTHER_SOURCES
         return len(sources) >= MIN_DOCUMENTS and enough
 
-    def rises(self, chosen: Mask, among: Mask, least: float) -> list[Rise]:
+    def rises(self, chosen: Mask, among: Mask, least: float = SIGNIFICANT) -> list[Rise]:
         totals = self.documents(among)
         return [
             rise
@@ -108,8 +88,12 @@ class DatedUses:
         """Which senses have emerged or faded. The `clear` uses leave no doubt of their sense.
         `word` is in so many documents of each period, and these have such `volumes` of text."""
         members = labels == np.arange(labels.max() + 1)[:, None]
-        changes = []
-        for kind, sense, rise in self._movements(members, clear):
+        moved, changes = list(self._scanned(members)), []
+        known = {(kind, sense) for kind, sense, _ in moved}
+        moved += [
+            own for own in self._lately(members, clear, word, volumes) if own[:2] not in known
+        ]
+        for kind, sense, rise in moved:
             sides = self.within(0, rise.began), self.within(rise.began, rise.end)
             before, after = (self._prevalence(members[sense], side) for side in sides)
             uses = np.flatnonzero(members[sense] & sides[kind == "emerged"])
@@ -123,31 +107,35 @@ class DatedUses:
             changes.append((change, growth if kind == "emerged" else 1 / max(growth, 1e-12)))
         return news(changes)
 
-    def _movements(self, members: Mask, clear: Mask) -> list[tuple[Movement, int, Rise]]:
-        totals, found = self.documents(self.counted), list[tuple[Movement, int, Rise]]()
+    def _scanned(self, members: Mask) -> Iterator[_Moved]:
+        totals = self.documents(self.counted)
         for sense, own in enumerate(members):
-            found += [("emerged", sense, rise) for rise in self.rises(own, self.counted, _SCANNED)]
+            yield from (("emerged", sense, rise) for rise in self.rises(own, self.counted))
             fall = find_fall(self.documents(own), totals)
             if fall and self.is_widespread(own & self.within(0, fall.began)):
-                found.append(("faded", sense, fall))
-        known = {(kind, sense) for kind, sense, _ in found}
-        return found + [own for own in self._lately(members, clear) if own[:2] not in known]
+                yield "faded", sense, fall
 
-    def _lately(self, members: Mask, clear: Mask) -> Iterator[tuple[Movement, int, Rise]]:
-        """The recent documents against all the earlier ones."""
-        rise = Rise(
-            int(self._periods.of(np.array(self._periods.since))), len(self._periods), _LATELY
-        )
-        counts = np.array([self.documents(own & clear) for own in (self.counted, *members)])
-        of, *documents = np.add.reduceat(counts, [0, rise.began], axis=1)
+    def _lately(self, members: Mask, clear: Mask, word: Ints, volumes: Ints) -> Iterator[_Moved]:
+        """The recent documents against all the earlier ones. A sense must have moved both among
+        its word's uses and in all the text."""
+        start = int(self._periods.of(np.array(self._periods.since)))
+        counts = [self.documents(own) for own in (self.counted, clear, *(members & clear))]
+        sides = np.add.reduceat([word, volumes, *counts], [0, start], axis=1)
+        (in_all, text, drawn, of), documents = sides[:4], sides[4:]
         if of.min() < MIN_DOCUMENTS:
             return
-        moved = {sense: movement(own, of, emerged_p=FADED_P) for sense, own in enumerate(documents)}
+        drawn_from = text * drawn // np.maximum(in_all, 1)
+        moved = {
+            sense: kind
+            for sense, own in enumerate(documents)
+            if (kind := movement(own, of, FADED_P)) and kind == movement(own, drawn_from, FADED_P)
+        }
         if "faded" not in moved.values():
-            moved |= dict.fromkeys(faded_together(np.array(documents).T), "faded")
+            moved |= dict.fromkeys(faded_together(documents.T), "faded")
+        rise = Rise(start, len(self._periods), _LATELY)
         for sense, kind in moved.items():
-            side = rise[:2] if kind == "emerged" else (0, rise.began)
-            if kind and self.is_widespread(members[sense] & self.within(*side)):
+            side = rise[:2] if kind == "emerged" else (0, start)
+            if self.is_widespread(members[sense] & self.within(*side)):
                 yield kind, sense, rise
 
     def change(

@@ -1,9 +1,11 @@
 """Gives new senses the ids of the old ones whose uses they share, and says what changed."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import get_args
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import linear_sum_assignment
 
 from sensestream.core.arrays import Floats
@@ -33,8 +35,8 @@ class Lineage:
         self.retired = dict(previous.stored.retired) if previous else {}
         self.last_senses: dict[str, int] = {}
         self.events: list[SenseEvent] = []
-        self.scores: dict[int, float] = {}
-        """Of earlier events whose change has grown, by their number."""
+        self.revised: dict[int, SenseEvent] = {}
+        """Earlier events whose rise has gone on, by their number."""
         self.words_lost = 0
         for id in self.retired:  # a model may have outlived its ledger
             self._note(id)
@@ -58,8 +60,7 @@ class Lineage:
             number = max(self._last.get(word, 0), self._floor) + 1
             self._last[word] = self.last_senses[word] = number
             new.senses[index].sense = str(SenseId(word, str(number)))
-        for change in new.changes:
-            self.tell(change, new.senses[change.sense])
+        self.tell(new.changes, new.senses)
         emerged = {change.sense for change in new.changes if change.kind == "emerged"}
         explained = set(emerged)
         for before, sense in enumerate(old):
@@ -105,30 +106,34 @@ class Lineage:
     def _has_faded(self, sense: str) -> bool:
         return [event.event for event in self._told.get(sense, {}).values()][-1:] == ["faded"]
 
-    def tell(self, change: Change, sense: Sense) -> None:
-        """Each is told once. It is news again only if it began after all that was told of it."""
-        score = round(float(change.score), 1)
-        if change.kind == "faded":
-            if self._has_faded(sense.sense):
-                return
-        elif told := self._told_rise(change, sense):
-            # A stream tells of a rise while it is still small, so its score follows it as it grows.
-            number, event = told
-            if score > self.scores.get(number, event.score or 0):
-                self.scores[number] = score
-            return
-        event = self._report(change.kind, sense, change.before, change.after)
-        event.since, event.until = from_ms(change.since), from_ms(change.until)
-        event.began, event.score = from_ms(change.began), score
-        event.nature, event.examples = change.nature, change.examples
+    def tell(self, changes: Sequence[Change], senses: Sequence[Sense]) -> None:
+        """Those of one word. Each is told once."""
+        for change in sorted(changes, key=lambda change: change.since):
+            sense = senses[change.sense]
+            if change.kind != "faded":
+                self._tell_rise(change, sense)
+            elif not self._has_faded(sense.sense):
+                _describe(self._report(change.kind, sense, change.before, change.after), change)
 
-    def _told_rise(self, change: Change, sense: Sense) -> tuple[int, SenseEvent] | None:
-        """The earlier event, with its number, of which this rise is the continuation."""
+    def _tell_rise(self, change: Change, sense: Sense) -> None:
+        """A stream tells of a rise while it is still small, so its event follows it as it grows."""
         told = self._told.get(_subject(change.kind, sense.word, sense.sense), {})
-        for number, event in told.items():
-            if event.event != "faded" and change.since < to_ms(event.until or event.time):
-                return number, event
-        return None
+        unended = {
+            number: event
+            for number, event in told.items()
+            if event.event != "faded"
+            and number not in self.revised
+            and change.since < to_ms(event.until or event.time)
+        }
+        if not unended:
+            _describe(self._report(change.kind, sense, change.before, change.after), change)
+        for number, event in unended.items():
+            if to_ms(event.since or event.time) < change.until:
+                self.revised[number] = replace(
+                    event, sense=sense.sense, label=sense.label, phrases=sense.phrases
+                )
+                _describe(self.revised[number], change)
+                return
 
     def _report(
         self, kind: EventKind, sense: Sense, before: Prevalence, after: Prevalence
@@ -138,6 +143,13 @@ class Lineage:
         event.phrases = sense.phrases
         self.events.append(event)
         return event
+
+
+def _describe(event: SenseEvent, change: Change) -> None:
+    event.before, event.after = change.before, change.after
+    event.since, event.until = from_ms(change.since), from_ms(change.until)
+    event.began, event.score = from_ms(change.began), round(float(change.score), 1)
+    event.nature, event.examples = change.nature, change.examples
 
 
 def _subject(kind: EventKind, word: str, sense: str) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from sensestream.core.arrays import Array, Ints, kernel
 from .trends import MIN_DOCUMENTS, MIN_RATIO
 
-SIGNIFICANT = 11.0
-"""A log-likelihood ratio that chance gives about once in 100,000 scans."""
+SIGNIFICANT = 15.0
+"""A log-likelihood ratio. Chance must seldom give it in any rebuild's thousands of scans."""
 _ONSET, _ONSET_PART = 5.0, 0.1
 """An earlier step is the start of a rise if it is this clear, and this part of the final rate."""
 _STEPS, _FEWEST = 32, 2 * MIN_DOCUMENTS

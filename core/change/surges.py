@@ -4,9 +4,9 @@ import numpy as np
 
 from sensestream.core.arrays import Array, Ints
 from sensestream.core.messages import Prevalence
-from sensestream.core.model.induced import Change
+from sensestream.core.model.induced import Change, Periods
 from sensestream.core.store.batches import NO_TIME
-from .dated import DatedUses, Periods
+from .dated import DatedUses
 from .scanning import SIGNIFICANT, Rise, find_rises
 
 _NEW_RATIO = 50

@@ -20,10 +20,6 @@ from sensestream.core.text.passages import Passages
 from sensestream.core.text.words import Word
 
 FeatureKind = Literal["dependencies", "trigrams"]
-_KINDS = {
-    "dependencies": (features.dependency_features, features.dependency_names),
-    "trigrams": (features.trigram_features, features.trigram_names),
-}
 _AT_ONCE = 1 << 20
 
 
@@ -68,8 +64,10 @@ def write_counts(snapshot: Snapshot, kind: FeatureKind, folder: Path, progress: 
 
 
 def _pairs(passages: Passages, kind: FeatureKind, words: _Names, names: _Names) -> Block:
-    find, spell = _KINDS[kind]
-    tokens, ids, *_ = find(passages)
+    if kind == "dependencies":
+        (tokens, ids, *_), spell = features.dependency_features(passages), features.dependency_names
+    else:
+        (tokens, ids), spell = features.trigram_features(passages), features.trigram_names
 
     def spell_words(new: Ints) -> Iterable[str]:
         classes = passages.classes[tokens[new]].tolist()

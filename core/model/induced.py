@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from sensestream.core.arrays import Floats, Ints
 from sensestream.core.encoding.settings import Device
@@ -16,9 +18,6 @@ from sensestream.core.thesaurus.similarity import Thesaurus
 from .files import Parts
 from .inventory import Inventory
 
-if TYPE_CHECKING:
-    from sensestream.core.change.dated import Periods
-
 Movement = Literal["emerged", "faded"]
 
 BACKGROUND, EARLIER, RECENT = range(3)
@@ -26,6 +25,26 @@ STRATA = 3
 """Uses are drawn apart from the undated, the earlier and the recent documents."""
 PER_SEGMENT = 3
 """Uses of a word that are drawn from one segment, so that no short text outvotes the rest."""
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A store's timeline."""
+
+    cuts: Ints
+    since: int
+    """Where the recent documents start."""
+    end: int
+    """Just past the last document's time."""
+    sources_vary: bool
+    sizes: Ints
+    """The documents in each."""
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1
+
+    def of(self, times: Ints) -> Ints:
+        return np.searchsorted(self.cuts, times, "right")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +59,7 @@ class InductionJob:
     full: bool
     """Whether every word is to be done again, even if little has changed."""
     device: Device
-    periods: "Periods | None"
+    periods: Periods | None
     """None if the documents make no history."""
 
     @property

@@ -56,7 +56,7 @@ class _Intent(msgspec.Struct):
     events: list[SenseEvent]
     last_senses: dict[str, int]
     lessons: dict[str, bytes | None]
-    scores: dict[int, float] = {}
+    revised: dict[int, SenseEvent] = {}
 
 
 class Ledger:
@@ -106,12 +106,12 @@ class Ledger:
         events: Sequence[SenseEvent] = (),
         last_senses: Mapping[str, int] | None = None,
         lessons: Mapping[str, bytes | None] | None = None,
-        scores: Mapping[int, float] | None = None,
+        revised: Mapping[int, SenseEvent] | None = None,
     ) -> None:
-        """`lessons` are the changed ones, None for one that is withdrawn. `scores` are the new
-        ones of earlier events, by their number."""
+        """`lessons` are the changed ones, None for one that is withdrawn. The `revised` events
+        replace earlier ones, by their number, and are not sent again."""
         intent = _Intent(
-            notice, list(events), dict(last_senses or {}), dict(lessons or {}), dict(scores or {})
+            notice, list(events), dict(last_senses or {}), dict(lessons or {}), dict(revised or {})
         )
         with self._db:
             row = notice.model, msgspec.json.encode(intent)
@@ -153,10 +153,9 @@ class Ledger:
         events: Mapping[int, SenseEvent] | None = None,
     ) -> None:
         """Record erasures, with the lessons and events that they change."""
-        rows = [(msgspec.json.encode(event), number) for number, event in (events or {}).items()]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO erasures VALUES (?, ?)", erasures.items())
-            self._db.executemany("UPDATE messages SET payload = ? WHERE number = ?", rows)
+            self._replace_events(events or {})
             self._change_lessons(lessons or {})
 
     def copy_to(self, dir: Path) -> None:
@@ -184,11 +183,11 @@ class Ledger:
         messages = [("models", str(intent.notice.model), "model", encode(intent.notice))]
         messages += [("sense-events", e.word, e.event, encode(e)) for e in intent.events]
         run("INSERT INTO messages (topic, key, kind, payload) VALUES (?, ?, ?, ?)", messages)
-        run(
-            """UPDATE messages SET payload = CAST(json_set(CAST(payload AS TEXT), '$.score', ?)
-            AS BLOB) WHERE number = ?""",
-            [(score, number) for number, score in intent.scores.items()],
-        )
+        self._replace_events(intent.revised)
+
+    def _replace_events(self, events: Mapping[int, SenseEvent]) -> None:
+        rows = [(msgspec.json.encode(event), number) for number, event in events.items()]
+        self._db.executemany("UPDATE messages SET payload = ? WHERE number = ?", rows)
 
     def _change_lessons(self, lessons: Mapping[str, bytes | None]) -> None:
         run = self._db.executemany

@@ -125,16 +125,17 @@ def _make_model(
         # A lesson that was taught or changed during the rebuild is trained now.
         model = with_lessons(model, ledger.lessons(), taught, teacher.train)
         for trained in taught.values():
-            for change in trained.changes if trained.word.word in ledger.lessons() else ():
-                lineage.tell(change, unpack_senses(trained.senses)[change.sense])
-        notice, parts = model.manifest.notice, purge.models(ledger, model, lineage.events)
+            if trained.changes and trained.word.word in ledger.lessons():
+                lineage.tell(trained.changes, unpack_senses(trained.senses))
+        quoting = [*lineage.events, *lineage.revised.values()]
+        notice, parts = model.manifest.notice, purge.models(ledger, model, quoting)
         ledger.publish(
             notice,
             provenance,
             parts,
             events=lineage.events,
             last_senses=lineage.last_senses,
-            scores=lineage.scores,
+            revised=lineage.revised,
         )
     if lineage.words_lost:
         progress.note(f"Words that have lost their senses: {lineage.words_lost:,}.")

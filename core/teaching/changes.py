@@ -3,8 +3,8 @@
 import numpy as np
 
 from sensestream.core.arrays import Array, Floats
-from sensestream.core.change.dated import DatedUses, Periods, from_the_start
-from sensestream.core.model.induced import Change
+from sensestream.core.change.dated import DatedUses, from_the_start
+from sensestream.core.model.induced import Change, Periods
 from sensestream.core.store.quoting import Quoter
 from .summaries import quote_places
 

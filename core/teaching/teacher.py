@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sensestream.core.change.dated import Periods
 from sensestream.core.encoding.settings import Device
 from sensestream.core.model.files import ModelArrays
+from sensestream.core.model.induced import Periods
 from sensestream.core.process import usable_cores
 from sensestream.core.store.layout import Totals
 from sensestream.core.store.snapshot import Snapshot

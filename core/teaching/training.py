@@ -7,8 +7,8 @@ from io import BytesIO
 import numpy as np
 
 from sensestream.core.arrays import Floats, Ints, Mask, find
-from sensestream.core.change.dated import Periods
 from sensestream.core.model.format import Rule, TaughtWord, pack_rules, pack_senses
+from sensestream.core.model.induced import Periods
 from sensestream.core.store.quoting import Quoter
 from sensestream.core.store.snapshot import Snapshot
 from sensestream.core.text.passages import lemma_ids

@@ -4,8 +4,17 @@ from collections import Counter
 import msgspec
 import pytest
 
-from sensestream import Document, Model, RebuildSettings, UnknownWordError, learn, rebuild
+from sensestream import (
+    Document,
+    Model,
+    RebuildSettings,
+    TagSettings,
+    UnknownWordError,
+    learn,
+    rebuild,
+)
 from sensestream.core.evaluate.measures import adjusted_rand_index
+from sensestream.core.methods.grounded import classifier
 from tests.sample import DOCUMENTS, TOPICS, UNDATED
 
 FOOTER = "Our newsletter reaches every bank and subscriber on Friday, so unsubscribe below."
@@ -120,3 +129,12 @@ def test_next_to_no_text_gives_an_empty_model(tmp_path, texts):
     assert learnt.model.words == 0
     assert Model.open(tmp_path).tag("A cat.", word="cat").mentions[0].sense is None
     assert rebuild(tmp_path).model == 2
+
+
+def test_a_long_text_is_judged_in_parts_with_the_same_result(demo_dir, monkeypatch):
+    model = Model.open(demo_dir, TagSettings(explain=True))
+    text = "\n".join(document.text for document in DOCUMENTS[:60])
+    whole = model.tag(text)
+    monkeypatch.setattr(classifier, "_USES_AT_ONCE", 3)
+    assert sum(len(mention.scores) > 1 for mention in whole.mentions) > 10
+    assert model.tag(text) == whole

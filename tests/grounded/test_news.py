@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from sensestream import Corpus, Document, Model, RebuildSettings, learn, name_senses, rebuild, teach
-from sensestream.core.change.dated import DatedUses, Periods
+from sensestream.core.change.dated import DatedUses
 from sensestream.core.change.scanning import find_fall, find_rises, period_cuts
 from sensestream.core.errors import InputError
 from sensestream.core.methods.grounded import staleness
+from sensestream.core.model.induced import Periods
 from sensestream.core.store.batches import DOCUMENT
 from tests.sample import DOCUMENTS, about
 
@@ -61,20 +62,21 @@ def test_years_of_stragglers_do_not_date_a_rise():
     assert find_rises(counts, np.full(len(counts), 1000))[0].began == 18
 
 
-def movements(old, new):
+def movements(old, new, text=(5000, 1000)):
     """Of a word's second sense. Each side is that sense's documents, and all the word's."""
     labels = np.concatenate([np.arange(of) < count for count, of in (old, new)]).astype(int)
     records = np.zeros(len(labels), DOCUMENT)
     records["number"], records["time"] = np.arange(len(labels)), np.repeat([1, 2], [old[1], new[1]])
     sizes, every = np.array([old[1], new[1]]), np.ones(len(labels), bool)
     uses = DatedUses(Periods(np.array([2]), 2, 3, False, sizes), records, every)
-    changes = uses.sense_changes(labels, every, sizes, np.array([5000, 1000]))
+    changes = uses.sense_changes(labels, every, sizes, np.array(text))
     return [change.kind for change in changes if change.sense == 1]
 
 
 def test_a_small_young_sense_emerges_but_a_handful_of_documents_show_nothing():
     assert movements((5, 300), (9, 60)) == ["emerged"]
     assert movements((20, 300), (9, 60)) == []
+    assert movements((5, 300), (9, 60), text=(5000, 5000)) == []  # the word's other uses fell
     assert movements((36, 37), (1, 5)) == []
     assert movements((0, 5), (30, 30)) == []
 
@@ -110,12 +112,13 @@ def test_an_archive_tells_when_each_word_came_and_ranks_boilerplate_last(tmp_pat
     assert len(news(tmp_path, "drone")) == 1
 
 
-def test_a_rise_that_goes_on_is_told_once_and_ranks_higher(demo_copy):
+def test_a_rise_that_goes_on_is_told_once_and_its_figures_follow_it(demo_copy):
     learn(on("drone", datetime(2027, 1, 1, tzinfo=UTC), 10, 25), dir=demo_copy)
     (first,) = news(demo_copy, "drone")
     learn(on("drone", datetime(2028, 1, 1, tzinfo=UTC), 10, 100), dir=demo_copy)
     (grown,) = news(demo_copy, "drone")
-    assert grown.score > 2 * first.score and replace(grown, score=first.score) == first
+    assert grown.score > 2 * first.score and grown.after.documents > 3 * first.after.documents
+    assert (grown.model, grown.time, grown.began) == (first.model, first.time, first.began)
 
 
 def test_a_new_phrase_does_not_wait_for_a_full_rebuild(demo_copy, monkeypatch):

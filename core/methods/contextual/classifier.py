@@ -14,8 +14,6 @@ from sensestream.core.text.passages import Passages
 from sensestream.core.text.targets import Targets
 from .tables import ContextualArrays, joined
 
-_USES_AT_ONCE = 20_000
-
 
 class ContextualClassifier(GroundedClassifier):
     """Clues come from the grounded classifier, which has learnt the same senses."""
@@ -31,16 +29,13 @@ class ContextualClassifier(GroundedClassifier):
     ) -> Verdicts:
         verdicts = super()._judge(passages, targets, uses, informed)
         starts = bounds_of(self._sizes[targets.rows])
-        contextual = np.flatnonzero(self._is_contextual[targets.rows])
-        contextual = contextual[np.argsort(targets.last[contextual], kind="stable")]
-        for start in range(0, len(contextual), _USES_AT_ONCE):
-            part = contextual[start : start + _USES_AT_ONCE]
-            encoded = self._space.encode(passages, targets.last[part], self._device)
-            points, rows = joined(encoded, uses.vectors[part]), targets.rows[part]
+        own = np.flatnonzero(self._is_contextual[targets.rows])
+        if len(own):
+            encoded = self._space.encode(passages, targets.last[own], self._device)
+            points, rows = joined(encoded, uses.vectors[own]), targets.rows[own]
             for row in np.unique(rows).tolist():
-                own = self._stored.centres(row).probabilities(points[rows == row])
-                verdicts.probabilities[
-                    starts[part[rows == row], None] + np.arange(own.shape[1])
-                ] = own
-            informed[part] |= has_company(passages, targets.first[part], targets.last[part])
+                odds = self._stored.centres(row).probabilities(points[rows == row])
+                cells = starts[own[rows == row], None] + np.arange(odds.shape[1])
+                verdicts.probabilities[cells] = odds
+            informed[own] |= has_company(passages, targets.first[own], targets.last[own])
         return verdicts

@@ -7,7 +7,7 @@ import numpy as np
 from sensestream.core.arrays import Array, Ints, Mask, Packed, bounds_of
 from sensestream.core.model.classifier import Verdicts, choose_clues
 from sensestream.core.model.inventory import Inventory
-from sensestream.core.text.features import dependency_features
+from sensestream.core.text.features import Dependencies, dependency_features
 from sensestream.core.text.passages import CLASS_BITS, Passages
 from sensestream.core.text.targets import Targets
 from .contexts import Stream, content_stream, contexts_of, slots_of
@@ -15,15 +15,24 @@ from .regression import WEIGHT_UNIT
 from .tables import SenseTables
 from .vectors import COLLOCATE_REACH, UseVectors
 
+_USES_AT_ONCE = 40_000
+"""Each takes some kilobytes while it is judged."""
+
+
+class _Text(NamedTuple):
+    passages: Passages
+    stream: Stream
+    lemmas: Ints
+    """The stream as rows of the space."""
+    dependencies: Dependencies
+
 
 class _Seen(NamedTuple):
     """What surrounds some targets, for explaining their senses."""
 
     uses: UseVectors
     contexts: Array
-    stream: Stream
-    lemmas: Ints
-    """The stream as rows of the space."""
+    text: _Text
     fillers: Ints
 
 
@@ -33,12 +42,25 @@ class GroundedClassifier:
         self._ids, self._sizes = inventory.stored.ids, inventory.sizes
 
     def classify(self, passages: Passages, targets: Targets, *, explain: bool) -> Verdicts:
-        index, stream = self._tables.space.lemma_index, content_stream(passages)
-        wanted = passages.classes != 0
+        stream, wanted = content_stream(passages), passages.classes != 0
         wanted[targets.last] = True  # whatever the tagger took it for
-        dependencies = dependency_features(passages, wanted=wanted)
+        lemmas = self._tables.space.lemma_index.find(stream.lemmas)
+        text = _Text(passages, stream, lemmas, dependency_features(passages, wanted=wanted))
+        places = np.arange(len(targets.rows))
+        parts = [
+            self._classify(text, targets.among(part), explain=explain)
+            for part in np.array_split(places, 1 + len(places) // _USES_AT_ONCE)
+        ]
+        return Verdicts(
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.informed for part in parts]),
+            [clues for part in parts for clues in part.clues or ()] if explain else None,
+        )
+
+    def _classify(self, text: _Text, targets: Targets, *, explain: bool) -> Verdicts:
+        passages, stream, lemmas, dependencies = text
         contexts = contexts_of(passages, stream, dependencies, targets.first, targets.last)
-        lemmas, own = index.find(stream.lemmas), index.find(self._ids[targets.rows] & ~CLASS_BITS)
+        own = self._tables.space.lemma_index.find(self._ids[targets.rows] & ~CLASS_BITS)
         uses = self._tables.embed(lemmas, contexts, targets.rows, own)
         # Function words alone hint at no sense: evidence is a known content word in the passage.
         known = np.append(0, np.cumsum(lemmas >= 0))
@@ -50,7 +72,7 @@ class GroundedClassifier:
             return verdicts
         bounds = bounds_of(self._sizes[targets.rows])
         fillers = slots_of(passages, dependencies, targets.first, targets.last)[1]
-        seen, clues = _Seen(uses, contexts, stream, lemmas, fillers), []
+        seen, clues = _Seen(uses, contexts, text, fillers), []
         for use, row in enumerate(targets.rows.tolist()):
             odds = verdicts.probabilities[bounds[use] : bounds[use + 1]]
             best, rival = np.argsort(-odds, kind="stable")[:2].tolist()
@@ -68,7 +90,7 @@ class GroundedClassifier:
 
     def _pulls(self, row: int, pair: tuple[int, int], seen: _Seen, use: int) -> dict[int, float]:
         """About how far each nearby token speaks for the first sense against the second."""
-        uses, contexts, stream, lemmas, fillers = seen
+        uses, contexts, (_, stream, lemmas, _), fillers = seen
         context, table, space = contexts[use], self._tables.of(row), self._tables.space
         winner, rival = Packed(table.dense, table.dense_scales).rows(np.array(pair))
         left, right = int(context["left"]), int(context["left"] + context["width"])

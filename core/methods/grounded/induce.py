@@ -145,7 +145,7 @@ def _cluster_words(
     with job.progress.stage("Finding senses", int(sizes[wanted].sum())) as advance:
         for word, findings in in_processes(findings_of, largest_first):
             found[word] = findings
-            advance(sizes[word])
+            advance(int(sizes[word]))
     return dict(sorted(found.items()))
 
 

@@ -13,9 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from sensestream.core.arrays import Array, Ids, Ints, Mask, kernel
-from sensestream.core.change.dated import Periods
 from sensestream.core.change.surges import WordTimeline
-from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_SEGMENT, RECENT, STRATA
+from sensestream.core.model.induced import BACKGROUND, EARLIER, PER_SEGMENT, RECENT, STRATA, Periods
 from sensestream.core.parallel import one_ahead
 from sensestream.core.store.batches import NO_TIME, Segments
 from sensestream.core.store.blocks import Block, merge

@@ -94,6 +94,8 @@ def show_learnt(learnt: "Learnt", home: Home, *, news: bool = True) -> None:
 
 
 def _show_model(notice: ModelNotice, home: Home, *, news: bool = True) -> None:
+    from sensestream.core.usage.events import with_new_ids
+
     out.print(f"Model {notice.model}: {notice.senses:,} senses of {notice.words:,} words.")
     model = open_model(home, ModelChoice(notice.model))
     if notice.method == "contextual":
@@ -105,7 +107,7 @@ def _show_model(notice: ModelNotice, home: Home, *, news: bool = True) -> None:
     corpus = sensestream.Corpus(home, model)
     if news and (events := corpus.changes(notice.time, kind=get_args(NewsKind), top=_NEWS)):
         out.print('The strongest news; "sensestream changes" has more:')
-        show_news(events)
+        show_news([with_new_ids(event, model.inventory) for event in events])
     if notice.words < _FEW_WORDS:
         from sensestream.core.usage.notes import too_little_text
 
