@@ -14,6 +14,8 @@ from sensestream.core.text.pipelines import function_words
 from sensestream.core.text.words import Word
 
 _CANDIDATES, _A_USE = 4000, 20
+_CANDIDATES_A_SUBSTITUTE = 25
+"""Where a text has few words, all uses would otherwise have the same substitutes."""
 _IN_LABEL, _RELATED, _ALL_RELATED = 3, 5, 10
 
 
@@ -43,7 +45,8 @@ class Substituter:
     def of(self, word: int, vectors: Floats) -> UseSubstitutes:
         """The word is no substitute for itself."""
         head, rows = self._head(int(self._vocabulary.classes[word]))
-        scores, most = head.scores(vectors), min(_A_USE, len(rows))
+        scores = head.scores(vectors)
+        most = min(_A_USE, len(rows), _IN_LABEL + len(rows) // _CANDIDATES_A_SUBSTITUTE)
         best = np.argpartition(-scores, most - 1, axis=1)[:, :most] if most else scores.astype(int)
         order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1, kind="stable")
         seen, columns = np.unique(np.take_along_axis(best, order, axis=1), return_inverse=True)
