@@ -111,7 +111,7 @@ def test_a_text_of_very_few_words_has_senses_too(tmp_path):
     money = ["kept her savings in the bank", "got a mortgage from a bank", "owed the bank money"]
     river = ["walked along the river bank", "fished from a grassy bank", "swam to the far bank"]
     lines = [f"The {who} {did}." for who in people for did in money + river]
-    learn([Document("\n".join(lines))], dir=tmp_path)
+    learn([Document("\n".join(lines))], dir=tmp_path, rebuild=RebuildSettings(method="contextual"))
     tagged = Model.open(tmp_path).tag_many([Context(line, word="bank") for line in lines])
     senses = [annotation.senses[0] for annotation in tagged[:6]]
     assert not set(senses[:3]) & set(senses[3:])
