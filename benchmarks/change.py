@@ -9,7 +9,6 @@ the present. A sense is planted by renaming one noun as another in the stored pa
 import argparse
 import random
 import shutil
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from statistics import fmean
 import numpy as np
 import zstandard
 
+from benchmarks.cost import cpu
 from benchmarks.quality import SETS, Judge
 from sensestream import Context, Home, Model, RebuildSettings, TagSettings, rebuild
 from sensestream.core.model.ledger import Ledger
@@ -133,9 +133,7 @@ class Text:
 
 
 def timed_rebuild(dir: Path, **settings) -> float:
-    start = time.process_time()
-    rebuild(dir, RebuildSettings(**settings))
-    return time.process_time() - start
+    return cpu(lambda: rebuild(dir, RebuildSettings(**settings)))
 
 
 def is_planted(plant: Plant, examples) -> bool:

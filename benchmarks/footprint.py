@@ -4,32 +4,32 @@ python -m benchmarks.footprint sensestream-data part-006.jsonl.xz
 """
 
 import argparse
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
+from benchmarks.cost import spent_by_children
 from benchmarks.kafka_rig import NO_HURRY, deploy, documents_of, scratch_broker, up_to
 from benchmarks.kafka_sizes import KINDS, peak_megabytes
-from sensestream.core.pipeline.settings import RebuildSettings
+from sensestream import rebuild
 from sensestream.core.progress import Progress
 from sensestream.core.store.store import Store
-from sensestream.core.teaching.features import evidence_at
 
 
 class Stopwatch(Progress):
     @contextmanager
     def stage(self, name, total=None, unit=""):
-        started = time.process_time()
+        started = time.process_time() + spent_by_children()
         yield lambda amount: None
-        print(f"  {name:30}{time.process_time() - started:6.1f}", flush=True)
+        print(f"  {name:30}{time.process_time() + spent_by_children() - started:6.1f}", flush=True)
 
 
-def time_reading(dir):
-    with Store.open(dir).snapshot() as snapshot, threadpool_limits(1):
-        print(f"CPU-seconds of a rebuild's first stages, for {snapshot.totals.tokens:,} tokens")
-        evidence_at(snapshot, RebuildSettings(), None, Stopwatch())
+def time_stages(dir):
+    print(f"CPU-seconds of a rebuild's stages, for {Store.open(dir).totals().tokens:,} tokens")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "store").symlink_to((dir / "store").resolve())
+        rebuild(scratch, progress=Stopwatch())
 
 
 def main():
@@ -38,7 +38,7 @@ def main():
     parser.add_argument("corpus", type=Path, help="Documents, to be both learnt from and tagged.")
     parser.add_argument("--words", type=int, default=200_000)
     arguments = parser.parse_args()
-    time_reading(arguments.dir)
+    time_stages(arguments.dir)
     documents = list(up_to(arguments.words, documents_of([arguments.corpus])))
     words = sum(len(document["text"].split()) for document in documents)
     with scratch_broker() as broker, deploy(broker, "footprint") as deployment:

@@ -129,10 +129,7 @@ class Lineage:
             _describe(self._report(change.kind, sense, change.before, change.after), change)
         for number, event in unended.items():
             if to_ms(event.since or event.time) < change.until:
-                self.revised[number] = replace(
-                    event, sense=sense.sense, label=sense.label, phrases=sense.phrases
-                )
-                _describe(self.revised[number], change)
+                self.revised[number] = _revise(event, change, sense)
                 return
 
     def _report(
@@ -150,6 +147,16 @@ def _describe(event: SenseEvent, change: Change) -> None:
     event.since, event.until = from_ms(change.since), from_ms(change.until)
     event.began, event.score = from_ms(change.began), round(float(change.score), 1)
     event.nature, event.examples = change.nature, change.examples
+
+
+def _revise(event: SenseEvent, change: Change, sense: Sense) -> SenseEvent:
+    """It keeps its examples for as long as they lie within the rise."""
+    revised = replace(event, sense=sense.sense, label=sense.label, phrases=sense.phrases)
+    _describe(revised, change)
+    times = [to_ms(example.time) for example in event.examples if example.time]
+    if times and change.since <= min(times) and max(times) < change.until:
+        revised.examples = event.examples
+    return revised
 
 
 def _subject(kind: EventKind, word: str, sense: str) -> str:

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import sqlite3
 from collections import Counter
@@ -95,26 +96,12 @@ def test_uses_are_tagged_by_words_that_the_store_never_had(contextual_dir, word)
     assert "trout" in model.tag("He caught a trout and a bass.", word="bass").mentions[0].clues
 
 
-def test_a_text_of_very_few_words_has_senses_too(tmp_path):
-    people = [
-        "baker",
-        "clerk",
-        "doctor",
-        "judge",
-        "miner",
-        "nurse",
-        "pilot",
-        "poet",
-        "tailor",
-        "waiter",
-    ]
-    money = ["kept her savings in the bank", "got a mortgage from a bank", "owed the bank money"]
-    river = ["walked along the river bank", "fished from a grassy bank", "swam to the far bank"]
-    lines = [f"The {who} {did}." for who in people for did in money + river]
-    learn([Document("\n".join(lines))], dir=tmp_path, rebuild=RebuildSettings(method="contextual"))
-    tagged = Model.open(tmp_path).tag_many([Context(line, word="bank") for line in lines])
-    senses = [annotation.senses[0] for annotation in tagged[:6]]
-    assert not set(senses[:3]) & set(senses[3:])
+@pytest.mark.parametrize("word", ["bass", "mouse"])
+def test_thirty_sentences_with_few_other_words_give_two_meanings(tmp_path, word):
+    sentences = [own for text in TEXTS for own in re.split(r"(?<=\.) ", text)]
+    chosen = [Document(own) for own in sentences if re.search(rf"\b{word}\b", own)][:30]
+    learn(chosen, dir=tmp_path, rebuild=RebuildSettings(method="contextual"))
+    assert len(set(tags(tmp_path, UNSEEN[word].values(), word))) == 2
 
 
 def test_a_sense_emerges_and_the_stored_text_is_read_with_no_encoding(contextual_dir, encoded):
