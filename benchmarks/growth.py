@@ -22,8 +22,8 @@ def rebuild(dir: Path) -> Cost:
     store = Store.open(dir)
     print(
         f"{store.totals().tokens:,} tokens in {store.size() / 1e9:.2f} GB: rebuilt in "
-        f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU-s and {cost.own_megabytes:,.0f} MB ({cost.megabytes:,.0f} with the "
-        f"mapped store); the model has {size / 1e6:.0f} MB",
+        f"{cost.wall:.0f} s, {cost.cpu:.0f} CPU-s and {cost.own_megabytes:,.0f} MB "
+        f"({cost.megabytes:,.0f} with the mapped store); the model has {size / 1e6:.0f} MB",
         flush=True,
     )
     return cost

@@ -98,10 +98,16 @@ def test_uses_are_tagged_by_words_that_the_store_never_had(contextual_dir, word)
 
 @pytest.mark.parametrize("word", ["bass", "mouse"])
 def test_thirty_sentences_with_few_other_words_give_two_meanings(tmp_path, word):
-    sentences = [own for text in TEXTS for own in re.split(r"(?<=\.) ", text)]
-    chosen = [Document(own) for own in sentences if re.search(rf"\b{word}\b", own)][:30]
-    learn(chosen, dir=tmp_path, rebuild=RebuildSettings(method="contextual"))
-    assert len(set(tags(tmp_path, UNSEEN[word].values(), word))) == 2
+    chosen = [
+        Document(sentence, f"{number} {TOPICS[document.id]} {document.id}")
+        for document in DOCUMENTS
+        for number, sentence in enumerate(re.split(r"(?<=\.) ", document.text))
+        if re.search(rf"\b{word}\b", sentence)
+    ]
+    learn(chosen[:30], dir=tmp_path, rebuild=RebuildSettings(method="contextual"))
+    senses = Model.open(tmp_path).senses(word)
+    first, second = ({e.document.split()[1] for e in sense.examples} for sense in senses)
+    assert not first & second
 
 
 def test_a_sense_emerges_and_the_stored_text_is_read_with_no_encoding(contextual_dir, encoded):
