@@ -47,7 +47,7 @@ def main():
         answers = {answer["number"]: answer for answer in running.values("annotations")}
         up.stop()
         print(up.log)
-        running.run("rebuild", timeout=NO_HURRY)
+        running.run("rebuild", "--method", "grounded", timeout=NO_HURRY)
         best = sum(len(own.mentions) for own in Model.open(running.dir).tag_stream(texts[first:]))
 
     flood = [answers[number] for number in range(first, total)]

@@ -14,6 +14,8 @@ from sensestream.core.settings import Home
 from sensestream.core.store.store import Store
 from tests.services.deployment import until
 
+GROUNDED = "--method", "grounded"  # which is the rebuild worker's choice
+
 
 def labels(dir):
     senses = all_senses(Inventory(ModelRepository(Home(dir)).choose()))
@@ -37,10 +39,10 @@ def main():
             worker.stop()
 
         store.copy_to(copy)
-        deployment.run("rebuild", "--dir", copy, timeout=None)
+        deployment.run("rebuild", "--dir", copy, *GROUNDED, timeout=None)
         deployment.start("rebuild")
         until(ModelRepository(Home(deployment.dir)).numbers, NO_HURRY)
-        deployment.run("learn", corpus, "--dir", embedded, timeout=None)
+        deployment.run("learn", corpus, "--dir", embedded, *GROUNDED, timeout=None)
         learnt, theirs = Store.open(embedded).totals(), labels(deployment.dir)
         print(f"Kafka  {streamed.digest}  {streamed.tokens:,} tokens")
         print(f"learn  {learnt.digest}  {learnt.tokens:,} tokens")

@@ -14,7 +14,7 @@ from sensestream import learn
 from sensestream.core.messages import Document
 from sensestream.core.model.inventory import Inventory
 from sensestream.core.model.repository import ModelRepository
-from sensestream.core.pipeline.settings import LearnSettings
+from sensestream.core.pipeline.settings import LearnSettings, RebuildSettings
 from sensestream.core.settings import Home
 from sensestream.core.text.parser import Parser
 from sensestream.core.text.passages import Passages
@@ -53,7 +53,12 @@ def main():
             for goal in arguments.words:
                 more = [Document(**document) for document in up_to(goal - words, unread[path])]
                 words += sum(len(document.text.split()) for document in more)
-                learn(more, dir=scratch, settings=LearnSettings(workers=1))
+                learn(
+                    more,
+                    dir=scratch,
+                    rebuild=RebuildSettings(method="grounded"),
+                    settings=LearnSettings(workers=1),
+                )
                 rates = (f"{unknown_rates(nouns, Path(scratch)):20}" for nouns in held_out)
                 print(f"{path.name:20}{words:12,}", *rates, flush=True)
 
