@@ -65,6 +65,11 @@ def commonest(counts: Array, most: int) -> Ints:
     return np.flatnonzero(counts > np.partition(counts, -most - 1)[-most - 1])
 
 
+def first_places(values: Array) -> Ints:
+    """Where each distinct value first stands, in order."""
+    return np.sort(np.unique(values, return_index=True)[1])
+
+
 def ordinals(groups: Array) -> NDArray[np.int64]:
     """Each entry's place within its group, from 0. `groups` is sorted."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)

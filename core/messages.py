@@ -146,6 +146,11 @@ OF_WORDS = "appeared", "surged"
 Nature = Literal["meaning", "phrase", "topic", "name"]
 
 
+def subject_of(kind: EventKind, word: str, sense: str) -> str:
+    """What an event of this kind is about."""
+    return word if kind in OF_WORDS else sense
+
+
 class SenseEvent(Struct, omit_defaults=True):
     """A change in a word or its senses, with its evidence."""
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct
+from sensestream.core.arrays import Array, Floats, Ints, Mask, count_distinct, first_places
 from sensestream.core.messages import NewsKind, Prevalence
 from sensestream.core.model.induced import Change, Movement, Periods
 from sensestream.core.store.batches import NO_TIME, source_id
@@ -100,8 +100,7 @@ class DatedUses:
             change = self.change(kind, rise, uses, before, after)
             change.sense, change.score = sense, rise.strength * (_FADING if kind == "faded" else 1)
             # How much commoner the word is in all the text, and so the sense.
-            spans = slice(rise.began), slice(rise.began, rise.end)
-            early, late = (word[own].sum() / max(volumes[own].sum(), 1) for own in spans)
+            early, late = (word[own].sum() / max(volumes[own].sum(), 1) for own in rise.sides)
             shares = before.share + 1e-3, after.share + 1e-3
             growth = late * shares[1] / max(early * shares[0], 1e-12)
             changes.append((change, growth if kind == "emerged" else 1 / max(growth, 1e-12)))
@@ -158,4 +157,4 @@ def from_the_start(uses: Ints, merit: Floats, segments: Ints, times: Ints) -> In
     """The best of the first few of these uses, then the best of all, each from another segment."""
     first = uses[np.argsort(times[uses], kind="stable")[: 2 + len(uses) // 50]]
     ranked = np.append(first[merit[first].argmax()], uses[np.argsort(-merit[uses], kind="stable")])
-    return ranked[np.sort(np.unique(segments[ranked], return_index=True)[1])[:_EXAMPLES]]
+    return ranked[first_places(segments[ranked])[:_EXAMPLES]]

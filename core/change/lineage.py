@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scipy.optimize import linear_sum_assignment
 
 from sensestream.core.arrays import Floats
-from sensestream.core.messages import OF_WORDS, EventKind, NewsKind, Prevalence, Sense, SenseEvent
+from sensestream.core.messages import EventKind, NewsKind, Prevalence, Sense, SenseEvent, subject_of
 from sensestream.core.model.format import Retired
 from sensestream.core.model.induced import Change, WordSenses
 from sensestream.core.model.inventory import Inventory
@@ -42,7 +42,7 @@ class Lineage:
             self._note(id)
         self._told: dict[str, dict[int, SenseEvent]] = {}
         for number, event in ledger.events(*get_args(NewsKind)).items():
-            subject = _subject(event.event, event.word, event.sense)
+            subject = subject_of(event.event, event.word, event.sense)
             self._told.setdefault(subject, {})[number] = event
 
     def name(self, word: str, old: list[Sense], new: WordSenses) -> None:
@@ -117,7 +117,7 @@ class Lineage:
 
     def _tell_rise(self, change: Change, sense: Sense) -> None:
         """A stream tells of a rise while it is still small, so its event follows it as it grows."""
-        told = self._told.get(_subject(change.kind, sense.word, sense.sense), {})
+        told = self._told.get(subject_of(change.kind, sense.word, sense.sense), {})
         unended = {
             number: event
             for number, event in told.items()
@@ -157,10 +157,6 @@ def _revise(event: SenseEvent, change: Change, sense: Sense) -> SenseEvent:
     if times and change.since <= min(times) and max(times) < change.until:
         revised.examples = event.examples
     return revised
-
-
-def _subject(kind: EventKind, word: str, sense: str) -> str:
-    return word if kind in OF_WORDS else sense
 
 
 def _match(allowed: Floats) -> dict[int, int]:

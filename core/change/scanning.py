@@ -22,6 +22,11 @@ class Rise(NamedTuple):
     strength: float
     """The log-likelihood ratio."""
 
+    @property
+    def sides(self) -> tuple[slice, slice]:
+        """The periods before it, and its own."""
+        return slice(self.began), slice(self.began, self.end)
+
 
 def period_cuts(times: Ints, since: int) -> Ints:
     """Cuts sorted times into periods: by equal time, by equal numbers of documents, and ever finer

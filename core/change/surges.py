@@ -48,14 +48,14 @@ class WordTimeline:
         strength = rise.strength * shown.sum() / max(drawn.sum(), 1)
         if strength < SIGNIFICANT or not uses.is_widespread(shown):
             return None
-        spans = slice(rise.began), slice(rise.began, rise.end)
-        before, after = (self._prevalence(word, span) for span in spans)
+        before, after = (self._prevalence(word, span) for span in rise.sides)
         new = before.documents / before.of_documents * _NEW_RATIO <= after.share
         change = uses.change(
             "appeared" if new else "surged", rise, np.flatnonzero(shown), before, after
         )
         change.sense = int(np.bincount(labels[shown]).argmax())
-        change.score = strength * self.dwelling(self._again[word, spans[1]].sum() / after.documents)
+        again = self._again[word, rise.sides[1]].sum() / after.documents
+        change.score = strength * self.dwelling(again)
         return change
 
     def _prevalence(self, word: int, span: slice) -> Prevalence:

@@ -123,9 +123,10 @@ def _make_model(
             ModelNotice(lineage.model, lineage.time, settings.method, 0, 0), provenance, parts
         )
         # A lesson that was taught or changed during the rebuild is trained now.
-        model = with_lessons(model, ledger.lessons(), taught, teacher.train)
+        lessons = ledger.lessons()
+        model = with_lessons(model, lessons, taught, teacher.train)
         for trained in taught.values():
-            if trained.changes and trained.word.word in ledger.lessons():
+            if trained.changes and trained.word.word in lessons:
                 lineage.tell(trained.changes, unpack_senses(trained.senses))
         quoting = [*lineage.events, *lineage.revised.values()]
         notice, parts = model.manifest.notice, purge.models(ledger, model, quoting)

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ids, Ints, Mask, bounds_of, kernel, runs
+from sensestream.core.arrays import (
+    Array,
+    Floats,
+    Ids,
+    Ints,
+    Mask,
+    bounds_of,
+    first_places,
+    kernel,
+    runs,
+)
 from sensestream.core.methods.grounded.contexts import (
     CONTEXT,
     REACH,
@@ -128,7 +138,7 @@ def evidence_at(
     features = np.concatenate([*local, *syntax, nearby])
     features["id"] = _feature_ids(features)
     keys = features["id"] + features["use"].astype(np.uint64)
-    features = features[np.sort(np.unique(keys, return_index=True)[1])]
+    features = features[first_places(keys)]
     vectors: Floats = np.zeros((len(first), 0, 0), np.float32)
     if space := spaces.grounded:
         partners = _partners(passages, edges, dependencies, linked, links, n=len(first))

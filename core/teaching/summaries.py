@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, best_columns, unit
+from sensestream.core.arrays import Array, Floats, Ints, best_columns, first_places, unit
 from sensestream.core.messages import Example, Sense
 from sensestream.core.methods.grounded.space import Space
 from sensestream.core.model.inventory import Inventory
@@ -90,7 +90,7 @@ def _stored_examples(seeded: Seeded, chances: Floats, quoter: Quoter | None) -> 
     places = seeded.stored.places
     order = np.argsort(-chances * np.where(places["named"], 0.5, 1), kind="stable")
     places = places[order[: np.count_nonzero(chances)]]
-    firsts = np.sort(np.unique(places["segment"], return_index=True)[1])[:_EXAMPLES]
+    firsts = first_places(places["segment"])[:_EXAMPLES]
     return quote_places(places[firsts], quoter)
 
 

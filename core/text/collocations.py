@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sensestream.core.arrays import Array, Floats, Ints, Mask, ordinals
+from sensestream.core.arrays import Array, Floats, Ints, Mask, first_places, ordinals
 from .cleaning import clean_word
 from .packing import POS_CODES
 from .passages import Passages
@@ -56,7 +56,7 @@ class TypicalPhrases:
         keys = 2 * around["partners"][uses, sides].astype(np.int64) + sides
         cells = keys << 8 | senses[uses]
         # In the order of the uses, so that how segments happen to be numbered decides nothing.
-        once = np.sort(np.unique(cells << 32 | segments[uses], return_index=True)[1])
+        once = first_places(cells << 32 | segments[uses])
         cells, firsts, counts = np.unique(cells[once], return_index=True, return_counts=True)
         phrases = np.cumsum(np.diff(cells >> 8, prepend=-1) > 0) - 1
         purity = counts / np.bincount(phrases, counts)[phrases]

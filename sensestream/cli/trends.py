@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from sensestream.core.messages import OF_WORDS, Prevalence, SenseEvent
+from sensestream.core.messages import OF_WORDS, Prevalence, SenseEvent, subject_of
 from sensestream.core.usage.messages import Candidate, History, Period, took_off
 from .output import out, plain, table
 from .views import as_in, bar, quoted, show_indented
@@ -45,7 +45,7 @@ def show_news(events: Sequence[SenseEvent]) -> None:
 
 
 def _subject(event: SenseEvent) -> str:
-    return event.word if event.event in OF_WORDS else event.sense
+    return subject_of(event.event, event.word, event.sense)
 
 
 def _own_sides(event: SenseEvent) -> list[Prevalence]:

@@ -146,7 +146,7 @@ def _cluster_words(
         for word, findings in in_processes(findings_of, largest_first):
             found[word] = findings
             advance(int(sizes[word]))
-    return dict(sorted(found.items()))
+    return found
 
 
 def _ego_seeds(word: int, thesaurus: Thesaurus, inputs: Inputs, seed: int) -> Floats:

@@ -107,12 +107,17 @@ def grown(previous: PreviousModel, vocabulary: Vocabulary) -> Mask:
     return changed
 
 
+def _unseen(previous: PreviousModel, new: Sample) -> Mask:
+    """The uses that came after their word's senses were last made."""
+    made = previous.clustered_at["numbered"][words_of(new.uses)]
+    return np.asarray(new.segments["number"][new.uses["segment"]] > made)
+
+
 def surging(previous: PreviousModel, new: Sample, growth: float) -> Mask:
     """Words and phrases that the text of this epoch, which has `growth` times the tokens of all
     before it, uses far more than that did."""
-    words, numbers = words_of(new.uses), new.segments["number"][new.uses["segment"]]
     touched = np.zeros(len(new.totals), np.bool_)
-    touched[words[numbers > previous.clustered_at["numbered"][words]]] = True
+    touched[words_of(new.uses)[_unseen(previous, new)]] = True
     counts, share = new.totals.sum(axis=1), growth / (1 + growth)
     expected = share * previous.clustered_at["count"]
     return np.asarray(touched & (counts >= np.maximum(_SURGE * expected, _LEAST_GROWTH)))
@@ -145,7 +150,7 @@ def surprising(previous: PreviousModel, vocabulary: Vocabulary, new: Sample) -> 
     judged over the whole epoch, since a sense may fade too slowly to show between two rebuilds.
     """
     tables, words = previous.tables, words_of(new.uses)
-    fresh = new.segments["number"][new.uses["segment"]] > previous.clustered_at["numbered"][words]
+    fresh = _unseen(previous, new)
     keys = words.astype(np.int64) << 32 | new.uses["segment"]
     chosen = np.unique(keys, return_index=True)[1]
     touched = previous.had_senses & (np.bincount(words[fresh], minlength=len(vocabulary)) > 0)

@@ -107,13 +107,11 @@ def summarise(
         cosines = points @ unit(members @ points).T
     changes = changes_of(word, labels, cosines.argmax(axis=1) == labels)
     merit = _merit(records, cosines, labels)
-    documents = sample.segments["number"][segments]
-    counts = SampleCounts(
-        sizes, count_distinct(labels, documents, count), len(np.unique(documents))
-    )
-    times = sample.segments["time"][segments]
+    documents = sample.segments[segments]
+    numbers = documents["number"]
+    counts = SampleCounts(sizes, count_distinct(labels, numbers, count), len(np.unique(numbers)))
     for change in changes:
-        change.uses = word.rows[from_the_start(change.uses, merit, segments, times)]
+        change.uses = word.rows[from_the_start(change.uses, merit, segments, documents["time"])]
     phrases = TypicalPhrases(records["around"], labels, segments, word.space.lemma_shares)
     phrases.uses = word.rows[phrases.uses]
     return Findings(
